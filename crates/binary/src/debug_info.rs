@@ -1,0 +1,146 @@
+//! Names and source places, from the symbol table and the DWARF sections of an unstripped file.
+
+use std::borrow::Cow;
+use std::sync::{Arc, Mutex};
+
+use gimli::LittleEndian;
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+
+use crate::Error;
+
+type Reader = gimli::EndianReader<LittleEndian, Arc<[u8]>>;
+
+/// A function or a variable at the addresses `start..stop`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    pub name: String,
+    pub start: u64,
+    pub stop: u64,
+}
+
+/// One function on the stack, which may be inlined, and the place in it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Frame {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub column: Option<u32>,
+}
+
+pub struct DebugInfo {
+    functions: Vec<Symbol>,
+    variables: Vec<Symbol>,
+    labels: Vec<Symbol>,
+    /// The context parses lazily, so threads must take turns.
+    places: Mutex<addr2line::Context<Reader>>,
+}
+
+impl DebugInfo {
+    pub fn parse(elf: &[u8]) -> Result<Self, Error> {
+        let file = object::File::parse(elf)?;
+        let dwarf = gimli::Dwarf::load(|id| {
+            let section = file.section_by_name(id.name());
+            let bytes = section.map_or(Ok(&[][..]), |section| section.data())?;
+            Ok::<_, Error>(Reader::new(bytes.into(), LittleEndian))
+        })?;
+        Ok(Self {
+            functions: symbols(&file, SymbolKind::Text)?,
+            variables: symbols(&file, SymbolKind::Data)?,
+            labels: symbols(&file, SymbolKind::Unknown)?,
+            places: Mutex::new(addr2line::Context::from_dwarf(dwarf)?),
+        })
+    }
+
+    /// Every function, in the order of addresses.
+    pub fn functions(&self) -> &[Symbol] {
+        &self.functions
+    }
+
+    /// Every variable, in the order of addresses.
+    pub fn variables(&self) -> &[Symbol] {
+        &self.variables
+    }
+
+    pub fn function_at(&self, address: u64) -> Option<&Symbol> {
+        containing(&self.functions, address)
+    }
+
+    pub fn variable_at(&self, address: u64) -> Option<&Symbol> {
+        containing(&self.variables, address)
+    }
+
+    /// The address of a function, variable or label.
+    pub fn address_of(&self, name: &str) -> Option<u64> {
+        let mut all = self
+            .functions
+            .iter()
+            .chain(&self.variables)
+            .chain(&self.labels);
+        all.find(|symbol| symbol.name == name)
+            .map(|symbol| symbol.start)
+    }
+
+    /// The source frames of an instruction, innermost first. Where DWARF says nothing or is
+    /// damaged, the symbol table gives one frame without a place.
+    pub fn frames(&self, pc: u64) -> Vec<Frame> {
+        let mut frames = self.dwarf_frames(pc).unwrap_or_default();
+        if let Some(symbol) = self.function_at(pc) {
+            if frames.is_empty() {
+                frames.push(Frame::default());
+            }
+            if let Some(outermost) = frames.last_mut() {
+                outermost
+                    .function
+                    .get_or_insert_with(|| symbol.name.clone());
+            }
+        }
+        frames
+    }
+
+    fn dwarf_frames(&self, pc: u64) -> Option<Vec<Frame>> {
+        let places = self.places.lock().ok()?;
+        let mut found = places.find_frames(pc).skip_all_loads().ok()?;
+        let mut frames = Vec::new();
+        while let Some(frame) = found.next().ok()? {
+            let name = frame
+                .function
+                .as_ref()
+                .and_then(|name| name.demangle().ok());
+            let place = frame.location.as_ref();
+            frames.push(Frame {
+                function: name.map(Cow::into_owned),
+                file: place.and_then(|place| place.file).map(str::to_owned),
+                line: place.and_then(|place| place.line),
+                column: place
+                    .and_then(|place| place.column)
+                    .filter(|&column| column != 0),
+            });
+        }
+        Some(frames)
+    }
+}
+
+fn symbols(file: &object::File<'_>, kind: SymbolKind) -> Result<Vec<Symbol>, Error> {
+    let mut found = Vec::new();
+    for symbol in file
+        .symbols()
+        .filter(|symbol| symbol.kind() == kind && !symbol.is_undefined())
+    {
+        found.push(Symbol {
+            name: String::from_utf8_lossy(symbol.name_bytes()?).into_owned(),
+            start: symbol.address(),
+            stop: symbol.address().saturating_add(symbol.size()),
+        });
+    }
+    found.sort_by_key(|symbol| (symbol.start, symbol.stop));
+    Ok(found)
+}
+
+/// Symbols may nest or be empty, so the last one that starts early enough may not be the one.
+fn containing(sorted: &[Symbol], address: u64) -> Option<&Symbol> {
+    let early = sorted.partition_point(|symbol| symbol.start <= address);
+    sorted[..early]
+        .iter()
+        .rev()
+        .find(|symbol| address < symbol.stop)
+}

@@ -1,0 +1,147 @@
+//! What the logic sees of an ELF file. Mirrors `theories/Machine/Prepare.v`.
+
+use object::LittleEndian;
+use object::elf::{EM_RISCV, ET_EXEC, FileHeader64, PF_W, PF_X, PT_LOAD};
+use object::read::elf::{FileHeader, ProgramHeader};
+
+use crate::{Error, Micro, Service, lower};
+
+/// Where each service of the core starts, counted from the entry point.
+const CORE_SERVICES: [(u64, Service); 8] = [
+    (4, Service::Check),
+    (8, Service::Mark),
+    (12, Service::Allocate),
+    (16, Service::Release),
+    (20, Service::Measure),
+    (24, Service::Move),
+    (28, Service::Copy),
+    (32, Service::Fill),
+];
+
+/// Ordinary code starts right after the core.
+const CORE_SIZE: u64 = 1024;
+
+/// The addresses `start..stop` of a loaded segment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Region {
+    pub start: u64,
+    pub stop: u64,
+    pub writable: bool,
+}
+
+impl Region {
+    pub fn contains(&self, address: u64) -> bool {
+        (self.start..self.stop).contains(&address)
+    }
+}
+
+/// What the file holds for one region. The rest of the region is zero.
+#[derive(Clone, Debug)]
+struct Contents {
+    bytes: Vec<u8>,
+    executable: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    entry: u64,
+    regions: Vec<Region>,
+    contents: Vec<Contents>,
+}
+
+impl Program {
+    /// Reads an executable. The loader in Rocq is stricter, and has the last word.
+    pub fn parse(elf: &[u8]) -> Result<Self, Error> {
+        let header = FileHeader64::<LittleEndian>::parse(elf)?;
+        let endian = header.endian()?;
+        if header.e_machine(endian) != EM_RISCV || header.e_type(endian) != ET_EXEC {
+            return Err(Error::Foreign);
+        }
+        let entry = header.e_entry(endian);
+        let mut program = Self {
+            entry,
+            regions: Vec::new(),
+            contents: Vec::new(),
+        };
+        for segment in header.program_headers(endian, elf)? {
+            if segment.p_type(endian) != PT_LOAD {
+                continue;
+            }
+            let start = segment.p_vaddr(endian);
+            let invalid = |cause| Error::Segment {
+                address: start,
+                cause,
+            };
+            let stop = start
+                .checked_add(segment.p_memsz(endian))
+                .ok_or_else(|| invalid("runs past the end of the address space"))?;
+            let bytes = segment
+                .data(endian, elf)
+                .map_err(|()| invalid("runs past the end of the file"))?;
+            let flags = segment.p_flags(endian);
+            program.regions.push(Region {
+                start,
+                stop,
+                writable: flags & PF_W != 0,
+            });
+            program.contents.push(Contents {
+                bytes: bytes.to_vec(),
+                executable: flags & PF_X != 0,
+            });
+        }
+        program.word(entry).ok_or(Error::Entry(entry))?;
+        Ok(program)
+    }
+
+    /// The instruction at `pc`, if there is one that the logic knows.
+    pub fn fetch(&self, pc: u64) -> Option<Micro> {
+        lower(pc, self.word(pc)?)
+    }
+
+    /// The instruction word at `pc`, if that address is aligned and executable.
+    pub fn word(&self, pc: u64) -> Option<u32> {
+        let (region, contents) = self.segment(pc)?;
+        (pc.is_multiple_of(4) && contents.executable && region.stop - pc >= 4)
+            .then(|| u32::from_le_bytes([0, 1, 2, 3].map(|i| self.image(pc + i))))
+    }
+
+    /// The service of the core that starts at `pc`.
+    pub fn core_service(&self, pc: u64) -> Option<Service> {
+        let offset = pc.checked_sub(self.entry)?;
+        CORE_SERVICES
+            .iter()
+            .find(|(start, _)| *start == offset)
+            .map(|&(_, service)| service)
+    }
+
+    /// The byte that the loader puts at `address`, or zero outside the regions.
+    pub fn image(&self, address: u64) -> u8 {
+        let byte = self.segment(address).and_then(|(region, contents)| {
+            contents
+                .bytes
+                .get(usize::try_from(address - region.start).ok()?)
+        });
+        byte.copied().unwrap_or(0)
+    }
+
+    /// The loaded segments, in the order of the file.
+    pub fn regions(&self) -> &[Region] {
+        &self.regions
+    }
+
+    pub fn entry(&self) -> u64 {
+        self.entry
+    }
+
+    /// Where the core's set-up hands over.
+    pub fn ordinary_start(&self) -> u64 {
+        self.entry.wrapping_add(CORE_SIZE)
+    }
+
+    fn segment(&self, address: u64) -> Option<(&Region, &Contents)> {
+        self.regions
+            .iter()
+            .zip(&self.contents)
+            .find(|(region, _)| region.contains(address))
+    }
+}

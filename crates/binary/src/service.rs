@@ -1,0 +1,48 @@
+//! What ordinary code may call. Mirrors `theories/Logic/Services.v`, which has the contracts.
+
+/// The largest size that `Allocate` may be asked for.
+pub const LARGEST_REQUEST: u64 = 1 << 40;
+pub const STACK_SIZE: u64 = 1 << 23;
+/// The stack and the heap lie between this address and [`HIGHEST_ADDRESS`].
+pub const LOWEST_ADDRESS: u64 = 1 << 32;
+pub const HIGHEST_ADDRESS: u64 = 1 << 56;
+
+/// A function of the runtime's core, or a system call. Each comment lists the arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Service {
+    /// Address, size.
+    Check,
+    /// Address, size, how many of these bytes are addressable.
+    Mark,
+    /// Size.
+    Allocate,
+    /// Block.
+    Release,
+    /// Block.
+    Measure,
+    /// To, from, size.
+    Move,
+    /// To, from, size; different ranges must not overlap.
+    Copy,
+    /// To, byte, size.
+    Fill,
+    /// Descriptor, buffer, size.
+    Read,
+    /// Descriptor, buffer, size.
+    Write,
+    /// `set_tid_address`, whose argument does not matter.
+    SetThread,
+    /// Status.
+    Exit,
+}
+
+/// The service behind a Linux system call number.
+pub fn system_service(number: u64) -> Option<Service> {
+    match number {
+        63 => Some(Service::Read),
+        64 => Some(Service::Write),
+        93 | 94 => Some(Service::Exit),
+        96 => Some(Service::SetThread),
+        _ => None,
+    }
+}
