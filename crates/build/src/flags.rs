@@ -1,0 +1,148 @@
+//! The compiler's flags. They decide what counts as a crash, so each group says why it is there.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Request;
+
+/// RV64IMA: floating point is ordinary integer code, and every instruction has four bytes.
+/// With `relax`, the linker makes each call one instruction.
+pub const TARGET: &[&str] = &[
+    "-target",
+    "riscv64-linux-musl",
+    "-mcpu=generic_rv64+m+a+relax",
+];
+
+/// The sanitizer names the granule at address `a` by `(a >> 3) + SHADOW_OFFSET`.
+const SHADOW_OFFSET: &str = "0x40000000";
+
+/// Small, plain code makes small proofs.
+const PLAIN_CODE: &[&str] = &[
+    "-g",
+    "-fomit-frame-pointer",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-fno-unroll-loops",
+    "-fno-jump-tables",
+    "-fno-stack-protector",
+];
+
+/// Keeps the bugs that an x86-64 build has. With the allocation builtins, the optimiser would
+/// delete heap bugs.
+const VISIBLE_BUGS: &[&str] = &[
+    "-UNDEBUG",
+    "-fsigned-char",
+    "-fno-builtin-malloc",
+    "-fno-builtin-calloc",
+    "-fno-builtin-realloc",
+    "-fno-builtin-free",
+    "-fsanitize=array-bounds,integer-divide-by-zero",
+    "-fsanitize-trap=array-bounds,integer-divide-by-zero",
+];
+
+/// `zig cc` does not know AddressSanitizer, so these go past it to clang.
+const SANITIZER_FRONT_END: &[&str] = &[
+    "-fsanitize=address",
+    "-fsanitize-address-use-after-return=never",
+    "-fsanitize-address-use-after-scope",
+    "-fsanitize-address-globals-dead-stripping",
+    "-fsanitize-address-destructor=none",
+    "-fno-sanitize-address-use-odr-indicator",
+];
+
+/// Every check and every change to shadow memory is a call, and none is left out as redundant.
+const SANITIZER_BACK_END: &[&str] = &[
+    "-asan-instrumentation-with-call-threshold=0",
+    "-asan-max-inline-poisoning-size=0",
+    "-asan-realign-stack=16",
+    "-asan-use-stack-safety=0",
+    "-asan-guard-against-version-mismatch=0",
+];
+
+/// An optimisation level.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Level {
+    O0,
+    O1,
+    #[default]
+    O2,
+    O3,
+    Os,
+    Oz,
+}
+
+impl FromStr for Level {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Level, Self::Err> {
+        match text {
+            "0" => Ok(Level::O0),
+            "1" | "g" => Ok(Level::O1),
+            "2" => Ok(Level::O2),
+            "3" => Ok(Level::O3),
+            "s" => Ok(Level::Os),
+            "z" => Ok(Level::Oz),
+            _ => Err("the levels are 0, 1, 2, 3, s and z"),
+        }
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "-{self:?}")
+    }
+}
+
+fn words(flags: &[&str]) -> impl Iterator<Item = String> {
+    flags.iter().map(|&flag| flag.to_owned())
+}
+
+fn each_after(prefix: &str, flags: &[&str]) -> impl Iterator<Item = String> {
+    flags
+        .iter()
+        .flat_map(move |&flag| [prefix.to_owned(), flag.to_owned()])
+}
+
+fn common(level: Level) -> Vec<String> {
+    // `zig cc` changes the level that it is given, and adds checks of its own below -O2.
+    let level = ["-O2".to_owned(), "-Xclang".to_owned(), level.to_string()];
+    words(TARGET)
+        .chain(level)
+        .chain(words(PLAIN_CODE))
+        .collect()
+}
+
+fn sanitizer() -> impl Iterator<Item = String> {
+    let offset = [
+        "-mllvm".to_owned(),
+        format!("-asan-mapping-offset={SHADOW_OFFSET}"),
+    ];
+    each_after("-Xclang", SANITIZER_FRONT_END)
+        .chain(each_after("-mllvm", SANITIZER_BACK_END))
+        .chain(offset)
+}
+
+pub fn for_program(request: &Request) -> Vec<String> {
+    let mut flags = common(request.level);
+    flags.extend(words(VISIBLE_BUGS).chain(sanitizer()));
+    flags.push("-fdebug-compilation-dir=.".to_owned());
+    flags.extend(request.definitions.iter().map(|d| format!("-D{d}")));
+    flags
+}
+
+pub fn for_runtime(instrumented: bool) -> Vec<String> {
+    let mut flags = common(Level::O2);
+    flags.extend(words(&[
+        "-D_GNU_SOURCE",
+        "-fno-builtin",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+    ]));
+    flags.push("-fdebug-compilation-dir=crashproof".to_owned());
+    flags.push(format!("-DSHADOW_OFFSET={SHADOW_OFFSET}"));
+    if instrumented {
+        flags.extend(sanitizer());
+    }
+    flags
+}

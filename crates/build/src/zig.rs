@@ -1,0 +1,132 @@
+//! Finds zig, and runs its C compiler and its linker.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crashproof_cache::At;
+
+use crate::{Error, HARNESS, flags};
+
+/// Later versions replace parts of musl, and another clang may instrument differently.
+pub const VERSION: &str = "0.14.1";
+
+/// A zig executable of the right version.
+#[derive(Clone, Debug)]
+pub struct Zig(PathBuf);
+
+impl Zig {
+    /// Takes `$CRASHPROOF_ZIG` if it is set. Otherwise tries the copy that `scripts/setup`
+    /// installs, then `PATH`, then Python's `ziglang` package.
+    pub fn find() -> Result<Zig, Error> {
+        let candidates: Box<dyn Iterator<Item = PathBuf>> = match std::env::var_os("CRASHPROOF_ZIG")
+        {
+            Some(path) => Box::new(std::path::absolute(path).into_iter()),
+            None => {
+                let private = crashproof_cache::root().join(format!("zig-{VERSION}/ziglang/zig"));
+                let python = std::iter::once_with(in_python_package).flatten();
+                Box::new([private, "zig".into()].into_iter().chain(python))
+            }
+        };
+        let mut other = None;
+        for path in candidates {
+            match first_line(Command::new(&path).arg("version")) {
+                Some(version) if version == VERSION => return Ok(Zig(path)),
+                Some(version) => other = Some(format!("{} is version {version}", path.display())),
+                None => {}
+            }
+        }
+        Err(Error::NoZig { other })
+    }
+
+    /// `zig cc`, with its intermediate files in `scratch`.
+    pub(crate) fn cc(&self, scratch: &Path) -> Command {
+        let mut command = Command::new(&self.0);
+        command
+            .arg("cc")
+            .env("ZIG_LOCAL_CACHE_DIR", scratch.join("zig"));
+        command
+    }
+
+    /// Compiles by a relative name, because the sanitizer puts that name into the program.
+    pub(crate) fn compile(
+        &self,
+        folder: &Path,
+        name: &str,
+        flags: &[String],
+        what: &str,
+    ) -> Result<PathBuf, Error> {
+        let object = object(folder, name);
+        let mut command = self.cc(folder);
+        command
+            .current_dir(folder)
+            .args(flags)
+            .args(["-c", name, "-o"])
+            .arg(&object);
+        let what = what.to_owned();
+        run(&mut command, |output| Error::Compile { what, output })?;
+        Ok(object)
+    }
+
+    pub(crate) fn link(&self, folder: &Path, objects: &[PathBuf]) -> Result<PathBuf, Error> {
+        let program = folder.join("program.debug");
+        let mut command = self.cc(folder);
+        command.current_dir(folder).args(flags::TARGET);
+        command.args([
+            "-O2",
+            "-g",
+            "-static",
+            "-Wl,--gc-sections",
+            "-Wl,-e,__crashproof_start",
+        ]);
+        run(command.args(objects).arg("-o").arg(&program), |output| {
+            if output.contains(&format!("undefined symbol: {HARNESS}\n")) {
+                Error::NoHarness
+            } else {
+                Error::Link { output }
+            }
+        })?;
+        Ok(program)
+    }
+}
+
+/// Where [`Zig::compile`] puts the object file of `name`.
+pub fn object(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("{name}.o"))
+}
+
+/// Gives what the command printed, or has `failure` explain its error output.
+pub fn run(command: &mut Command, failure: impl FnOnce(String) -> Error) -> Result<Vec<u8>, Error> {
+    let output = command
+        .stdin(Stdio::null())
+        .output()
+        .at(command.get_program())?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    Err(failure(
+        String::from_utf8_lossy(&output.stderr)
+            .trim_end()
+            .to_owned(),
+    ))
+}
+
+fn first_line(command: &mut Command) -> Option<String> {
+    let output = command.stdin(Stdio::null()).output().ok()?;
+    let text = String::from_utf8(output.stdout).ok()?;
+    text.lines()
+        .next()
+        .filter(|_| output.status.success())
+        .map(str::to_owned)
+}
+
+/// The executable behind `python3 -m ziglang`, which spares each call the start of Python.
+fn in_python_package() -> Option<PathBuf> {
+    let script = "import ziglang; print(ziglang.__path__[0])";
+    // Python looks in the current folder first, and that may hold anything.
+    let package = first_line(
+        Command::new("python3")
+            .args(["-c", script])
+            .current_dir("/"),
+    )?;
+    Some(Path::new(&package).join("zig"))
+}
