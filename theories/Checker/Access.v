@@ -1,0 +1,73 @@
+(** Loads and stores. Both need ownership, whether or not a sanitizer check came first. *)
+
+From Coq Require Import ZArith List Bool.
+From Crashproof Require Import Logic.Micro Logic.Heap.
+From Crashproof Require Import Checker.Term Checker.Fact Checker.Resource Checker.Notes.
+From Crashproof Require Import Checker.Expression.
+Import ListNotations.
+Local Open Scope Z_scope.
+
+(** What the certificate wants to know of a loaded value. *)
+Inductive source :=
+| Ignored
+| Named (remember : bool)  (** a fresh variable, which a new note may remember *)
+| Noted (index : nat).     (** what this note says *)
+
+(** A number whose low [size] bytes are those that a note puts at [address]. *)
+Definition noted_value (image : Z -> Z) (s : saying) (address : term) (size : Z) : option term :=
+  let count := Z.to_nat size in
+  match s with
+  | Addressable => None
+  | Image origin => let? a := gap origin address in Some (constant (little_endian image a count))
+  | Filled byte =>
+      let? b := as_constant byte in Some (constant (little_endian (fun _ => b mod 256) 0 count))
+  | Contents number origin =>
+      let? skipped := gap origin address in
+      if skipped =? 0 then Some number else
+      let? c := as_constant number in
+      require (0 <? skipped) && (skipped <=? 16) in
+      Some (constant (Z.shiftr c (8 * skipped)))
+  end.
+
+Definition access_size (size : Z) : bool := (1 <=? size) && (size <=? 8).
+
+(** The effect of a load, and the loaded value if it is wanted. *)
+Definition load_effect (image : Z -> Z) (next : var) (o : object) (sign : bool) (size : Z)
+    (address : term) (how : source) (hints : list term) : option (effect * option term) :=
+  require access_size size in
+  let v := View sign (8 * size) in
+  let last := plus address size in
+  match how with
+  | Ignored => Some (Effect (in_object o address last) 0 [] None, None)
+  | Named remember =>
+      let x := variable next in
+      let after := if remember then Some [Bytes (with_notes o (value_note address size x :: notes o))]
+                   else None in
+      Some (Effect (in_object o address last) 1 (in_view v x) after, Some x)
+  | Noted index =>
+      let? n := nth_error (notes o) index in
+      let? number := noted_value image (says n) address size in
+      let? (x, goals, _) := wrap_term v number hints in
+      Some (Effect (in_note n address last ++ goals) 0 [] None, Some x)
+  end.
+
+(** A range that holds all the bytes of a write. Notes outside it survive. [None] stands for
+    exactly the written bytes. *)
+Definition window : Set := option (term * term).
+
+(** What a write of [first, last) needs, given [first <= last], and the notes that survive it. *)
+Definition overwrite (o : object) (first last : term) (w : window)
+    : option (list fact * list note) :=
+  require mutable o in
+  match w with
+  | None => Some (in_object o first last, erase_values o first last)
+  | Some (low, high) =>
+      Some ([le low first; le last high] ++ in_object o low high, erase_values o low high)
+  end.
+
+Definition store_effect (o : object) (size : Z) (address : term) (stored : option term)
+    (w : window) : option effect :=
+  require access_size size in
+  let? (goals, kept) := overwrite o address (plus address size) w in
+  let added := match stored with Some x => [value_note address size x] | None => [] end in
+  Some (Effect goals 0 [] (Some [Bytes (with_notes o (added ++ kept))])).
