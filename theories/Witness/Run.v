@@ -1,0 +1,46 @@
+(** Running a file in the model, with the answers of a Linux that refuses nothing.
+    A run that ends in a crash is a witness against [no_crash]; see [RunProof.v]. *)
+
+From Coq Require Import ZArith List.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.Execute Spec.Elf
+  Spec.Statement.
+Local Open Scope Z_scope.
+
+(** The number of the system call that the next step makes, if it makes one. *)
+Definition next_system_call (s : state) : option Z :=
+  if read_number (state_memory s) (state_pc s) 4 =? 0x73 then Some (get_register s 17) else None.
+
+(** A free address: above every area, and clear of the segments. *)
+Definition free_address (m : memory) : Z :=
+  round_up_to_page (fold_right Z.max (2 ^ 38) (map area_stop (areas m))).
+
+Definition obliging (s : state) : answer :=
+  match next_system_call s with
+  | None => 0                    (* SC succeeds *)
+  | Some 29 => -25               (* ENOTTY: the output is no terminal *)
+  | Some 222 => free_address (state_memory s)
+  | Some _ => input_limit        (* as many bytes as asked for; it serves as a thread id too *)
+  end.
+
+(** At most 2^[depth] steps. *)
+Fixpoint run (choose : state -> answer) (depth : nat) (s : state) : outcome :=
+  match depth with
+  | O => step (choose s) s
+  | S depth =>
+      match run choose depth s with
+      | Running later => run choose depth later
+      | ended => ended
+      end
+  end.
+
+(** The process with nothing but its segments, and zero in every register. *)
+Definition bare_start (e : executable) (input : list Z) : state :=
+  start_state e empty_table empty_memory input.
+
+(** Why the file crashes on this input, if it loads and does so within 2^24 steps. *)
+Definition crash_on (elf input : list Z) : option cause :=
+  match load_elf elf, Z.of_nat (length input) <? input_limit with
+  | Some e, true =>
+      match run obliging 24 (bare_start e input) with Crashed why => Some why | _ => None end
+  | _, _ => None
+  end.
