@@ -6,20 +6,21 @@ use object::read::elf::{FileHeader, ProgramHeader};
 
 use crate::{Error, Micro, Service, lower};
 
-/// Where each service of the core starts, counted from the entry point.
+/// Where each service of the core starts, counted from the entry point, as in
+/// `theories/Runtime/Code.v`.
 const CORE_SERVICES: [(u64, Service); 8] = [
-    (4, Service::Check),
-    (8, Service::Mark),
-    (12, Service::Allocate),
-    (16, Service::Release),
-    (20, Service::Measure),
-    (24, Service::Move),
-    (28, Service::Copy),
-    (32, Service::Fill),
+    (128, Service::Check),
+    (252, Service::Mark),
+    (376, Service::Allocate),
+    (504, Service::Release),
+    (532, Service::Measure),
+    (624, Service::Move),
+    (604, Service::Copy),
+    (768, Service::Fill),
 ];
 
 /// Ordinary code starts right after the core.
-const CORE_SIZE: u64 = 1024;
+const CORE_SIZE: u64 = 856;
 
 /// The addresses `start..stop` of a loaded segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
