@@ -40,6 +40,7 @@ Definition load_effect (image : Z -> Z) (next : var) (o : object) (sign : bool) 
   match how with
   | Ignored => Some (Effect (in_object o address last) 0 [] None, None)
   | Named remember =>
+      require scoped next address in
       let x := variable next in
       let after := if remember then Some [Bytes (with_notes o (value_note address size x :: notes o))]
                    else None in

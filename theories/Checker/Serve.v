@@ -80,7 +80,8 @@ Definition copied (o origin : object) (x y z : term) (u : usage) : option (list 
       let? from_goals := checked_range origin from_index y z in
       let? (goals, kept) := overwrite o x (add x z) (written u) in
       let copies := flat_map (moved (sub x y)) (flat_map (within origin y (add y z)) (notes origin)) in
-      Some (Ge z :: to_goals ++ from_goals ++ goals, with_notes o (copies ++ kept))
+      Some (Ge z :: to_goals ++ from_goals ++ goals ++ in_object origin y (add y z),
+            with_notes o (copies ++ kept))
   | _ => None
   end.
 
