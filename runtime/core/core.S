@@ -292,13 +292,13 @@ entry __crashproof_fill
         slli    t1, t5, 32
         add     t5, t5, t1
 .Lspread_next:
+        bgeu    t0, t4, .Lspread_done
         addi    t1, t0, 8
         bltu    t4, t1, .Lspread_byte
         sd      t5, 0(t0)
         mv      t0, t1
         j       .Lspread_next
 .Lspread_byte:
-        bgeu    t0, t4, .Lspread_done
         sb      t5, 0(t0)
         addi    t0, t0, 1
         j       .Lspread_next
