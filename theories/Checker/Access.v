@@ -48,7 +48,8 @@ Definition load_effect (image : Z -> Z) (next : var) (o : object) (sign : bool) 
   | Noted index =>
       let? n := nth_error (notes o) index in
       let? number := noted_value image (says n) address size in
-      let? (x, goals, _) := wrap_term v number hints in
+      (* Registers are known modulo 2^64, so a whole word needs no wrap. *)
+      let? (x, goals, _) := if size =? 8 then Some (number, [], hints) else wrap_term v number hints in
       Some (Effect (in_note n address last ++ goals) 0 [] None, Some x)
   end.
 

@@ -18,6 +18,7 @@ Inductive reshape :=
 | Narrow (index : nat) (first last : term)
 | JoinNotes (lower upper : nat)
 | NameBytes (first last : term)
+| Recall (index : nat) (address : term) (size : Z)  (** what a load would see, as a note of its own *)
 | Rewrap (index : nat) (x multiple : term)  (** the same value, spelled otherwise *)
 | HighPart (index : nat) (skipped : Z) (q : term)
 | Concatenate (lower upper : nat)
@@ -76,6 +77,11 @@ Definition reshape_object (image : Z -> Z) (next : var) (r : reshape) (o : objec
       require scoped next first && scoped next last in
       Some (Effect (in_object o first last) 1 []
               (Some [Bytes (noting o (Note first last (Contents (variable next) first)))]))
+  | Recall index address size =>
+      let? n := nth_error (notes o) index in
+      require access_size size in
+      let? x := noted_value image (says n) address size in
+      becomes (in_note n address (plus address size)) [noting o (value_note address size x)]
   | Rewrap index x multiple =>
       let? (n, old, size) := value_at o index in
       becomes [equal old (add x (scale (256 ^ size) multiple))]
