@@ -84,9 +84,9 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    /// Compiles the runtime and musl, unless the cache has them.
-    pub fn prepare(zig: Zig) -> Result<Toolchain, Error> {
-        let runtime = runtime::objects(&zig)?;
+    /// Compiles the runtime and musl, unless the cache has them. Calls `announce` if it has not.
+    pub fn prepare(zig: Zig, announce: impl FnOnce()) -> Result<Toolchain, Error> {
+        let runtime = runtime::objects(&zig, announce)?;
         Ok(Toolchain { zig, runtime })
     }
 
@@ -138,5 +138,5 @@ fn validate_file(path: &Path) -> Result<(), Error> {
 
 /// Builds with the zig that is installed.
 pub fn build(request: &Request) -> Result<Built, Error> {
-    Toolchain::prepare(Zig::find()?)?.build(request)
+    Toolchain::prepare(Zig::find()?, || ())?.build(request)
 }

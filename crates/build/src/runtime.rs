@@ -44,10 +44,13 @@ fn units() -> impl Iterator<Item = (&'static str, Role)> {
 }
 
 /// The runtime's object files.
-pub fn objects(zig: &Zig) -> Result<Vec<PathBuf>, Error> {
+pub fn objects(zig: &Zig, announce: impl FnOnce()) -> Result<Vec<PathBuf>, Error> {
     let flags = flags::for_runtime(true).join(" ");
     let texts = FILES.iter().flat_map(|&(name, _, text)| [name, text]);
     let entry = Entry::new("runtime", &Key::of(texts.chain([zig::VERSION, &flags])));
+    if !entry.exists() {
+        announce();
+    }
     let folder = entry.ensure(|draft| compile(zig, draft))?;
     Ok(units().map(|(name, _)| zig::object(folder, name)).collect())
 }

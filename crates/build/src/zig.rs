@@ -39,7 +39,7 @@ impl Zig {
     }
 
     /// `zig cc`, with its intermediate files in `scratch`.
-    pub(crate) fn cc(&self, scratch: &Path) -> Command {
+    pub fn cc(&self, scratch: &Path) -> Command {
         let mut command = Command::new(&self.0);
         command
             .arg("cc")

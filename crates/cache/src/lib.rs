@@ -93,13 +93,18 @@ pub fn root() -> PathBuf {
     std::path::absolute(&root).unwrap_or(root)
 }
 
+/// The folder of all entries. Removing it loses nothing but time.
+pub fn entries() -> PathBuf {
+    root().join(LAYOUT)
+}
+
 /// One folder of the cache, which may not have been made yet.
 #[derive(Clone, Debug)]
 pub struct Entry(PathBuf);
 
 impl Entry {
     pub fn new(kind: &str, key: &Key) -> Entry {
-        Entry(root().join(LAYOUT).join(kind).join(&key.0))
+        Entry(entries().join(kind).join(&key.0))
     }
 
     pub fn path(&self) -> &Path {

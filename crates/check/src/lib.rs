@@ -1,0 +1,54 @@
+//! Has the Rocq kernel judge a certificate. This crate knows nothing of how certificates are found.
+//!
+//! `packed.rs` and `theorem.rs` are the trusted path from a bundle's bytes to the word "proved".
+//! The other modules compile the theories, which the executable carries, and run Rocq.
+
+mod diagnose;
+mod library;
+mod packed;
+mod rocq;
+mod theorem;
+mod theories;
+
+use crashproof_cache::FileError;
+
+pub use diagnose::Failure;
+pub use library::{Library, Progress};
+pub use packed::packed;
+pub use rocq::{Rocq, Run};
+pub use theorem::{CHECKER, Claim, PRIMITIVES, THEOREMS, Verdict};
+pub use theories::modules;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("cannot run Rocq's compiler `{0}`")]
+    NoRocq(String),
+    #[error("the theories have no module `{0}`")]
+    NoModule(String),
+    #[error("module `{0}` depends on itself")]
+    Cycle(String),
+    #[error("Rocq failed on `{module}`\n{output}")]
+    Rocq { module: String, output: String },
+    #[error("Rocq did not finish in time")]
+    TimedOut,
+}
+
+impl Error {
+    /// The next step, where the message does not imply it.
+    pub fn help(&self) -> Option<String> {
+        match self {
+            Error::NoRocq(_) => Some(
+                "run scripts/setup, or `apt-get install coq`, \
+                 or name the executable in CRASHPROOF_COQC"
+                    .to_owned(),
+            ),
+            Error::Rocq { .. } => Some(format!(
+                "if Rocq was changed or the cache was damaged, remove {}",
+                crashproof_cache::entries().display()
+            )),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Finds and runs Rocq's compiler.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use crashproof_cache::{At, Key};
+use wait_timeout::ChildExt;
+
+use crate::Error;
+
+#[derive(Clone, Debug)]
+pub struct Rocq {
+    program: OsString,
+    version: String,
+    /// Differs between installations that cannot read each other's compiled files.
+    pub(crate) key: Key,
+}
+
+/// How Rocq ended on one file.
+#[derive(Debug)]
+pub struct Run {
+    pub accepted: bool,
+    /// Its standard output and error.
+    pub output: String,
+}
+
+impl Run {
+    /// The output, if Rocq accepted `module`.
+    pub fn expect_accepted(self, module: &str) -> Result<String, Error> {
+        let Run { accepted, output } = self;
+        let module = module.to_owned();
+        if accepted {
+            Ok(output)
+        } else {
+            Err(Error::Rocq { module, output })
+        }
+    }
+}
+
+impl Rocq {
+    /// `$CRASHPROOF_COQC`, or else `coqc` on `PATH`.
+    pub fn find() -> Result<Rocq, Error> {
+        let named = std::env::var_os("CRASHPROOF_COQC").and_then(|p| std::path::absolute(p).ok());
+        let program = named.map_or("coqc".into(), OsString::from);
+        let ask = |question| {
+            let output = Command::new(&program).arg(question).output().ok();
+            let answer = output.filter(|o| o.status.success()).map(|o| o.stdout);
+            let answer = answer.and_then(|bytes| String::from_utf8(bytes).ok());
+            answer.ok_or_else(|| Error::NoRocq(program.to_string_lossy().into_owned()))
+        };
+        let versions = ask("-print-version")?;
+        let prelude = Path::new(ask("-where")?.trim_end()).join("theories/Init/Prelude.vo");
+        Ok(Rocq {
+            key: Key::of([versions.as_bytes(), &fs::read(prelude).unwrap_or_default()]),
+            version: versions
+                .split_whitespace()
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
+            program,
+        })
+    }
+
+    pub fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// Compiles `file`, a path from `folder`, with `library` as `Crashproof`.
+    pub(crate) fn compile(
+        &self,
+        library: &Path,
+        folder: &Path,
+        file: &Path,
+        deadline: Option<Instant>,
+    ) -> Result<Run, Error> {
+        // A file, unlike a pipe, cannot fill up while we wait.
+        let log_path = folder.join(file).with_extension("log");
+        let log = File::create(&log_path).at(&log_path)?;
+        let mut command = Command::new(&self.program);
+        command
+            .current_dir(folder)
+            .args(["-q", "-noglob", "-Q"])
+            .arg(library)
+            .arg("Crashproof");
+        command
+            .stdin(Stdio::null())
+            .stdout(log.try_clone().at(&log_path)?)
+            .stderr(log);
+        let mut child = command.arg(file).spawn().at(&self.program)?;
+
+        let status = match deadline {
+            Some(end) => child.wait_timeout(end.saturating_duration_since(Instant::now())),
+            None => child.wait().map(Some),
+        };
+        let Some(status) = status.at(&self.program)? else {
+            child.kill().and_then(|()| child.wait()).at(&self.program)?;
+            return Err(Error::TimedOut);
+        };
+        let mut output = String::from_utf8_lossy(&fs::read(&log_path).at(&log_path)?).into_owned();
+        if status.code().is_none() {
+            output += &format!("Rocq was ended by {status}");
+        }
+        Ok(Run {
+            accepted: status.success(),
+            output,
+        })
+    }
+}
