@@ -1,0 +1,107 @@
+(** The rules for ordinary instructions. Owning a byte gives the permission to access it, and tells
+    what the machine's memory holds there. *)
+
+From Coq Require Import ZArith Bool Lia.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Elf Spec.Execute
+  Model.WordProof Model.MemoryProof Logic.Micro Logic.Heap Logic.Rules
+  Runtime.Represents Runtime.RepresentsProof
+  Machine.Survives Machine.MemoryProof Machine.Prepare Machine.Safe Machine.LowerProof
+  Machine.PrepareProof.
+Local Open Scope Z_scope.
+
+(** * Owned bytes *)
+
+Lemma owns_readable m gp h a size P :
+  represents m gp h -> owns h a (a + size) P -> allows can_read m a size = true.
+Proof.
+  intros Hrep Howns. apply allows_spec. intros b Hb. destruct (Howns b Hb) as (c & Hc & _).
+  now apply (represents_cell _ _ _ _ _ Hrep Hc).
+Qed.
+
+Lemma owns_writable m gp h from until a :
+  represents m gp h -> owns h from until writable_cell -> from <= a < until ->
+  can_write (permission_at m a) = true.
+Proof.
+  intros Hrep Howns Ha. destruct (Howns a Ha) as (c & Hc & <-).
+  now apply (represents_cell _ _ _ _ _ Hrep Hc).
+Qed.
+
+Lemma owns_number m gp h a size P :
+  represents m gp h -> owns h a (a + size) P ->
+  read_number m a size = little_endian (byte_at h) a (Z.to_nat size).
+Proof.
+  intros Hrep Howns. apply number_at_ext. intros b Hb. destruct (Howns b) as (c & Hc & _); [lia|].
+  unfold byte_at. rewrite Hc. now apply (represents_cell _ _ _ _ _ Hrep Hc).
+Qed.
+
+Lemma code_intact_evolves e m later : code_intact e m -> evolves m later -> code_intact e later.
+Proof.
+  intros Hintact [Hpermissions Hbytes]. apply (code_intact_later _ _ _ Hintact). intros a Hcode.
+  split; [apply Hpermissions|]. apply Hbytes. now rewrite Hcode.
+Qed.
+
+(** * Steps *)
+
+Section Steps.
+  Variable e : executable.
+
+  (** The frame of every rule: whatever [op] may lead to must go well. *)
+  Lemma safe_step n pc regs h op :
+    fetch (program_of e) pc = Some op ->
+    (forall gp a s o,
+       mirrors gp regs s -> code_intact e (state_memory s) -> represents (state_memory s) gp h ->
+       performs gp regs a s op o -> goes_well (survives n) o) ->
+    safe e (S n) pc regs h.
+  Proof.
+    cbn [program_of fetch]. intros Hfetch Hstep gp s <- Hmirrors Hintact Hrep a.
+    destruct (code_word e (state_pc s)) as [word|] eqn:Hword; [|discriminate].
+    apply (Hstep gp a s); trivial. eapply lower_sound; eauto using code_intact_fetch.
+  Qed.
+
+  Lemma safe_arrives n gp o pc regs m h :
+    arrives gp o pc regs m -> code_intact e m -> represents m gp h -> safe e n pc regs h ->
+    goes_well (survives n) o.
+  Proof. intros (s & -> & Hpc & <- & Hmirrors) Hintact Hrep Hsafe. now apply (Hsafe gp). Qed.
+
+  (** The same, after a write to owned bytes. *)
+  Lemma safe_arrives_written n gp o pc regs m later h from until byte :
+    arrives gp o pc regs later -> code_intact e m -> represents m gp h ->
+    owns h from until writable_cell -> same_permissions m later -> rewrites m later from until byte ->
+    safe e n pc regs (write h from until byte) -> goes_well (survives n) o.
+  Proof.
+    intros Harrives Hintact Hrep Howns Hpermissions Hrewrites.
+    apply (safe_arrives _ _ _ _ _ _ _ Harrives); [|now apply (represents_write m)].
+    apply (code_intact_evolves _ _ _ Hintact). split; [exact Hpermissions|]. intros a Hfixed.
+    rewrite Hrewrites. change inside with within. destruct (within_spec from until a) as [Ha|]; trivial.
+    now rewrite (owns_writable _ _ _ _ _ _ Hrep Howns Ha) in Hfixed.
+  Qed.
+
+  Lemma load_safe n pc regs h r sign size address next :
+    fetch (program_of e) pc = Some (Load r sign size address next) ->
+    let a := compute regs address mod modulus in
+    owns h a (a + size) any_cell ->
+    let loaded := wrap (View sign (8 * size)) (little_endian (byte_at h) a (Z.to_nat size)) in
+    safe e n next (assign regs r loaded) h ->
+    safe e (S n) pc regs h.
+  Proof.
+    intros Hfetch a Howns loaded Hsafe. apply (safe_step _ _ _ _ _ Hfetch).
+    intros gp answer s o _ Hintact Hrep Hload.
+    specialize (Hload (owns_readable _ _ _ _ _ _ Hrep Howns)). fold a in Hload.
+    rewrite (owns_number _ _ _ _ _ _ Hrep Howns) in Hload. eauto using safe_arrives.
+  Qed.
+
+  Lemma store_safe n pc regs h size address stored next :
+    fetch (program_of e) pc = Some (Store size address stored next) ->
+    let a := compute regs address mod modulus in
+    owns h a (a + size) writable_cell ->
+    safe e n next regs (write h a (a + size) (fun b => byte_of (compute regs stored) (b - a))) ->
+    safe e (S n) pc regs h.
+  Proof.
+    intros Hfetch a Howns Hsafe. apply (safe_step _ _ _ _ _ Hfetch).
+    intros gp answer s o _ Hintact Hrep [Hsize Hstore]. fold a in Hstore.
+    refine (safe_arrives_written _ _ _ _ _ _ _ _ _ _ _ (Hstore _) Hintact Hrep Howns _ _ Hsafe).
+    - apply allows_spec. eauto using owns_writable.
+    - intros b. apply permission_at_write_number.
+    - intros b. now apply memory_byte_stored.
+  Qed.
+End Steps.

@@ -1,0 +1,27 @@
+(** What the logic's [safe] means on the machine. *)
+
+From Coq Require Import ZArith.
+From Crashproof Require Import Spec.Memory Spec.State Spec.Elf Logic.Micro Logic.Heap
+  Runtime.Represents Machine.Survives Machine.Lower Machine.Prepare.
+Local Open Scope Z_scope.
+
+Definition ordinary (r : register) : Prop := Z.pos r < 32 /\ Z.pos r <> global_pointer.
+
+(** The logic's registers are the machine's, but for gp and those that the machine lacks. *)
+Record mirrors (gp : Z) (regs : registers) (s : state) : Prop := {
+  mirrors_gp : get_register s global_pointer = gp;
+  mirrors_ordinary : forall r, ordinary r -> regs r = get_register s (Z.pos r);
+  mirrors_range : forall r, 0 <= regs r < modulus
+}.
+
+(** The file's code is in memory, and executable. *)
+Definition code_intact (e : executable) (m : memory) : Prop :=
+  forall pc word, code_word e pc = Some word ->
+    (forall a, pc <= a < pc + 4 -> permission_at m a = Some ReadExecute)
+    /\ read_number m pc 4 = word.
+
+Definition safe (e : executable) (n : nat) (pc : Z) (regs : registers) (h : heap) : Prop :=
+  forall gp s,
+    state_pc s = pc -> mirrors gp regs s ->
+    code_intact e (state_memory s) -> represents (state_memory s) gp h ->
+    survives n s.
