@@ -1,0 +1,148 @@
+(** The routines allocate, release and measure. *)
+
+From Coq Require Import ZArith List Lia.
+From Crashproof Require Import Spec.Memory Spec.State Logic.Heap Logic.Services Machine.NumberProof
+  Runtime.Represents Runtime.RepresentsProof Runtime.ShadowProof Runtime.BlocksProof Runtime.Action
+  Runtime.Runs Runtime.RunsProof Runtime.MoveProof.
+Import ListNotations.
+Local Open Scope Z_scope.
+
+Section Routines.
+Variables (c : context) (ra gp : Z) (h : heap).
+Hypothesis Hrep : represents (origin c) gp h.
+Hypothesis Heven : ra mod 2 = 0.
+Let Hgp : well_placed gp := represents_place _ _ _ Hrep.
+Let Hallocated := represents_allocated _ _ _ Hrep.
+Let private := region_changeable c gp.
+Notation regs a0 a1 a2 t0 t1 t2 t3 t4 t5 t6 := (registers_of ra gp a0 a1 a2 t0 t1 t2 t3 t4 t5 t6).
+Ltac in_region := apply private; [exact (represents_region _ _ _ Hrep)|lia].
+
+(** From where the request is known to fit the budget. *)
+Lemma place_block size a1 a2 t0 t5 t6 :
+  let used := bytes_used (origin c) gp in
+  let x := next_block used gp in
+  0 <= size <= 0x80000000 -> next_used used size <= 0x200000000 ->
+  returns c ra gp (fun result m => result = x /\ represents m gp (allocate h x size (memory_byte m))) ->
+  runs c 440 (regs size a1 a2 t0 (gp + shadow_offset) (gp + counter_offset) used (next_used used size) t5 t6)
+    (origin c).
+Proof.
+  intros used x Hsize Hbudget Hreturns. destruct Hgp as [Hbounds Haligned].
+  pose proof (used_bounds _ _ _ Hallocated) as Hused. fold used in Hused.
+  assert (Hx : x mod 32 = 0 /\ gp + heap_offset <= x /\ x + size < gp + shadow_offset)
+    by (unfold x, next_block, next_used in *; arith).
+  assert (Hwhere : x = gp + heap_offset + used + 32) by reflexivity.
+  pose proof (shadow_address_window gp x ltac:(lia)) as Hshadow.
+  assert (Hentry : size_address gp x = shadow_address gp x + 0x48100008) by (unfold size_address; lia).
+  assert (Hroom : gp + shadow_offset <= shadow_address gp x /\ 0 <= size / 8
+                  /\ shadow_address gp x + size / 8 < gp + 0x240900000) by (clear - Hx Hshadow Hsize; arith).
+  destruct Hx as [Hx32 Hx]. destruct Hused as [Hused _]. clear Haligned.
+  store_at (gp + counter_offset); [in_region|]. intros counted Hcounted.
+  do 2 step. compute_as (x - gp); [rewrite Z.mod_small; lia|]. do 3 step.
+  store_at (size_address gp x); [in_region|]. intros entered Hentered.
+  compute_as (shadow_address gp x); [rewrite Z.mod_small; lia|]. step.
+  compute_as (shadow_address gp x + size / 8); [rewrite Z.mod_small; lia|]. step.
+  store_at (shadow_address gp x + size / 8); [in_region|]. intros closed Hclosed.
+  compute_as x; [rewrite Z.mod_small; lia|]. do 2 step. enter.
+  apply spread_runs; [assumption|lia|lia|lia|in_region|].
+  apply (returns_weaken _ _ _ _ _ Hreturns). intros result later Hsame [Hresult Hopened].
+  split; [assumption|]. apply (represents_allocate (origin c) counted entered); trivial.
+  apply (recounts_block _ _ _ _ _ _ (fun p => if p <? shadow_address gp x + size / 8 then 8 else size mod 8));
+    fold used; fold x; try easy.
+  - intros p. rewrite Hopened, Hclosed. set (start := shadow_address gp x).
+    destruct (inside_spec start (start + size / 8) p), (inside_spec start (start + (size / 8 + 1)) p),
+      (inside_spec (start + size / 8) (start + size / 8 + 1) p), (Z.ltb_spec p (start + size / 8));
+      try (reflexivity || lia).
+    replace (p - _) with 0 by lia. rewrite byte_of_0. clear. arith.
+  - intros i Hi. clear - Hi.
+    destruct (Z.ltb_spec (shadow_address gp x + i) (shadow_address gp x + size / 8)); arith.
+Qed.
+
+Theorem allocate_runs size a1 a2 t0 t1 t2 t3 t4 t5 t6 : word size ->
+  (largest_request < size -> may_trap c) -> (size <= largest_request -> goal c (Exited 70)) ->
+  (size <= largest_request -> returns c ra gp (fun result m =>
+     exists after, ensures Allocate size a1 a2 h result after /\ represents m gp after)) ->
+  runs c 376 (regs size a1 a2 t0 t1 t2 t3 t4 t5 t6) (origin c).
+Proof.
+  intros Hsize Htrap Hspent Hreturns. pose proof (proj1 Hgp) as Hbounds. unfold largest_request in *.
+  pose proof (used_bounds _ _ _ Hallocated) as Hused.
+  step. compute_as 0x10000000000; [reflexivity|]. step; intros Hrequest; [step; now apply Htrap|].
+  assert (Hexit : forall r, arrives c (base c + 100) r (origin c)).
+  { intros r. with_action ltac:(fun _ Hact => refine (runs_compute _ _ _ _ _ _ _ 70 Hact eq_refl _)).
+    enter. apply (exit_runs _ _ _ 70); [apply find_listed_put|now left|now apply Hspent]. }
+  compute_as 0x80000000; [reflexivity|]. step; intros Hblock; [apply Hexit|].
+  do 2 step. compute_as (gp + shadow_offset); [rewrite Z.mod_small; lia|].
+  step. compute_as (gp + counter_offset); [rewrite Z.mod_small; lia|].
+  load_at (gp + counter_offset); [apply changeable_readable; in_region|].
+  fold (bytes_used (origin c) gp). do 2 step.
+  compute_as (next_used (bytes_used (origin c) gp) size); [unfold next_used; rewrite Z.mod_small; arith|].
+  do 2 step; intros Hbudget; [apply Hexit|]. enter. apply place_block; [lia|assumption|].
+  apply (returns_weaken _ _ _ _ _ (Hreturns Hrequest)). intros result m _ [-> Hafter].
+  eexists. split; [|exact Hafter]. pose proof (proj2 Hgp) as Haligned.
+  unfold ensures, lowest_address, highest_address. repeat split; [unfold next_block; arith..| | |now eexists].
+  - destruct (blocks h _) as [other|] eqn:Hother; [|reflexivity].
+    apply (blocks_below _ _ _ Hallocated) in Hother. unfold next_block in Hother. lia.
+  - intros a Ha. apply (cells_below _ _ _ Hallocated). unfold next_block in Ha. lia.
+Qed.
+
+Lemma block_bounds x size : blocks h x = Some size ->
+  x mod 32 = 0 /\ gp + heap_offset <= x /\ 0 <= size /\ x + size < gp + shadow_offset.
+Proof.
+  intros Hx%(blocks_below _ _ _ Hallocated). pose proof (used_bounds _ _ _ Hallocated). lia.
+Qed.
+
+(** The inner routine [.Lfind]. *)
+Lemma find_runs back x a1 a2 t0 t1 t2 t3 t4 t5 : back mod 2 = 0 -> word x ->
+  (blocks h x = None -> may_trap c) ->
+  (forall size t1, blocks h x = Some size ->
+     runs c back (regs x a1 a2 (shadow_address gp x) t1 (size_address gp x - 8) t3 size t5 (base c + back))
+       (origin c)) ->
+  arrives c (base c + 544) (regs x a1 a2 t0 t1 t2 t3 t4 t5 (base c + back)) (origin c).
+Proof.
+  intros Hback%(inner_even c) Hx Htrap Hfound. destruct Hgp as [Hbounds Haligned].
+  assert (Hwild : ~ (gp <= x < gp + shadow_offset /\ x mod 32 = 0) -> may_trap c).
+  { intros Hnot. apply Htrap. destruct (blocks h x) as [size|] eqn:Hblock; [|reflexivity].
+    apply block_bounds in Hblock. lia. }
+  do 2 step. compute_as ((x - gp) mod 0x10000000000000000); [reflexivity|].
+  step; intros Hwindow; [step; apply Hwild; arith|].
+  assert (Hin : gp <= x < gp + shadow_offset) by arith. clear Hwindow. rewrite Z.mod_small by lia.
+  do 2 step; intros Hlow; [step; apply Hwild; arith|].
+  pose proof (represents_table _ _ _ Hrep x Hin ltac:(arith)) as Hentry. clear Hlow Haligned Hwild.
+  do 2 step. compute_as (shadow_address gp x); [rewrite shadow_address_window, Z.mod_small; arith|].
+  assert (Htable : size_address gp x = shadow_address gp x + 0x48100008
+                   /\ gp <= size_address gp x <= gp + end_offset - 4)
+    by (unfold size_address; rewrite shadow_address_window; arith).
+  step. compute_as (size_address gp x - 8); [rewrite Z.mod_small; lia|].
+  load_at (size_address gp x); [apply changeable_readable; in_region|]. rewrite Hentry.
+  destruct (blocks h x) as [size|] eqn:Hblock.
+  - pose proof (proj2 (block_bounds x size Hblock)) as Hsize. step; intros Hlive; [lia|].
+    compute_as size; [rewrite Z.mod_small; lia|]. step. enter. now apply Hfound.
+  - step; intros Hlive; [step; now apply Htrap|easy].
+Qed.
+
+Theorem measure_runs x a1 a2 t0 t1 t2 t3 t4 t5 t6 : word x -> (blocks h x = None -> may_trap c) ->
+  returns c ra gp (fun result m => blocks h x = Some result /\ m = origin c) ->
+  runs c 532 (regs x a1 a2 t0 t1 t2 t3 t4 t5 t6) (origin c).
+Proof.
+  intros Hx Htrap Hreturns. step. apply find_runs; trivial. intros size t Hblock.
+  pose proof (block_bounds x size Hblock) as Hsize. pose proof (proj1 Hgp) as Hbounds.
+  do 2 step. now apply Hreturns.
+Qed.
+
+Theorem release_runs x a1 a2 t0 t1 t2 t3 t4 t5 t6 : word x -> (blocks h x = None -> may_trap c) ->
+  returns c ra gp (fun _ m => exists size, blocks h x = Some size /\ represents m gp (release h x size)) ->
+  runs c 504 (regs x a1 a2 t0 t1 t2 t3 t4 t5 t6) (origin c).
+Proof.
+  intros Hx Htrap Hreturns. step. apply find_runs; trivial. intros size t Hblock.
+  destruct (block_bounds x size Hblock) as [Hx32 Hsize]. pose proof (proj1 Hgp) as Hbounds.
+  assert (Hroom : gp + shadow_offset <= shadow_address gp x /\ 0 <= size / 8
+                  /\ shadow_address gp x + size / 8 < gp + 0x240900000
+                  /\ size_address gp x = shadow_address gp x + 0x48100008)
+    by (unfold size_address; rewrite shadow_address_window; arith).
+  store_at (size_address gp x); [in_region|]. intros entered Hentered. do 2 step.
+  compute_as (shadow_address gp x + (size / 8 + 1)); [rewrite Z.mod_small; lia|]. do 2 step. enter.
+  apply spread_runs; [assumption|lia|lia|lia|in_region|].
+  apply (returns_weaken _ _ _ _ _ Hreturns). intros result later Hsame [_ Hclosed].
+  exists size. split; [assumption|]. apply (represents_release (origin c) entered); trivial.
+  apply (recounts_block _ _ _ _ _ _ (fun _ => 0)); try easy. intros i Hi. lia.
+Qed.
+End Routines.
