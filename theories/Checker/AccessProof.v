@@ -20,11 +20,14 @@ Proof. intros Hbytes Howns Hsize. destruct (owned_range_exact _ _ _ _ Hbytes How
 Lemma noted_value_sound image env s address size number h :
   noted_value image s address size = Some number -> 0 <= size ->
   owns h (eval env address) (eval env address + size) (saying_holds image env s) ->
-  little_endian (byte_at h) (eval env address) (Z.to_nat size) mod 256 ^ size = eval env number mod 256 ^ size.
+  little_endian (byte_at h) (eval env address) (Z.to_nat size) mod 256 ^ size
+    = eval env number mod 256 ^ size.
 Proof.
   intros Hnoted Hsize Howns.
-  assert (Hread : forall f b, (forall i c, saying_holds image env s (eval env address + i) c -> value c = f (b + i)) ->
-            little_endian (byte_at h) (eval env address) (Z.to_nat size) = little_endian f b (Z.to_nat size)).
+  assert (Hread : forall f b, (forall i c, saying_holds image env s (eval env address + i) c ->
+    value c = f (b + i)) ->
+            little_endian (byte_at h) (eval env address) (Z.to_nat size)
+              = little_endian f b (Z.to_nat size)).
   { intros f b Hf. apply little_endian_ext. intros i Hi.
     destruct (Howns (eval env address + i)) as (c & ->%byte_at_cell & Hsays); [lia|auto]. }
   destruct s as [|origin|byte|contents origin]; cbn [noted_value saying_holds] in *; [discriminate|..].
@@ -40,7 +43,8 @@ Proof.
       destruct (as_constant contents) as [c|] eqn:Hcontents; [|discriminate].
       destruct (_ && _) eqn:Hsmall; [|discriminate].
       replace number with (constant (Z.shiftr c (8 * skipped))) by congruence.
-      rewrite (as_constant_sound env _ _ Hcontents), eval_constant, Z.shiftr_div_pow2, Z.pow_mul_r by lia.
+      rewrite (as_constant_sound env _ _ Hcontents), eval_constant, Z.shiftr_div_pow2, Z.pow_mul_r
+        by lia.
       split; [lia|trivial]. }
     destruct Hnumber as [Hskipped ->]. rewrite (Hread (byte_of (eval env contents)) skipped).
     + now rewrite little_endian_byte_of, Z2Nat.id, Zmod_mod.
@@ -78,7 +82,8 @@ Theorem load_effect_sound x image next o sign size address how hints e result en
   /\ achieves x image next env [Bytes o] e frame result
        (wrap (View sign (8 * size)) (little_endian (byte_at h) a (Z.to_nat size)) mod modulus) h.
 Proof.
-  unfold load_effect. destruct (access_size size) eqn:Hsize; [apply access_size_range in Hsize|discriminate].
+  unfold load_effect.
+  destruct (access_size size) eqn:Hsize; [apply access_size_range in Hsize|discriminate].
   set (v := View sign (8 * size)). intros Hload Hscoped Hbytes Hneeds Hheld ->.
   pose proof (held_object _ _ _ _ _ _ _ Hheld) as Hobject.
   enough (Hexact : owns h (eval env address) (eval env address + size) any_cell
@@ -90,7 +95,8 @@ Proof.
     split; [now apply (object_owns image env o)|]. apply achieves_now; [apply denotes_none|trivial].
   - destruct (scoped next address) eqn:Haddress; [injection Hload as <- <-|discriminate].
     apply all_hold_in_object in Hneeds. rewrite eval_plus in Hneeds.
-    assert (Howns : owns h (eval env address) (eval env address + size) any_cell) by now apply (object_owns image env o).
+    assert (Howns : owns h (eval env address) (eval env address + size) any_cell)
+      by now apply (object_owns image env o).
     split; trivial. set (loaded := wrap v _). set (later := bind next [loaded] env).
     assert (Hagree : agree next env later) by apply bind_agree.
     assert (Hloaded : eval later (variable next) = loaded) by (rewrite eval_variable; apply bind_first).
@@ -109,11 +115,13 @@ Proof.
     destruct (if size =? 8 then _ else _) as [[[t goals] unused]|] eqn:Hwrap; [|discriminate].
     injection Hload as <- <-.
     apply (all_hold_app x env (in_note n _ _)) in Hneeds as [[Hfrom Huntil]%all_hold_in_note Hgoals].
-    rewrite eval_plus in Huntil. pose proof (object_says _ _ _ _ _ _ _ _ Hobject Hn Hfrom Huntil) as Hsays.
+    rewrite eval_plus in Huntil.
+    pose proof (object_says _ _ _ _ _ _ _ _ Hobject Hn Hfrom Huntil) as Hsays.
     split; [now apply (owns_weaken _ _ _ _ _ _ _ Hsays)|].
     apply achieves_now; [apply denotes_some|trivial].
     apply (noted_value_sound _ env _ _ _ _ h) in Hnoted; [|lia|trivial].
-    rewrite <- (span_bytes sign) in Hnoted by lia. fold v in Hnoted. rewrite (wrap_congruent _ _ _ Hnoted).
+    rewrite <- (span_bytes sign) in Hnoted by lia. fold v in Hnoted.
+    rewrite (wrap_congruent _ _ _ Hnoted).
     destruct (Z.eqb_spec size 8) as [->|_].
     + injection Hwrap as <- _ _. exact (wrap_mod_span v _).
     + now rewrite (wrap_term_sound _ _ _ _ _ _ _ _ Hwrap Hgoals).
@@ -127,16 +135,19 @@ Theorem store_effect_sound x image next o size address stored w e env frame h a 
   /\ achieves x image next env [Bytes o] e frame None 0
        (write h a (a + size) (fun b => byte_of number (b - a))).
 Proof.
-  unfold store_effect. destruct (access_size size) eqn:Hsize; [apply access_size_range in Hsize|discriminate].
+  unfold store_effect.
+  destruct (access_size size) eqn:Hsize; [apply access_size_range in Hsize|discriminate].
   destruct (overwrite _ _ _ _) as [[goals kept]|] eqn:Hoverwrite; [|discriminate].
   intros [= <-] Hbytes Hneeds Hheld -> Hstored.
-  pose proof (overwrite_writable _ _ _ _ _ _ _ _ _ _ Hoverwrite Hneeds (held_object _ _ _ _ _ _ _ Hheld))
+  pose proof (overwrite_writable _ _ _ _ _ _ _ _ _ _ Hoverwrite Hneeds
+    (held_object _ _ _ _ _ _ _ Hheld))
     as Howns.
   rewrite eval_plus in Howns. rewrite (access_exact _ _ _ _ Hbytes Howns) by lia.
   split; trivial. apply achieves_now; [apply denotes_none|].
   eapply overwrite_sound; try eassumption; rewrite eval_plus; [lia|reflexivity|].
   intros after Hafter. destruct stored as [t|]; repeat constructor.
   intros b. cbn [value_note from until says saying_holds]. rewrite eval_plus. intros Hb.
-  destruct (Hafter b Hb) as (c & Hc & Hinside & Hvalue). exists c. rewrite Hvalue. repeat split; try easy.
+  destruct (Hafter b Hb) as (c & Hc & Hinside & Hvalue). exists c. rewrite Hvalue.
+  repeat split; try easy.
   apply (byte_of_congruent _ _ 8); [now apply Hstored|lia].
 Qed.

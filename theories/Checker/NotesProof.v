@@ -23,14 +23,16 @@ Lemma Forall_flat_map_impl {A B} (P : A -> Prop) (Q : B -> Prop) f all :
   (forall a, P a -> Forall Q (f a)) -> Forall P all -> Forall Q (flat_map f all).
 Proof. intros Hf Hall. apply Forall_flat_map. revert Hall. now apply Forall_impl. Qed.
 
-Lemma drop_notes_sound (P : note -> Prop) dropped all : Forall P all -> Forall P (drop_notes dropped all).
+Lemma drop_notes_sound (P : note -> Prop) dropped all :
+  Forall P all -> Forall P (drop_notes dropped all).
 Proof.
   unfold drop_notes. generalize O. intros index Hall. revert index dropped.
   induction Hall as [|n all Hn Hall IH]; intros index [|next later]; cbn [drop_from]; auto.
   destruct (Nat.eqb index next); auto.
 Qed.
 
-Lemma part_sound (P : note -> Prop) first last s : P (Note first last s) -> Forall P (part first last s).
+Lemma part_sound (P : note -> Prop) first last s :
+  P (Note first last s) -> Forall P (part first last s).
 Proof. unfold part. destruct (at_most last first); auto. Qed.
 
 Lemma is_addressable_says n : is_addressable n = true -> says n = Addressable.
@@ -67,18 +69,21 @@ Section Notes.
   Lemma note_holds_restrict low high h n :
     note_holds low high h n -> note_holds low high (restrict h low high) n.
   Proof.
-    intros Hnote. apply owns_restrict; trivial. intros a Ha. now destruct (Hnote a Ha) as (c & _ & Hin & _).
+    intros Hnote. apply owns_restrict; trivial. intros a Ha.
+    now destruct (Hnote a Ha) as (c & _ & Hin & _).
   Qed.
 
   Lemma begins_by_sound o n point :
-    begins_by o n point = true -> eval env (start o) <= eval env point -> eval env (from n) <= eval env point.
+    begins_by o n point = true -> eval env (start o) <= eval env point ->
+    eval env (from n) <= eval env point.
   Proof.
     unfold begins_by. destruct (at_most _ _) eqn:Hbefore; [auto using at_most_sound|].
     now intros ->%term_eqb_eq.
   Qed.
 
   Lemma lasts_to_sound o n point :
-    lasts_to o n point = true -> eval env point <= eval env (stop o) -> eval env point <= eval env (until n).
+    lasts_to o n point = true -> eval env point <= eval env (stop o) ->
+    eval env point <= eval env (until n).
   Proof.
     unfold lasts_to. destruct (at_most _ _) eqn:Hafter; [auto using at_most_sound|].
     now intros ->%term_eqb_eq.
@@ -86,7 +91,8 @@ Section Notes.
 
   Section Window.
     Context (o : object) (low high : term) (h : heap).
-    Hypothesis Hwindow : eval env (start o) <= eval env low /\ eval env low <= eval env high /\ eval env high <= eval env (stop o).
+    Hypothesis Hwindow : eval env (start o) <= eval env low /\ eval env low <= eval env high
+      /\ eval env high <= eval env (stop o).
     Notation in_whole := (note_holds (eval env (start o)) (eval env (stop o))).
 
     Lemma outside_sound after n :
@@ -95,14 +101,17 @@ Section Notes.
     Proof.
       intros Hsame Hnote.
       assert (Hpart : forall first last,
-        eval env (from n) <= eval env first -> eval env last <= eval env (until n) -> eval env last <= eval env low \/ eval env high <= eval env first ->
+        eval env (from n) <= eval env first -> eval env last <= eval env (until n) ->
+        eval env last <= eval env low \/ eval env high <= eval env first ->
         in_whole after (Note first last (says n))).
       { intros first last Hfirst Hlast Hapart. apply (note_holds_part _ _ _ _ _ _ _ _ _ Hnote); [lia|].
         intros a Ha Hobject. split; [trivial|apply Hsame; lia]. }
       unfold outside. destruct (at_most (until n) low) eqn:Hbelow.
-      { apply (at_most_sound env) in Hbelow. repeat constructor. apply (Hpart (from n) (until n)); lia. }
+      { apply (at_most_sound env) in Hbelow. repeat constructor.
+      apply (Hpart (from n) (until n)); lia. }
       destruct (at_most high (from n)) eqn:Habove.
-      { apply (at_most_sound env) in Habove. repeat constructor. apply (Hpart (from n) (until n)); lia. }
+      { apply (at_most_sound env) in Habove. repeat constructor.
+      apply (Hpart (from n) (until n)); lia. }
       apply Forall_app. split.
       - destruct (lasts_to o n low) eqn:Hlasts; [|constructor].
         apply lasts_to_sound in Hlasts; [apply part_sound, Hpart|]; lia.
@@ -110,17 +119,20 @@ Section Notes.
         apply begins_by_sound in Hbegins; [apply part_sound, Hpart|]; lia.
     Qed.
 
-    Lemma within_sound n : in_whole h n -> Forall (note_holds (eval env low) (eval env high) h) (within o low high n).
+    Lemma within_sound n :
+      in_whole h n -> Forall (note_holds (eval env low) (eval env high) h) (within o low high n).
     Proof.
       intros Hnote. unfold within.
       destruct (if begins_by o n low then _ else _) as [first|] eqn:Hfirst; [|constructor].
       destruct (if lasts_to o n high then _ else _) as [last|] eqn:Hlast; [|constructor].
-      assert (Hfrom : eval env (from n) <= eval env first /\ (eval env low <= eval env first \/ eval env low = eval env (start o))).
+      assert (Hfrom : eval env (from n) <= eval env first
+        /\ (eval env low <= eval env first \/ eval env low = eval env (start o))).
       { destruct (begins_by o n low) eqn:Hbegins.
         - injection Hfirst as <-. apply begins_by_sound in Hbegins; lia.
         - destruct (at_most low (from n) || _) eqn:Hspelled; [injection Hfirst as <-|discriminate].
           apply orb_prop in Hspelled as [Hle%(at_most_sound env)| ->%term_eqb_eq]; lia. }
-      assert (Huntil : eval env last <= eval env (until n) /\ (eval env last <= eval env high \/ eval env high = eval env (stop o))).
+      assert (Huntil : eval env last <= eval env (until n)
+        /\ (eval env last <= eval env high \/ eval env high = eval env (stop o))).
       { destruct (lasts_to o n high) eqn:Hlasts.
         - injection Hlast as <-. apply lasts_to_sound in Hlasts; lia.
         - destruct (at_most (until n) high || _) eqn:Hspelled; [injection Hlast as <-|discriminate].
@@ -170,7 +182,8 @@ Section Notes.
       note_holds low high h (Note middle last Addressable) ->
       note_holds low high h (Note first last Addressable)).
     { intros first middle last Hlower Hupper a Ha.
-      destruct (Z_lt_le_dec a (eval env middle)); [apply Hlower|apply Hupper]; cbn [from until] in *; lia. }
+      destruct (Z_lt_le_dec a
+        (eval env middle)); [apply Hlower|apply Hupper]; cbn [from until] in *; lia. }
     induction others as [|n others IH]; intros first last Hnew Hothers; cbn [add_addressable].
     - now apply part_sound.
     - apply Forall_cons_iff in Hothers as [Hn Hothers].

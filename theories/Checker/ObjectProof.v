@@ -44,7 +44,8 @@ Proof. intros Hresult Hstar. exists env. repeat split; trivial. constructor. Qed
 Lemma taken_agree x image next env later taken frame h :
   agree next env later -> forallb (resource_scoped next) taken = true ->
   star (resources_hold x image env taken) frame h -> star (resources_hold x image later taken) frame h.
-Proof. intros Hagree Hscoped. apply star_mono_left. intros part _. eapply resources_hold_agree; eauto. Qed.
+Proof. intros Hagree Hscoped. apply star_mono_left. intros part _.
+eapply resources_hold_agree; eauto. Qed.
 
 Section Objects.
   Context (x : extension) (image : Z -> Z) (env : valuation).
@@ -65,7 +66,8 @@ Section Objects.
   Proof. intros (part & Hpart & Hrest)%held_cons%star_right. eauto using star_upward. Qed.
 
   Lemma object_owns o h first last :
-    object_holds o h -> eval env (start o) <= first -> last <= eval env (stop o) -> owns h first last any_cell.
+    object_holds o h -> eval env (start o) <= first -> last <= eval env (stop o) ->
+    owns h first last any_cell.
   Proof. intros [Howns _] Hfirst Hlast. apply (owns_weaken _ _ _ _ _ _ _ Howns); [lia|easy]. Qed.
 
   Lemma object_writable o h first last :
@@ -78,7 +80,8 @@ Section Objects.
 
   Lemma object_says o h index n first last :
     object_holds o h -> nth_error (notes o) index = Some n ->
-    eval env (from n) <= first -> last <= eval env (until n) -> owns h first last (saying_holds image env (says n)).
+    eval env (from n) <= first -> last <= eval env (until n) ->
+    owns h first last (saying_holds image env (says n)).
   Proof.
     intros Hobject Hn Hfirst Hlast.
     apply (owns_weaken _ _ _ _ _ _ _ (object_note _ _ _ _ _ _ Hobject Hn)); [lia|tauto].
@@ -89,7 +92,8 @@ Section Objects.
     (forall a, first <= a < last -> eval env (start o) <= a < eval env (stop o)) ->
     (forall a c, writable (f a c) = writable c) ->
     (forall part, object_holds o part ->
-       Forall (note_holds image env (eval env (start o)) (eval env (stop o)) (change part first last f)) kept) ->
+       Forall (note_holds image env (eval env (start o)) (eval env (stop o))
+         (change part first last f)) kept) ->
     held (Bytes (with_notes o kept) :: rest) frame (change h first last f).
   Proof.
     intros Hheld%held_cons Hinside Hwritable Hnotes. apply held_cons, (star_change _ _ _ _ _ _ _ Hheld).
@@ -101,7 +105,8 @@ Section Objects.
   Lemma overwrite_window o first last w goals kept :
     overwrite o first last w = Some (goals, kept) -> all_hold x env goals ->
     mutable o = true /\ exists low high,
-      kept = erase_values o low high /\ eval env (start o) <= eval env low <= eval env first /\ eval env last <= eval env high <= eval env (stop o).
+      kept = erase_values o low high /\ eval env (start o) <= eval env low <= eval env first
+        /\ eval env last <= eval env high <= eval env (stop o).
   Proof.
     unfold overwrite. destruct (mutable o); [|discriminate].
     destruct w as [[low high]|]; intros [= <- <-] Hgoals; simpl_holds; (split; [trivial|]);
@@ -119,11 +124,13 @@ Section Objects.
 
   (** The new notes may use that the written bytes are in the object, and their values. *)
   Lemma overwrite_sound o first last w goals kept added rest frame h begin finish byte :
-    overwrite o first last w = Some (goals, kept) -> all_hold x env goals -> eval env first <= eval env last ->
+    overwrite o first last w = Some (goals, kept) -> all_hold x env goals ->
+    eval env first <= eval env last ->
     held (Bytes o :: rest) frame h ->
     (forall a, begin <= a < finish <-> eval env first <= a < eval env last) ->
     (forall after,
-       owns after (eval env first) (eval env last) (fun a c => eval env (start o) <= a < eval env (stop o) /\ value c = byte a) ->
+       owns after (eval env first) (eval env last)
+         (fun a c => eval env (start o) <= a < eval env (stop o) /\ value c = byte a) ->
        Forall (note_holds image env (eval env (start o)) (eval env (stop o)) after) added) ->
     held (Bytes (with_notes o (added ++ kept)) :: rest) frame (write h begin finish byte).
   Proof.

@@ -84,7 +84,8 @@ Section Services.
     destruct taken as [|[o| |] [|]]; try apply meets_none. apply meets_some.
     cbn [needs requires ensures]. intros Hneeds Hheld.
     rewrite !mod_modulus_divisor by (try exists (2 ^ 61); reflexivity).
-    apply and_assoc. split; [trivial|]. apply and_assoc. split; [trivial|]. clear Hfirst Hsize. simpl_holds.
+    apply and_assoc. split; [trivial|]. apply and_assoc. split; [trivial|]. clear Hfirst Hsize.
+    simpl_holds.
     assert (Howns : owns h (eval env first) (eval env first + eval env size) any_cell).
     { eapply object_owns; [eapply held_object, Hheld|lia..]. }
     destruct (owned_range_exact _ _ _ _ Hbytes Howns) as [Hsize Hfirst]; [lia|].
@@ -116,7 +117,8 @@ Section Services.
     - apply held_cons. eapply star_mono_right; [intros part _; apply held_cons|].
       apply star_allocate; trivial.
       + intros part Howns. repeat constructor; intros a; cbn [start stop from until says saying_holds];
-          rewrite eval_add, Hfirst, Hsame; intros Ha; destruct (Howns a Ha) as (cell & Hcell & ? & ?); eauto.
+          rewrite eval_add, Hfirst, Hsame; intros Ha; destruct (Howns a Ha)
+            as (cell & Hcell & ? & ?); eauto.
       + intros part Hblock. cbn [resource_holds]. rewrite Hfirst, Hsame. split; [|trivial].
         unfold lowest_address, highest_address, modulus in *. lia.
   Qed.
@@ -134,7 +136,8 @@ Section Services.
   Proof.
     unfold serve_release. destruct taken as [|[o| |] [|[|first size|] [|]]]; try apply meets_none.
     destruct (mutable o) eqn:Hmutable; [apply meets_some|apply meets_none].
-    cbn [needs]. intros Hneeds (left & right & Hleft & Hright & Hapart & Htaken%star_true_right & Hframe).
+    cbn [needs]. intros Hneeds
+      (left & right & Hleft & Hright & Hapart & Htaken%star_true_right & Hframe).
     simpl_holds. destruct Hneeds as (-> & Hstart & Hstop).
     destruct (block_held _ _ _ _ _ (held_rest _ _ _ _ _ _ _ Htaken)) as [-> Hblock].
     apply held_object in Htaken. split.
@@ -159,11 +162,13 @@ Section Services.
     held (Bytes o :: rest) frame h -> object_holds image env origin h ->
     requires Move (word target) (word source) (word size) h
     /\ held (Bytes after :: rest) frame
-         (write h (word target) (word target + word size) (fun a => byte_at h (a - word target + word source)))
+         (write h (word target) (word target + word size)
+           (fun a => byte_at h (a - word target + word source)))
     /\ word size = eval env size
     /\ (eval env size = 0 \/ word target = eval env target /\ word source = eval env source)
     /\ (eval env (start o) <= eval env target /\ eval env target + eval env size <= eval env (stop o))
-    /\ (eval env (start origin) <= eval env source /\ eval env source + eval env size <= eval env (stop origin)).
+    /\ (eval env (start origin) <= eval env source
+      /\ eval env source + eval env size <= eval env (stop origin)).
   Proof.
     unfold copied. destruct (marks u) as [|to_index [|from_index [|]]]; try discriminate.
     destruct (checked_range o _ _ _) as [to_goals|] eqn:Hto; [|discriminate].
@@ -174,22 +179,26 @@ Section Services.
     pose proof (held_object _ _ _ _ _ _ _ Hheld) as Hobject.
     apply (checked_range_sound x image env _ _ _ _ _ h) in Hto, Hfrom; trivial.
     pose proof (overwrite_writable _ _ _ _ _ _ _ _ _ _ Hoverwrite Hwrite_goals Hobject) as Hwritable.
-    destruct (overwrite_window _ _ _ _ _ _ _ _ Hoverwrite Hwrite_goals) as (_ & low & high & _ & Hwindow).
+    destruct (overwrite_window _ _ _ _ _ _ _ _ Hoverwrite Hwrite_goals)
+      as (_ & low & high & _ & Hwindow).
     rewrite eval_add in Hwritable, Hwindow.
     destruct (owned_range_exact _ _ _ _ Hbytes Hto Hsize) as [Hexact Htarget_exact].
     destruct (owned_range_exact _ _ _ _ Hbytes Hfrom Hsize) as [_ Hsource_exact].
     split; [repeat split; now apply owns_words|]. split; [|lia].
     eapply overwrite_sound; try eassumption; rewrite eval_add; [lia..|]. intros after Hafter.
-    apply (Forall_flat_map_impl (note_holds image env (eval env source) (eval env (add source size)) h)).
+    apply (Forall_flat_map_impl
+      (note_holds image env (eval env source) (eval env (add source size)) h)).
     - intros n. apply moved_sound. simpl_eval. intros a c Ha <-%byte_at_cell.
-      destruct (Hafter (a + (eval env target - eval env source))) as (copy & Hcopy & Hinside & Hvalue); [lia|].
+      destruct (Hafter (a + (eval env target - eval env source)))
+        as (copy & Hcopy & Hinside & Hvalue); [lia|].
       exists copy. split; [trivial|]. split; [|trivial]. rewrite Hvalue. f_equal. lia.
     - eapply Forall_flat_map_impl; [|apply Horigin]. apply within_sound. rewrite eval_add. lia.
   Qed.
 
   Lemma objects_apart o origin rest a :
     held (Bytes o :: Bytes origin :: rest) frame h ->
-    eval env (start o) <= a < eval env (stop o) -> eval env (start origin) <= a < eval env (stop origin) -> False.
+    eval env (start o) <= a < eval env (stop o) ->
+    eval env (start origin) <= a < eval env (stop origin) -> False.
   Proof.
     intros (left & right & _ & _ & Hapart & [Hleft _] & [Hright _]%held_object)%held_cons.
     exact (disjoint_owns _ _ _ _ _ _ _ _ _ Hapart Hleft Hright).
@@ -224,23 +233,29 @@ Section Services.
       split; [trivial|]. split; [trivial|]. intros ->. clear - Hapart Hexact.
       destruct (ordered u); cbn [no_overlap] in Hapart; simpl_holds; lia.
     - destruct (copied _ _ _ _ _ _) as [[goals after]|] eqn:Hcopied; [apply Hshared|apply meets_none].
-      intros Hgoals Hheld. pose proof (held_object _ _ _ _ _ _ _ (held_rest _ _ _ _ _ _ _ Hheld)) as Horigin.
-      destruct (copied_sound _ _ _ _ _ _ _ _ _ Hcopied Hgoals Hheld Horigin) as (Hrequires & Hafter & Hexact).
+      intros Hgoals Hheld.
+      pose proof (held_object _ _ _ _ _ _ _ (held_rest _ _ _ _ _ _ _ Hheld)) as Horigin.
+      destruct (copied_sound _ _ _ _ _ _ _ _ _ Hcopied Hgoals Hheld Horigin)
+        as (Hrequires & Hafter & Hexact).
       split; [trivial|]. split; [trivial|]. intros _.
       pose proof (objects_apart _ _ _ (Z.max (eval env target) (eval env source)) Hheld) as Hapart.
-      pose proof (Z.mod_pos_bound (eval env size) modulus eq_refl) as Hsize. clear - Hapart Hexact Hsize. lia.
+      pose proof (Z.mod_pos_bound (eval env size) modulus eq_refl) as Hsize.
+      clear - Hapart Hexact Hsize. lia.
   Qed.
 
   Lemma serve_fill_sound first byte b size taken u :
-    denotes env byte b -> meets Fill (word first) b (word size) taken (serve_fill first byte size taken u).
+    denotes env byte b ->
+    meets Fill (word first) b (word size) taken (serve_fill first byte size taken u).
   Proof.
     intros Hbyte. unfold serve_fill. destruct taken as [|[o| |] [|]]; try apply meets_none.
     - apply meets_some. intros [Hzero%holds_Eq _]%all_hold_cons Hheld. rewrite Hzero, Zmod_0_l.
       split; [split; apply owns_empty; lia|]. intros returned after [-> ->].
-      apply achieves_now; [apply denotes_word|]. eapply star_upward; [apply included_empty_write|exact Hheld].
+      apply achieves_now; [apply denotes_word|].
+      eapply star_upward; [apply included_empty_write|exact Hheld].
     - destruct (marks u) as [|index [|]]; try apply meets_none.
       destruct (checked_range _ _ _ _) as [checks|] eqn:Hchecked; [|apply meets_none].
-      destruct (overwrite _ _ _ _) as [[goals kept]|] eqn:Hoverwrite; [apply meets_some|apply meets_none].
+      destruct (overwrite _ _ _ _)
+        as [[goals kept]|] eqn:Hoverwrite; [apply meets_some|apply meets_none].
       intros [Hsize%holds_Ge [Hchecks Hgoals]%all_hold_app]%all_hold_cons Hheld.
       pose proof (held_object _ _ _ _ _ _ _ Hheld) as Hobject.
       apply (checked_range_sound x image env _ _ _ _ _ h) in Hchecked; trivial.
@@ -256,7 +271,8 @@ Section Services.
 
   Lemma serve_write_sound descriptor first size taken :
     forallb (resource_scoped next) taken = true -> scoped next size = true ->
-    meets Write (word descriptor) (word first) (word size) taken (serve_write next descriptor first size taken).
+    meets Write (word descriptor) (word first) (word size) taken
+      (serve_write next descriptor first size taken).
   Proof.
     intros Htaken Hscoped. destruct taken as [|[o| |] [|]]; try apply meets_none. apply meets_some.
     cbn [needs]. intros Hneeds Hheld. simpl_holds.
@@ -273,18 +289,23 @@ Section Services.
 
   (** The window may mention the new variable, so the write is followed under the later valuation. *)
   Lemma serve_read_sound descriptor first size taken u :
-    forallb (resource_scoped next) taken = true -> scoped next first = true -> scoped next size = true ->
-    meets Read (word descriptor) (word first) (word size) taken (serve_read next descriptor first size taken u).
+    forallb (resource_scoped next) taken = true -> scoped next first = true ->
+    scoped next size = true ->
+    meets Read (word descriptor) (word first) (word size) taken
+      (serve_read next descriptor first size taken u).
   Proof.
-    intros Htaken Hfirst Hscoped. unfold serve_read. destruct taken as [|[o| |] [|]]; try apply meets_none.
+    intros Htaken Hfirst Hscoped. unfold serve_read.
+    destruct taken as [|[o| |] [|]]; try apply meets_none.
     destruct (overwrite _ _ _ _) as [[goals kept]|] eqn:Hoverwrite; [|apply meets_none].
     intros e result [= <- <-] Hneeds Hheld. pose proof (Hneeds env (agree_refl _ _)) as Hnow.
     cbn [needs] in Hnow. simpl_holds. destruct Hnow as (-> & Hsize & Hgoals).
-    pose proof (overwrite_writable _ _ _ _ _ _ _ _ _ _ Hoverwrite Hgoals (held_object _ _ _ _ _ _ _ Hheld))
+    pose proof (overwrite_writable _ _ _ _ _ _ _ _ _ _ Hoverwrite Hgoals
+      (held_object _ _ _ _ _ _ _ Hheld))
       as Howns.
     rewrite eval_add in Howns. split; [split; [reflexivity|now apply owns_words]|].
     destruct (owned_range_exact _ _ _ _ Hbytes Howns Hsize) as [-> Hexact].
-    intros returned after [(count & Hcount & ->) (byte & ->)]. pose proof (bind_agree next [count] env) as Hagree.
+    intros returned after [(count & Hcount & ->) (byte & ->)].
+    pose proof (bind_agree next [count] env) as Hagree.
     exists (bind next [count] env). split; [trivial|]. split; [|split].
     - eapply count_facts_hold; [apply bind_first|now rewrite eval_bind].
     - apply denotes_some. now rewrite eval_variable, bind_first, Zmod_mod.
@@ -323,6 +344,7 @@ Proof.
   - now apply serve_fill_sound.
   - apply serve_read_sound; auto.
   - apply serve_write_sound; auto.
-  - apply meets_some. intros _ Hheld. split; [exact I|]. intros returned after ->. now apply achieves_now.
+  - apply meets_some. intros _ Hheld. split; [exact I|]. intros returned after ->.
+    now apply achieves_now.
   - apply meets_none.
 Qed.
