@@ -24,10 +24,9 @@ Lemma noted_value_sound image env s address size number h :
     = eval env number mod 256 ^ size.
 Proof.
   intros Hnoted Hsize Howns.
-  assert (Hread : forall f b, (forall i c, saying_holds image env s (eval env address + i) c ->
-    value c = f (b + i)) ->
-            little_endian (byte_at h) (eval env address) (Z.to_nat size)
-              = little_endian f b (Z.to_nat size)).
+  assert (Hread : forall f b,
+    (forall i c, saying_holds image env s (eval env address + i) c -> value c = f (b + i)) ->
+    little_endian (byte_at h) (eval env address) (Z.to_nat size) = little_endian f b (Z.to_nat size)).
   { intros f b Hf. apply little_endian_ext. intros i Hi.
     destruct (Howns (eval env address + i)) as (c & ->%byte_at_cell & Hsays); [lia|auto]. }
   destruct s as [|origin|byte|contents origin]; cbn [noted_value saying_holds] in *; [discriminate|..].
@@ -140,8 +139,7 @@ Proof.
   destruct (overwrite _ _ _ _) as [[goals kept]|] eqn:Hoverwrite; [|discriminate].
   intros [= <-] Hbytes Hneeds Hheld -> Hstored.
   pose proof (overwrite_writable _ _ _ _ _ _ _ _ _ _ Hoverwrite Hneeds
-    (held_object _ _ _ _ _ _ _ Hheld))
-    as Howns.
+    (held_object _ _ _ _ _ _ _ Hheld)) as Howns.
   rewrite eval_plus in Howns. rewrite (access_exact _ _ _ _ Hbytes Howns) by lia.
   split; trivial. apply achieves_now; [apply denotes_none|].
   eapply overwrite_sound; try eassumption; rewrite eval_plus; [lia|reflexivity|].

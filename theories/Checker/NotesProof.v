@@ -108,10 +108,10 @@ Section Notes.
         intros a Ha Hobject. split; [trivial|apply Hsame; lia]. }
       unfold outside. destruct (at_most (until n) low) eqn:Hbelow.
       { apply (at_most_sound env) in Hbelow. repeat constructor.
-      apply (Hpart (from n) (until n)); lia. }
+        apply (Hpart (from n) (until n)); lia. }
       destruct (at_most high (from n)) eqn:Habove.
       { apply (at_most_sound env) in Habove. repeat constructor.
-      apply (Hpart (from n) (until n)); lia. }
+        apply (Hpart (from n) (until n)); lia. }
       apply Forall_app. split.
       - destruct (lasts_to o n low) eqn:Hlasts; [|constructor].
         apply lasts_to_sound in Hlasts; [apply part_sound, Hpart|]; lia.
@@ -182,8 +182,8 @@ Section Notes.
       note_holds low high h (Note middle last Addressable) ->
       note_holds low high h (Note first last Addressable)).
     { intros first middle last Hlower Hupper a Ha.
-      destruct (Z_lt_le_dec a
-        (eval env middle)); [apply Hlower|apply Hupper]; cbn [from until] in *; lia. }
+      destruct (Z_lt_le_dec a (eval env middle));
+        [apply Hlower|apply Hupper]; cbn [from until] in *; lia. }
     induction others as [|n others IH]; intros first last Hnew Hothers; cbn [add_addressable].
     - now apply part_sound.
     - apply Forall_cons_iff in Hothers as [Hn Hothers].

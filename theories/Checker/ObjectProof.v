@@ -44,8 +44,9 @@ Proof. intros Hresult Hstar. exists env. repeat split; trivial. constructor. Qed
 Lemma taken_agree x image next env later taken frame h :
   agree next env later -> forallb (resource_scoped next) taken = true ->
   star (resources_hold x image env taken) frame h -> star (resources_hold x image later taken) frame h.
-Proof. intros Hagree Hscoped. apply star_mono_left. intros part _.
-eapply resources_hold_agree; eauto. Qed.
+Proof.
+  intros Hagree Hscoped. apply star_mono_left. intros part _. eapply resources_hold_agree; eauto.
+Qed.
 
 Section Objects.
   Context (x : extension) (image : Z -> Z) (env : valuation).

@@ -136,8 +136,8 @@ Section Services.
   Proof.
     unfold serve_release. destruct taken as [|[o| |] [|[|first size|] [|]]]; try apply meets_none.
     destruct (mutable o) eqn:Hmutable; [apply meets_some|apply meets_none].
-    cbn [needs]. intros Hneeds
-      (left & right & Hleft & Hright & Hapart & Htaken%star_true_right & Hframe).
+    cbn [needs].
+    intros Hneeds (left & right & Hleft & Hright & Hapart & Htaken%star_true_right & Hframe).
     simpl_holds. destruct Hneeds as (-> & Hstart & Hstop).
     destruct (block_held _ _ _ _ _ (held_rest _ _ _ _ _ _ _ Htaken)) as [-> Hblock].
     apply held_object in Htaken. split.
