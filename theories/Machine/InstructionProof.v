@@ -66,13 +66,14 @@ Section Steps.
   (** The same, after a write to owned bytes. *)
   Lemma safe_arrives_written n gp o pc regs m later h from until byte :
     arrives gp o pc regs later -> code_intact e m -> represents m gp h ->
-    owns h from until writable_cell -> same_permissions m later -> rewrites m later from until byte ->
-    safe e n pc regs (write h from until byte) -> goes_well (survives n) o.
+    owns h from until writable_cell -> same_permissions m later ->
+    rewrites m later from until byte -> safe e n pc regs (write h from until byte) -> goes_well (survives n) o.
   Proof.
     intros Harrives Hintact Hrep Howns Hpermissions Hrewrites.
     apply (safe_arrives _ _ _ _ _ _ _ Harrives); [|now apply (represents_write m)].
     apply (code_intact_evolves _ _ _ Hintact). split; [exact Hpermissions|]. intros a Hfixed.
-    rewrite Hrewrites. change inside with within. destruct (within_spec from until a) as [Ha|]; trivial.
+    rewrite Hrewrites. change inside with within.
+    destruct (within_spec from until a) as [Ha|]; trivial.
     now rewrite (owns_writable _ _ _ _ _ _ Hrep Howns Ha) in Hfixed.
   Qed.
 

@@ -43,7 +43,9 @@ Proof. intros Hsame [Hgp Hregs Hrange]. split; now rewrite ?Hsame. Qed.
 
 Lemma assign_range regs r x :
   (forall r, 0 <= regs r < modulus) -> forall other, 0 <= assign regs r x other < modulus.
-Proof. intros Hrange other. unfold assign. destruct (Pos.eqb other r); auto using mod_modulus_range. Qed.
+Proof.
+  intros Hrange other. unfold assign. destruct (Pos.eqb other r); auto using mod_modulus_range.
+Qed.
 
 Lemma mirrors_scratch gp regs s x : mirrors gp regs s -> mirrors gp (assign regs scratch x) s.
 Proof.
@@ -96,7 +98,8 @@ Definition arrives (gp : Z) (o : outcome) (pc : Z) (regs : registers) (m : memor
   exists s, o = Running s /\ state_pc s = pc /\ state_memory s = m /\ mirrors gp regs s.
 
 (** The outcome [o] is what the micro-operation makes of the state [s]. *)
-Definition performs (gp : Z) (regs : registers) (a : answer) (s : state) (op : micro) (o : outcome) :=
+Definition performs (gp : Z) (regs : registers) (a : answer) (s : state) (op : micro)
+    (o : outcome) : Prop :=
   let m := state_memory s in
   match op with
   | Assign r e next => arrives gp o next (assign regs r (compute regs e)) m
@@ -110,11 +113,13 @@ Definition performs (gp : Z) (regs : registers) (a : answer) (s : state) (op : m
       (allows can_write m address size = true ->
        arrives gp o next regs (write_number m address size (compute regs stored)))
   | IfEqual x y yes no =>
-      arrives gp o (if compute regs x mod modulus =? compute regs y mod modulus then yes else no) regs m
+      let read e := compute regs e mod modulus in
+      arrives gp o (if read x =? read y then yes else no) regs m
   | IfLess sign x y yes no =>
       let read e := wrap (View sign 64) (compute regs e) in
       arrives gp o (if read x <? read y then yes else no) regs m
-  | Jump link back target => arrives gp o (compute regs target mod modulus) (assign regs link back) m
+  | Jump link back target =>
+      arrives gp o (compute regs target mod modulus) (assign regs link back) m
   | System next => o = system_call a s /\ next = unsigned 64 (state_pc s + 4)
   end.
 
@@ -131,7 +136,8 @@ Proof.
   intros Hmirrors Hx Hy.
   assert (Hsmall : forall r, get_register s r mod modulus = get_register s r)
     by (intros r; apply Z.mod_small, get_register_range).
-  assert (Hgo : forall pc, arrives gp (Running (set_pc s pc)) (unsigned 64 pc) regs (state_memory s)).
+  assert (Hgo : forall pc,
+    arrives gp (Running (set_pc s pc)) (unsigned 64 pc) regs (state_memory s)).
   { intros pc. apply arrives_running; trivial. now apply (mirrors_same _ _ s). }
   destruct c; cbn [branch performs taken];
     rewrite <- Hx, <- Hy, <- ?sign_extend_wrap, <- ?unsigned_wrap by easy;
@@ -172,8 +178,9 @@ Proof.
     + now rewrite state_pc_set_pc, Hx.
   - (* BRANCH *) injection Hlower as <-. now apply branch_sound.
   - (* LOAD *)
-    unfold execute_load, effective_address. cbn [performs compute]. rewrite (unsigned_64 (_ + offset)), Hx.
-    intros ->. apply arrives_running; [apply Hassign|reflexivity..].
+    unfold execute_load, effective_address. cbn [performs compute].
+    rewrite (unsigned_64 (_ + offset)), Hx. intros ->.
+    apply arrives_running; [apply Hassign|reflexivity..].
     apply loaded_sound, read_number_range; tauto.
   - (* STORE *)
     injection Hlower as <-. unfold execute_store, effective_address. cbn [performs compute].
@@ -182,7 +189,8 @@ Proof.
   - (* OP_IMM *)
     apply arrives_running; [apply Hassign|reflexivity..]. rewrite Hx. now apply arithmetic_sound.
   - (* OP *)
-    apply arrives_running; [apply Hassign|reflexivity..]. rewrite Hx, Hy. now apply arithmetic_sound.
+    apply arrives_running; [apply Hassign|reflexivity..]. rewrite Hx, Hy.
+    now apply arithmetic_sound.
   - (* FENCE *)
     injection Hlower as <-. apply arrives_running; [|reflexivity..].
     now apply mirrors_scratch, (mirrors_same _ _ s).

@@ -17,12 +17,6 @@ Proof.
   now destruct (Z.eqb_spec other 0) as [->|].
 Qed.
 
-Lemma get_register_set_pc s pc : get_register (set_pc s pc) = get_register s.
-Proof. reflexivity. Qed.
-
-Lemma get_register_set_memory s m : get_register (set_memory s m) = get_register s.
-Proof. reflexivity. Qed.
-
 Lemma state_pc_set_pc s pc : state_pc (set_pc s pc) = pc mod modulus.
 Proof. apply unsigned_64. Qed.
 
@@ -44,22 +38,6 @@ Proof. intros Hsame. apply number_at_ext. intros b Hb. apply Hsame. lia. Qed.
 Lemma byte_of_read_number m a size i :
   0 <= i < size -> byte_of (read_number m a size) i = memory_byte m (a + i).
 Proof. intros Hi. apply byte_of_number_at; [apply memory_byte_range|lia]. Qed.
-
-Lemma read_write_number_same m a size x :
-  0 <= size -> read_number (write_number m a size x) a size = x mod 256 ^ size.
-Proof.
-  intros Hsize. rewrite <- (Z2Nat.id size Hsize) at 3. apply number_at_byte_of. intros i Hi.
-  rewrite memory_byte_stored by exact Hsize.
-  destruct (within_spec a (a + size) (a + i)); [f_equal|]; lia.
-Qed.
-
-Lemma read_write_number_other m a size x b count :
-  0 <= size -> b + count <= a \/ a + size <= b ->
-  read_number (write_number m a size x) b count = read_number m b count.
-Proof.
-  intros Hsize Hapart. apply read_number_ext. intros c Hc. rewrite memory_byte_stored by exact Hsize.
-  destruct (within_spec a (a + size) c); [lia|reflexivity].
-Qed.
 
 (** * Permissions *)
 

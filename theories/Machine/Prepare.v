@@ -9,7 +9,8 @@ Local Open Scope Z_scope.
 
 Definition segment_start (g : segment) : Z := area_start (segment_area g).
 Definition segment_stop (g : segment) : Z := area_stop (segment_area g).
-Definition segment_access (g : segment) : option permission := Some (area_permission (segment_area g)).
+Definition segment_access (g : segment) : option permission :=
+  Some (area_permission (segment_area g)).
 
 Definition segment_at (e : executable) (a : Z) : option segment :=
   find (fun g => within (segment_start g) (segment_stop g) a) (executable_segments e).

@@ -97,7 +97,8 @@ Lemma code_word_covered e pc word : code_word e pc = Some word ->
     /\ word = number_at (segment_byte (executable_file e) g) pc 4.
 Proof.
   unfold code_word. destruct (segment_at e pc) as [g|] eqn:Hg; [|discriminate].
-  apply find_some in Hg as [Hin Hpc]. destruct (within_spec (segment_start g) (segment_stop g) pc); [|easy].
+  apply find_some in Hg as [Hin Hpc].
+  destruct (within_spec (segment_start g) (segment_stop g) pc); [|easy].
   rewrite unsigned_mod by easy. destruct (Z.eqb_spec (pc mod 2 ^ 2) 0); [|discriminate].
   destruct (segment_access g) as [[]|] eqn:Haccess; try discriminate.
   destruct (Z.leb_spec (pc + 4) (segment_stop g)); [|discriminate].

@@ -25,7 +25,8 @@ Lemma core_safe e n pc regs h service :
      safe e n (regs link_register) later after) ->
   safe e (S n) pc regs h.
 Proof.
-  unfold called, returned. intros Hruntime Hservice Hlink Hcalled Hresumes gp s Hpc Hmirrors Hintact Hrep.
+  unfold called, returned.
+  intros Hruntime Hservice Hlink Hcalled Hresumes gp s Hpc Hmirrors Hintact Hrep.
   destruct Hmirrors as [<- Hregs _].
   rewrite (Hregs link_register) in Hlink, Hresumes by easy.
   rewrite (Hregs first_argument), (Hregs second_argument), (Hregs third_argument)

@@ -1,6 +1,5 @@
 (** Survival is monotone, stable under double negation, and in the limit rules out every crash. *)
 
-From Coq Require Import Arith.
 From Crashproof Require Import Spec.State Spec.Execute Spec.Statement Machine.Survives.
 
 Lemma goes_well_weaken (P Q : state -> Prop) o :
@@ -16,9 +15,6 @@ Proof.
   - exact I.
   - intros a. exact (goes_well_weaken _ _ _ IH (Hlater a)).
 Qed.
-
-Lemma survives_le n m s : n <= m -> survives m s -> survives n s.
-Proof. induction 1; auto using survives_sooner. Qed.
 
 (** A step that is not counted. *)
 Lemma survives_silent_step n s : (forall a, goes_well (survives n) (step a s)) -> survives n s.
