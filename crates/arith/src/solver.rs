@@ -94,7 +94,7 @@ impl Solver {
 
     /// Refutes the negation of an arithmetic goal, which takes the next number.
     pub fn prove(&self, goal: &Fact) -> Option<Refutation> {
-        self.refute_with(&goal.negation()?)
+        self.refute_with(&goal.opposite()?)
     }
 
     /// Shows that the facts contradict each other.
@@ -116,7 +116,7 @@ impl Solver {
             Fact::Ne(term) => cases(Fork::Apart(premise, term.clone()), |term, reason| {
                 problem.refute_at_least_zero(term, reason)
             }),
-            Fact::Rel(..) | Fact::Never => problem.settle().map(Argument::Absurd),
+            Fact::Rel(..) | Fact::Never(..) => problem.settle().map(Argument::Absurd),
         };
         Some(argument?.write(FactId(self.next.0 + 1)))
     }
@@ -147,7 +147,7 @@ impl Problem {
                     self.learn(&signed);
                 }
             }
-            Fact::Rel(..) | Fact::Never => {}
+            Fact::Rel(..) | Fact::Never(..) => {}
         }
     }
 

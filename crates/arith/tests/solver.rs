@@ -61,7 +61,7 @@ impl Path {
     }
 
     fn proves(&self, goal: Fact) -> bool {
-        let facts = [&self.facts[..], &[goal.negation().unwrap()]].concat();
+        let facts = [&self.facts[..], &[goal.opposite().unwrap()]].concat();
         self.solver
             .prove(&goal)
             .inspect(|proof| check(&facts, proof))
@@ -150,7 +150,7 @@ fn quotients_of_equal_numbers_are_equal() {
 #[test]
 fn other_facts_take_up_a_number() {
     let [x] = vars();
-    assert!(Path::of([Fact::Ge(&x - 1), Fact::Never]).proves(Fact::Ge(x)));
+    assert!(Path::of([Fact::Ge(&x - 1), Fact::Never(vec![], 0, vec![])]).proves(Fact::Ge(x)));
 }
 
 const BOX: i128 = 3;

@@ -10,6 +10,17 @@ use crate::Int;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Var(pub u32);
 
+impl Var {
+    pub fn advance(self, count: u32) -> Var {
+        Var(self.0 + count)
+    }
+
+    /// The `count` variables from this one on.
+    pub fn fresh_terms(self, count: u32) -> Vec<Term> {
+        (0..count).map(|index| self.advance(index).into()).collect()
+    }
+}
+
 /// A constant plus multiples of variables. Clones share their coefficients.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term {
@@ -176,7 +187,7 @@ impl Term {
     }
 
     /// Replaces, all at once, each variable for which `value` gives a term.
-    pub fn substitute(&self, mut value: impl FnMut(Var) -> Option<Term>) -> Term {
+    pub fn replace(&self, mut value: impl FnMut(Var) -> Option<Term>) -> Term {
         let mut kept = Vec::new();
         let mut replaced = Term::ZERO;
         for (var, factor) in self.coefficients() {
@@ -186,6 +197,37 @@ impl Term {
             }
         }
         replaced + Term::from_sorted(self.offset.clone(), kept)
+    }
+
+    /// Replaces the variables from `base` on by `args`, and by zero when those run out.
+    pub fn substitute(&self, base: Var, args: &[Term]) -> Term {
+        if self.scoped(base) {
+            return self.clone();
+        }
+        self.replace(|var| {
+            let position = var.0.checked_sub(base.0)?;
+            Some(args.get(position as usize).cloned().unwrap_or_default())
+        })
+    }
+
+    /// Mentions only variables below `next`.
+    pub fn scoped(&self, next: Var) -> bool {
+        self.vars().next().is_none_or(|highest| highest < next)
+    }
+
+    /// `other - self`, if that is a constant.
+    pub fn gap(&self, other: &Term) -> Option<Int> {
+        (self.coefficients == other.coefficients).then(|| &other.offset - &self.offset)
+    }
+
+    /// `self <= other`, by their spelling alone.
+    pub fn at_most(&self, other: &Term) -> bool {
+        self.offset <= other.offset && self.coefficients == other.coefficients
+    }
+
+    /// A multiple of `divisor`, by its spelling alone.
+    pub fn divisible(&self, divisor: impl Into<Int>) -> bool {
+        self.gcd().gcd(&self.offset).is_multiple_of(&divisor.into())
     }
 
     pub fn evaluate(&self, mut value: impl FnMut(Var) -> Int) -> Int {
