@@ -84,7 +84,8 @@ Definition performs (a : answer) (s : state) (base : Z) (act : action) (o : outc
   let x := get_register s in
   let m := state_memory s in
   match act with
-  | Compute rd f => exists v, v mod modulus = evaluate x f mod modulus /\ o = advance (set_register s rd v)
+  | Compute rd f =>
+      exists v, v mod modulus = evaluate x f mod modulus /\ o = advance (set_register s rd v)
   | Get size rd p k =>
       let address := unsigned 64 (x p + k) in
       allows can_read m address size = true ->
@@ -111,7 +112,8 @@ Proof.
   - now destruct (Z.ltb_spec x y).
 Qed.
 
-Lemma read_number_small m a size : 0 < size <= 8 -> read_number m a size mod modulus = read_number m a size.
+Lemma read_number_small m a size : 0 < size <= 8 ->
+  read_number m a size mod modulus = read_number m a size.
 Proof.
   intros Hsize. apply Z.mod_small. pose proof (read_number_range m a size ltac:(lia)).
   pose proof (Z.pow_le_mono_r 256 size 8 eq_refl (proj2 Hsize)). unfold modulus. lia.
@@ -119,7 +121,8 @@ Qed.
 
 Lemma clear_low_bit x : x mod 2 = 0 -> Z.land (x + 0) (-2) = x.
 Proof.
-  intros Heven. rewrite Z.add_0_r, (formula_of_mask_sound (fun _ => x) 0 (-2) (RoundDown 0 2) eq_refl).
+  intros Heven. rewrite Z.add_0_r,
+    (formula_of_mask_sound (fun _ => x) 0 (-2) (RoundDown 0 2) eq_refl).
   cbn [evaluate]. arith.
 Qed.
 
@@ -147,7 +150,8 @@ Proof.
     eexists. split; [|reflexivity]. rewrite sign_extend_64. now apply formula_of_immediate_sound.
   - destruct (Z.eqb_spec width 64) as [->|]; [|discriminate].
     destruct formula_of_registers as [f|] eqn:Hf; [|discriminate]. intros [= <-].
-    eexists. split; [|reflexivity]. now rewrite sign_extend_64, (formula_of_registers_sound _ _ _ _ _ Hf).
+    eexists. split; [|reflexivity].
+    now rewrite sign_extend_64, (formula_of_registers_sound _ _ _ _ _ Hf).
   - now intros [= <-].
   - now intros [= <-].
 Qed.

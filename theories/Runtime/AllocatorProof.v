@@ -22,8 +22,10 @@ Lemma place_block size a1 a2 t0 t5 t6 :
   let used := bytes_used (origin c) gp in
   let x := next_block used gp in
   0 <= size <= 0x80000000 -> next_used used size <= 0x200000000 ->
-  returns c ra gp (fun result m => result = x /\ represents m gp (allocate h x size (memory_byte m))) ->
-  runs c 440 (regs size a1 a2 t0 (gp + shadow_offset) (gp + counter_offset) used (next_used used size) t5 t6)
+  returns c ra gp (fun result m =>
+    result = x /\ represents m gp (allocate h x size (memory_byte m))) ->
+  runs c 440
+    (regs size a1 a2 t0 (gp + shadow_offset) (gp + counter_offset) used (next_used used size) t5 t6)
     (origin c).
 Proof.
   intros used x Hsize Hbudget Hreturns. destruct Hgp as [Hbounds Haligned].
@@ -32,9 +34,11 @@ Proof.
     by (unfold x, next_block, next_used in *; arith).
   assert (Hwhere : x = gp + heap_offset + used + 32) by reflexivity.
   pose proof (shadow_address_window gp x ltac:(lia)) as Hshadow.
-  assert (Hentry : size_address gp x = shadow_address gp x + 0x48100008) by (unfold size_address; lia).
+  assert (Hentry : size_address gp x = shadow_address gp x + 0x48100008)
+    by (unfold size_address; lia).
   assert (Hroom : gp + shadow_offset <= shadow_address gp x /\ 0 <= size / 8
-                  /\ shadow_address gp x + size / 8 < gp + 0x240900000) by (clear - Hx Hshadow Hsize; arith).
+                  /\ shadow_address gp x + size / 8 < gp + 0x240900000)
+    by (clear - Hx Hshadow Hsize; arith).
   destruct Hx as [Hx32 Hx]. destruct Hused as [Hused _]. clear Haligned.
   store_at (gp + counter_offset); [in_region|]. intros counted Hcounted.
   do 2 step. compute_as (x - gp); [rewrite Z.mod_small; lia|]. do 3 step.
@@ -46,10 +50,12 @@ Proof.
   apply spread_runs; [assumption|lia|lia|lia|in_region|].
   apply (returns_weaken _ _ _ _ _ Hreturns). intros result later Hsame [Hresult Hopened].
   split; [assumption|]. apply (represents_allocate (origin c) counted entered); trivial.
-  apply (recounts_block _ _ _ _ _ _ (fun p => if p <? shadow_address gp x + size / 8 then 8 else size mod 8));
+  apply (recounts_block _ _ _ _ _ _
+           (fun p => if p <? shadow_address gp x + size / 8 then 8 else size mod 8));
     fold used; fold x; try easy.
   - intros p. rewrite Hopened, Hclosed. set (start := shadow_address gp x).
-    destruct (inside_spec start (start + size / 8) p), (inside_spec start (start + (size / 8 + 1)) p),
+    destruct (inside_spec start (start + size / 8) p),
+      (inside_spec start (start + (size / 8 + 1)) p),
       (inside_spec (start + size / 8) (start + size / 8 + 1) p), (Z.ltb_spec p (start + size / 8));
       try (reflexivity || lia).
     replace (p - _) with 0 by lia. rewrite byte_of_0. clear. arith.
@@ -63,22 +69,25 @@ Theorem allocate_runs size a1 a2 t0 t1 t2 t3 t4 t5 t6 : word size ->
      exists after, ensures Allocate size a1 a2 h result after /\ represents m gp after)) ->
   runs c 376 (regs size a1 a2 t0 t1 t2 t3 t4 t5 t6) (origin c).
 Proof.
-  intros Hsize Htrap Hspent Hreturns. pose proof (proj1 Hgp) as Hbounds. unfold largest_request in *.
+  intros Hsize Htrap Hspent Hreturns. pose proof (proj1 Hgp) as Hbounds.
+  unfold largest_request in *.
   pose proof (used_bounds _ _ _ Hallocated) as Hused.
   step. compute_as 0x10000000000; [reflexivity|]. step; intros Hrequest; [step; now apply Htrap|].
   assert (Hexit : forall r, arrives c (base c + 100) r (origin c)).
-  { intros r. with_action ltac:(fun _ Hact => refine (runs_compute _ _ _ _ _ _ _ 70 Hact eq_refl _)).
+  { intros r. set_constant 70.
     enter. apply (exit_runs _ _ _ 70); [apply find_listed_put|now left|now apply Hspent]. }
   compute_as 0x80000000; [reflexivity|]. step; intros Hblock; [apply Hexit|].
   do 2 step. compute_as (gp + shadow_offset); [rewrite Z.mod_small; lia|].
   step. compute_as (gp + counter_offset); [rewrite Z.mod_small; lia|].
   load_at (gp + counter_offset); [apply changeable_readable; in_region|].
   fold (bytes_used (origin c) gp). do 2 step.
-  compute_as (next_used (bytes_used (origin c) gp) size); [unfold next_used; rewrite Z.mod_small; arith|].
+  compute_as (next_used (bytes_used (origin c) gp) size);
+    [unfold next_used; rewrite Z.mod_small; arith|].
   do 2 step; intros Hbudget; [apply Hexit|]. enter. apply place_block; [lia|assumption|].
   apply (returns_weaken _ _ _ _ _ (Hreturns Hrequest)). intros result m _ [-> Hafter].
   eexists. split; [|exact Hafter]. pose proof (proj2 Hgp) as Haligned.
-  unfold ensures, lowest_address, highest_address. repeat split; [unfold next_block; arith..| | |now eexists].
+  unfold ensures, lowest_address, highest_address.
+  repeat split; [unfold next_block; arith..| | |now eexists].
   - destruct (blocks h _) as [other|] eqn:Hother; [|reflexivity].
     apply (blocks_below _ _ _ Hallocated) in Hother. unfold next_block in Hother. lia.
   - intros a Ha. apply (cells_below _ _ _ Hallocated). unfold next_block in Ha. lia.
@@ -94,7 +103,8 @@ Qed.
 Lemma find_runs back x a1 a2 t0 t1 t2 t3 t4 t5 : back mod 2 = 0 -> word x ->
   (blocks h x = None -> may_trap c) ->
   (forall size t1, blocks h x = Some size ->
-     runs c back (regs x a1 a2 (shadow_address gp x) t1 (size_address gp x - 8) t3 size t5 (base c + back))
+     runs c back
+       (regs x a1 a2 (shadow_address gp x) t1 (size_address gp x - 8) t3 size t5 (base c + back))
        (origin c)) ->
   arrives c (base c + 544) (regs x a1 a2 t0 t1 t2 t3 t4 t5 (base c + back)) (origin c).
 Proof.
@@ -129,7 +139,8 @@ Proof.
 Qed.
 
 Theorem release_runs x a1 a2 t0 t1 t2 t3 t4 t5 t6 : word x -> (blocks h x = None -> may_trap c) ->
-  returns c ra gp (fun _ m => exists size, blocks h x = Some size /\ represents m gp (release h x size)) ->
+  returns c ra gp (fun _ m =>
+    exists size, blocks h x = Some size /\ represents m gp (release h x size)) ->
   runs c 504 (regs x a1 a2 t0 t1 t2 t3 t4 t5 t6) (origin c).
 Proof.
   intros Hx Htrap Hreturns. step. apply find_runs; trivial. intros size t Hblock.

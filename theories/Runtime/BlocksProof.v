@@ -21,20 +21,24 @@ Lemma holds_table_set m later gp h after x size :
   read_number later (size_address gp x) 4 = match size with Some n => n + 1 | None => 0 end ->
   blocks after = blocks (set_block h x size) -> holds_table later gp after.
 Proof.
-  intros [_ Hgp] Hx Htable Hchanges Hentry Hafter y Hy Haligned. rewrite Hafter. cbn [set_block blocks].
+  intros [_ Hgp] Hx Htable Hchanges Hentry Hafter y Hy Haligned. rewrite Hafter.
+  cbn [set_block blocks].
   destruct (Z.eqb_spec y x) as [->|Hother]; [assumption|].
   rewrite (read_number_outside _ _ Hchanges); [now apply Htable|lia|].
   clear - Hgp Hx Haligned Hother. unfold size_address. arith.
 Qed.
 
-Lemma shadow_address_window gp a : gp <= a -> shadow_address gp a = gp + shadow_offset + (a - gp) / 8.
+Lemma shadow_address_window gp a : gp <= a ->
+  shadow_address gp a = gp + shadow_offset + (a - gp) / 8.
 Proof. intros Ha. unfold shadow_address. now destruct (Z.ltb_spec a gp); [lia|]. Qed.
 
 (** Writes the shadow of a block, up to the granule that holds the first byte past its end. *)
 Lemma recounts_block m later gp x size open byte :
-  well_placed gp -> x mod 32 = 0 -> gp + heap_offset <= x -> 0 <= size -> x + size < gp + shadow_offset ->
+  well_placed gp -> x mod 32 = 0 -> gp + heap_offset <= x -> 0 <= size ->
+  x + size < gp + shadow_offset ->
   rewrites m later (shadow_address gp x) (shadow_address gp x + (size / 8 + 1)) byte ->
-  (forall i, 0 <= i <= size / 8 -> byte (shadow_address gp x + i) = Z.max 0 (Z.min 8 (open - x - 8 * i))) ->
+  (forall i, 0 <= i <= size / 8 ->
+     byte (shadow_address gp x + i) = Z.max 0 (Z.min 8 (open - x - 8 * i))) ->
   recounts m later gp x (x + 8 * (size / 8 + 1)) open.
 Proof.
   intros Hgp Hx Hlow Hsize Hhigh Hrewrites Hbyte. pose proof (proj2 Hgp) as Haligned.
@@ -75,9 +79,11 @@ Theorem represents_allocate m counted entered later gp h size :
   recounts entered later gp x (x + 8 * (size / 8 + 1)) (x + size) ->
   represents later gp (allocate h x size (memory_byte later)).
 Proof.
-  intros x used [Hgp Hregion Hcells Hshadow Htable Hallocated] Hsame Hsize Hbudget Hcounter Hentry Hrecounts.
+  intros x used [Hgp Hregion Hcells Hshadow Htable Hallocated] Hsame Hsize Hbudget Hcounter Hentry
+    Hrecounts.
   pose proof (used_bounds _ _ _ Hallocated) as Hused.
-  assert (Hx : x mod 32 = 0 /\ gp + heap_offset + bytes_used m gp < x /\ x + size < gp + shadow_offset
+  assert (Hx : x mod 32 = 0 /\ gp + heap_offset + bytes_used m gp < x
+               /\ x + size < gp + shadow_offset
                /\ 0 <= used /\ gp + counter_offset + 8 <= size_address gp x).
   { pose proof (proj2 Hgp). unfold size_address, x, used, next_block, next_used in *. arith. }
   pose proof (rewrites_outside Hcounter) as Hfirst. pose proof (rewrites_outside Hentry) as Hsecond.
@@ -87,7 +93,8 @@ Proof.
   - intros a c. cbn [allocate set_block replace cells]. destruct (inside_spec x (x + size) a).
     + intros [= <-]. rewrite Hsame, Hregion by lia. split; [right; lia|easy].
     + revert a c n. enough (Hold : holds_cells later gp h) by auto.
-      apply (holds_cells_frame (m := m) (from := gp + shadow_offset) (until := size_address gp x + 4) Hgp);
+      apply (holds_cells_frame (m := m) (from := gp + shadow_offset)
+        (until := size_address gp x + 4) Hgp);
         [|assumption|lia|assumption].
       intros a Ha. now rewrite Hthird, Hsecond, Hfirst by lia.
   - apply (holds_shadow_recounts entered _ _ _ _ _ h) with (2 := Hrecounts).
@@ -105,7 +112,8 @@ Proof.
     unfold bytes_used at 1. rewrite (rewrites_number Hcounter) by lia. now apply allocated_allocate.
 Qed.
 
-Lemma allocated_release used gp h x size : allocated used gp h -> allocated used gp (release h x size).
+Lemma allocated_release used gp h x size :
+  allocated used gp h -> allocated used gp (release h x size).
 Proof.
   intros [Hused Hcells Hblocks Hapart]. split; cbn [release set_block replace cells blocks].
   - assumption.
@@ -123,21 +131,26 @@ Theorem represents_release m entered later gp h x size :
 Proof.
   intros [Hgp Hregion Hcells Hshadow Htable Hallocated] Hsame Hblock Hentry Hrecounts.
   pose proof (blocks_below _ _ _ Hallocated x size Hblock) as Hx.
-  assert (Htable_start : gp + counter_offset + 8 <= size_address gp x) by (unfold size_address; arith).
+  assert (Htable_start : gp + counter_offset + 8 <= size_address gp x)
+    by (unfold size_address; arith).
   pose proof (rewrites_outside Hentry) as Hfirst. pose proof (proj1 Hrecounts) as Hsecond. split.
   - assumption.
   - now apply (region_mapped_same m).
-  - apply (holds_cells_frame (m := m) (from := gp + shadow_offset) (until := size_address gp x + 4) Hgp);
+  - apply (holds_cells_frame (m := m) (from := gp + shadow_offset)
+      (until := size_address gp x + 4) Hgp);
       [|assumption|lia|].
     + intros a Ha. now rewrite Hsecond, Hfirst by lia.
-    + intros a c. cbn [release set_block replace cells]. destruct inside; [discriminate|apply Hcells].
+    + intros a c. cbn [release set_block replace cells].
+      destruct inside; [discriminate|apply Hcells].
   - apply (holds_shadow_recounts entered _ _ _ _ _ h) with (2 := Hrecounts).
     + apply (holds_shadow_frame Hgp Hfirst); [lia|assumption].
     + intros a Ha. cbn [release set_block replace cells].
       destruct (inside_spec x (x + size) a) as [Hin|]; [clear - Ha Hin; arith|reflexivity].
-    + intros a Ha. cbn [release set_block replace cells]. destruct (inside_spec x (x + size) a); [lia|].
+    + intros a Ha. cbn [release set_block replace cells].
+      destruct (inside_spec x (x + size) a); [lia|].
       rewrite (blocks_apart _ _ _ Hallocated x size a Hblock); arith.
   - apply (holds_table_frame Hsecond); [lia|].
     apply (holds_table_set m _ _ h _ x None Hgp); try easy. apply (rewrites_number Hentry); lia.
-  - rewrite (bytes_used_frame Hsecond), (bytes_used_frame Hfirst) by lia. now apply allocated_release.
+  - rewrite (bytes_used_frame Hsecond), (bytes_used_frame Hfirst) by lia.
+    now apply allocated_release.
 Qed.

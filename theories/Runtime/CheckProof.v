@@ -18,7 +18,8 @@ Lemma locate_runs offset next m a0 a1 a2 a t1 t2 t3 t4 t5 t6 :
   (offset, next) = (156, 220) \/ (offset, next) = (268, 332) -> word a ->
   (~ tracked gp a -> may_trap c) ->
   (tracked gp a ->
-   arrives c (base c + next) (regs a0 a1 a2 a (shadow_address gp a) (bias gp a) shadow_offset t4 t5 t6) m) ->
+   arrives c (base c + next)
+     (regs a0 a1 a2 a (shadow_address gp a) (bias gp a) shadow_offset t4 t5 t6) m) ->
   runs c offset (regs a0 a1 a2 a t1 t2 t3 t4 t5 t6) m.
 Proof.
   intros Hplace Ha Htrap Hfound. pose proof (proj1 Hgp) as Hbounds.
@@ -58,13 +59,15 @@ Hypothesis Hpassed : all_allowed from until ->
   forall t0 t1 t2 t3 t4, arrives c back (regs a0 a1 a2 t0 t1 t2 t3 t4 t5 back) (origin c).
 
 Lemma verify_loop (fuel : nat) : forall g t1 t2 t3,
-  until - g <= Z.of_nat fuel -> word g -> g mod 8 = 0 -> g < until -> from < g + 8 -> from < until ->
-  all_allowed from g -> runs c 156 (regs a0 a1 a2 g t1 t2 t3 until t5 back) (origin c).
+  until - g <= Z.of_nat fuel -> word g -> g mod 8 = 0 -> g < until -> from < g + 8 ->
+  from < until -> all_allowed from g ->
+  runs c 156 (regs a0 a1 a2 g t1 t2 t3 until t5 back) (origin c).
 Proof.
   pose proof (proj1 Hgp) as Hbounds.
   induction fuel as [|fuel IH]; intros g t1 t2 t3 Hfuel Hg Haligned Hmore Hfrom Hsome Hdone; [lia|].
   apply (locate_runs _ 220); [now left|exact Hg| |].
-  { intros Huntracked. apply Htrap. intros Hall. destruct (Hall (Z.max from g)) as [Htracked _]; [lia|].
+  { intros Huntracked. apply Htrap. intros Hall.
+    destruct (Hall (Z.max from g)) as [Htracked _]; [lia|].
     apply Huntracked, (same_granule (origin c) gp (Z.max from g) g Hgp); [arith|assumption]. }
   intros Htracked. pose proof (shadow_address_range gp g Hgp Htracked) as Hshadow.
   pose proof (tracked_below gp g Hgp Htracked) as Hbelow.
@@ -75,7 +78,8 @@ Proof.
     destruct (same_granule (origin c) gp g a Hgp) as [Hnear ->]; [arith|assumption|].
     replace (a mod 8) with (a - g) by (clear - Ha Haligned; arith).
     split; [intros [_ Hless]|split; [assumption|]]; lia. }
-  assert (Hmore_done : forall stop, stop <= g + granule_count (origin c) gp g -> all_allowed from stop).
+  assert (Hmore_done : forall stop, stop <= g + granule_count (origin c) gp g ->
+            all_allowed from stop).
   { intros stop Hstop a Ha. destruct (Z.lt_ge_cases a g); [apply Hdone|apply Hgranule]; lia. }
   load_at (shadow_address gp g).
   { apply changeable_readable, (region_changeable _ _ _ _ (represents_region _ _ _ Hrep)). lia. }
@@ -143,7 +147,8 @@ Proof.
     - clear - Htracked Haligned Hgp. destruct Hgp as [_ Hgp8]. unfold tracked in Htracked. arith.
     - intros a Ha. replace (_ + (a - g) / 8 - _) with 0 by (clear - Ha; arith).
       rewrite byte_of_0, Z.mod_small, Hcount by exact Hbyte.
-      unfold count_below, bias. replace (a / 8) with (g / 8) by (clear - Ha Haligned; arith). f_equal.
+      unfold count_below, bias. replace (a / 8) with (g / 8) by (clear - Ha Haligned; arith).
+      f_equal.
       pose proof (proj2 Hgp).
       destruct (Z.ltb_spec g (gp + heap_offset)), (Z.ltb_spec a (gp + heap_offset)); arith. }
   unfold count_below in Hstore. do 2 step; intros Hclosed; [enter; apply Hstore; arith|].

@@ -36,7 +36,8 @@ Qed.
 
 (** The inner routine [.Lspread]. *)
 Lemma spread_runs m from until b a0 a1 a2 t1 t2 t3 t6 :
-  0 <= from <= until -> until <= from \/ until < 2 ^ 60 -> 0 <= b < 256 -> changeable c from until ->
+  0 <= from <= until -> until <= from \/ until < 2 ^ 60 -> 0 <= b < 256 ->
+  changeable c from until ->
   returns c ra gp (fun result later => result = a0 /\ rewrites m later from until (fun _ => b)) ->
   runs c 792 (regs a0 a1 a2 from t1 t2 t3 until b t6) m.
 Proof.
@@ -71,7 +72,8 @@ Proof.
 Qed.
 
 Lemma down_loop t4 t5 t6 (fuel : nat) : from < to -> forall left m t0 t1 t3,
-  left < Z.of_nat fuel -> 0 <= left <= size -> rewrites (origin c) m (to + left) (to + size) moved ->
+  left < Z.of_nat fuel -> 0 <= left <= size ->
+  rewrites (origin c) m (to + left) (to + size) moved ->
   runs c 716 (regs to from left t0 t1 8 t3 t4 t5 t6) m.
 Proof.
   intros Hdown. induction fuel as [|fuel IH]; intros left m t0 t1 t3 Hfuel Hleft Hdone; [lia|].
@@ -127,7 +129,8 @@ Theorem fill_runs to b size t0 t1 t2 t3 t4 t5 t6 : word to -> word size -> may_w
   runs c 768 (regs to b size t0 t1 t2 t3 t4 t5 t6) (origin c).
 Proof.
   intros Hto Hsize [Hwritable Haddressable] Hreturns.
-  pose proof (proj1 (represents_place _ _ _ Hrep)) as Hgp. pose proof (owns_below Hrep Hwritable) as Hbelow.
+  pose proof (proj1 (represents_place _ _ _ Hrep)) as Hgp.
+  pose proof (owns_below Hrep Hwritable) as Hbelow.
   do 3 step. apply verify_passes; trivial. intros *. do 3 step. enter.
   apply spread_runs; [lia|lia|arith|now apply owns_changeable|].
   apply (returns_weaken _ _ _ _ _ Hreturns). intros result m Hsame [Hresult Hrewrites].
@@ -147,11 +150,14 @@ Hypothesis Hreturns : returns c ra gp (fun result m =>
 Theorem move_runs t0 t1 t2 t3 t4 t5 t6 :
   runs c 624 (regs to from size t0 t1 t2 t3 t4 t5 t6) (origin c).
 Proof.
-  destruct Htarget as [Hwritable Haddressable]. pose proof (proj1 (represents_place _ _ _ Hrep)) as Hgp.
-  pose proof (owns_below Hrep Hwritable) as Hto_end. pose proof (owns_below Hrep Hsource) as Hfrom_end.
+  destruct Htarget as [Hwritable Haddressable].
+  pose proof (proj1 (represents_place _ _ _ Hrep)) as Hgp.
+  pose proof (owns_below Hrep Hwritable) as Hto_end.
+  pose proof (owns_below Hrep Hsource) as Hfrom_end.
   do 3 step. apply verify_passes; trivial. intros *.
   do 3 step. apply verify_passes; trivial. intros *.
-  apply transfer_runs; [lia|lia|exact (owns_readable _ _ _ Hsource)|now apply owns_changeable| |lia].
+  apply transfer_runs;
+    [lia|lia|exact (owns_readable _ _ _ Hsource)|now apply owns_changeable| |lia].
   apply (returns_weaken _ _ _ _ _ Hreturns). intros result m Hsame [Hresult Hrewrites].
   split; [assumption|]. apply (represents_write (origin c)); trivial.
   intros a. rewrite Hrewrites. destruct (inside_spec to (to + size) a); [|reflexivity].

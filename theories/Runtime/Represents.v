@@ -55,7 +55,8 @@ Definition holds_shadow (m : memory) (gp : Z) (h : heap) : Prop :=
 
 Definition holds_table (m : memory) (gp : Z) (h : heap) : Prop :=
   forall x, gp <= x < gp + shadow_offset -> x mod 32 = 0 ->
-    read_number m (size_address gp x) 4 = match blocks h x with Some size => size + 1 | None => 0 end.
+    read_number m (size_address gp x) 4 =
+    match blocks h x with Some size => size + 1 | None => 0 end.
 
 (** All that is owned lies below [gp + heap_offset + used]. Nobody owns the bytes just past a
     block, so releasing it may close its last granule. *)

@@ -1,6 +1,8 @@
 (** The judgements in which the core is verified. They are total: every run from a state of the
     given shape ends, and in an outcome that the goal accepts. So one proof of a routine shows both
-    that it returns when it should and that it traps when it should. *)
+    that it returns when it should and that it traps when it should.
+
+    The proofs name instructions by their offset in bytes from the start of the core. *)
 
 From Coq Require Import ZArith List.
 From Crashproof Require Import Spec.Memory Spec.State Spec.Execute Runtime.Code Runtime.Represents.

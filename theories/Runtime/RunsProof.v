@@ -17,17 +17,21 @@ Lemma runs_arrives c offset r m : runs c offset r m -> arrives c (base c + offse
 Proof. intros Hruns s Hs. now apply eventually_later, Hruns. Qed.
 
 Lemma base_bounds c : base c mod 4 = 0 /\ 0 <= base c < 0x40000000.
-Proof. destruct (loaded c) as [Haligned Hbounds _ _]. unfold core_size, image_end in Hbounds. lia. Qed.
+Proof.
+  destruct (loaded c) as [Haligned Hbounds _ _]. unfold core_size, image_end in Hbounds. lia.
+Qed.
 
 Lemma evolves_refl m : evolves m m.
 Proof. now split. Qed.
 
 Lemma returns_weaken c ra gp (P Q : Z -> memory -> Prop) :
-  returns c ra gp Q -> (forall result m, same_permissions (origin c) m -> P result m -> Q result m) ->
+  returns c ra gp Q ->
+  (forall result m, same_permissions (origin c) m -> P result m -> Q result m) ->
   returns c ra gp P.
 Proof.
   intros Hreturns Himplies m a0 a1 a2 t0 t1 t2 t3 t4 t5 t6 HP s Hs.
-  exact (Hreturns _ _ _ _ _ _ _ _ _ _ _ (Himplies _ _ (proj1 (matches_evolves _ _ _ _ _ Hs)) HP) s Hs).
+  exact (Hreturns _ _ _ _ _ _ _ _ _ _ _
+           (Himplies _ _ (proj1 (matches_evolves _ _ _ _ _ Hs)) HP) s Hs).
 Qed.
 
 Lemma changeable_readable c from until : changeable c from until -> readable c from until.
@@ -52,7 +56,8 @@ Proof. intros a. destruct (inside_spec from from a); [lia|reflexivity]. Qed.
 Lemma rewrites_join {m middle later from until from' until' start stop byte byte'} :
   rewrites m middle from until byte -> rewrites middle later from' until' byte' ->
   from <= until /\ from' <= until'
-  /\ (start = from /\ until = from' /\ stop = until' \/ start = from' /\ until' = from /\ stop = until) ->
+  /\ (start = from /\ until = from' /\ stop = until'
+      \/ start = from' /\ until' = from /\ stop = until) ->
   (forall a, from' <= a < until' -> byte' a = byte a) -> rewrites m later start stop byte.
 Proof.
   intros Hfirst Hsecond Hadjacent Hbyte a. rewrite Hsecond, Hfirst.
@@ -124,7 +129,8 @@ Lemma runs_action act : action_at offset = Some (act, next) ->
      base c + offset + 4 = base c + next -> word (base c + next) -> eventually (goal c) o) ->
   runs c offset r m.
 Proof.
-  intros Hact Hrule s Hs a. pose proof Hs as [Hpc _ Hmemory Hevolves]. rewrite <- Hmemory in Hevolves.
+  intros Hact Hrule s Hs a. pose proof Hs as [Hpc _ Hmemory Hevolves].
+  rewrite <- Hmemory in Hevolves.
   destruct (action_at_sound a s _ _ _ _ (core_loaded_evolves _ _ _ (loaded c) Hevolves) Hpc Hact)
     as (Hnext & Hoffset & Hperforms).
   pose proof (base_bounds c). unfold core_size in Hoffset. apply (Hrule a s); trivial; lia.
@@ -143,7 +149,8 @@ Lemma runs_compute rd f v : action_at offset = Some (Compute rd f, next) ->
   evaluate x f mod 0x10000000000000000 = v ->
   arrives c (base c + next) (put r rd v) m -> runs c offset r m.
 Proof.
-  intros Hact Hv Harrives. apply (runs_action _ Hact). intros a s o Hs (raw & Hraw & ->) Hnext Hword.
+  intros Hact Hv Harrives. apply (runs_action _ Hact).
+  intros a s o Hs (raw & Hraw & ->) Hnext Hword.
   apply (arrives_advance _ _ _ (matches_set_register Hs rd raw) Hnext Hword).
   replace (evaluate (get_register s) f) with (evaluate x f) in Hraw
     by (destruct f; cbn [evaluate]; now rewrite ?(matches_registers _ _ _ _ _ Hs)).
@@ -165,7 +172,8 @@ Qed.
 
 Lemma runs_put size p source k address : action_at offset = Some (Put size p source k, next) ->
   x p + k = address /\ word address -> changeable c address (address + size) ->
-  (forall later, rewrites m later address (address + size) (fun b => byte_of (x source) (b - address)) ->
+  (forall later,
+     rewrites m later address (address + size) (fun b => byte_of (x source) (b - address)) ->
      arrives c (base c + next) r later) ->
   runs c offset r m.
 Proof.
@@ -251,6 +259,10 @@ Ltac with_action rule :=
 Tactic Notation "compute_as" constr(v) :=
   with_action ltac:(fun _ Hact => refine (runs_compute _ _ _ _ _ _ _ v Hact _ _); read_registers).
 
+(** Executes the setting of a constant, where the other registers need not be listed. *)
+Tactic Notation "set_constant" constr(k) :=
+  with_action ltac:(fun _ Hact => refine (runs_compute _ _ _ _ _ _ _ k Hact eq_refl _)).
+
 (** Executes a load or a store at [address]; the first goal is the permission for it. *)
 Tactic Notation "load_at" constr(address) :=
   with_action ltac:(fun _ Hact =>
@@ -286,7 +298,7 @@ Lemma exit_runs c r m status :
   runs c 104 r m.
 Proof.
   intros Hstatus Hknown Hgoal.
-  with_action ltac:(fun _ Hact => refine (runs_compute _ _ _ _ _ _ _ 94 Hact eq_refl _)).
+  set_constant 94.
   step. intros a s [_ Hregisters _ _]. unfold system_call, argument. rewrite !Hregisters.
   unfold listed in *. rewrite !find_listed_put. cbn in Hstatus |- *. rewrite Hstatus.
   destruct Hknown as [-> | ->]; now constructor.

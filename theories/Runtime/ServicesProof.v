@@ -11,7 +11,8 @@ Local Open Scope Z_scope.
 Lemma service_runs c ra gp h sv offset x y z t0 t1 t2 t3 t4 t5 t6 :
   represents (origin c) gp h -> word ra -> ra mod 2 = 0 -> word x -> word y -> word z ->
   service_offset sv = Some offset -> requires sv x y z h -> goal c (Exited 70) ->
-  returns c ra gp (fun result m => exists after, ensures sv x y z h result after /\ represents m gp after) ->
+  returns c ra gp (fun result m =>
+    exists after, ensures sv x y z h result after /\ represents m gp after) ->
   runs c offset (registers_of ra gp x y z t0 t1 t2 t3 t4 t5 t6) (origin c).
 Proof.
   intros Hrep Hra Heven Hx Hy Hz Hoffset Hrequires Hspent Hreturns.
@@ -50,12 +51,14 @@ Lemma runs_eventually s b Hloaded accepted offset :
 Proof. intros x Hpc Hruns. apply Hruns, matches_start; [assumption|repeat constructor]. Qed.
 
 Theorem service_survives n s base sv offset h :
-  core_loaded (state_memory s) base -> service_offset sv = Some offset -> state_pc s = base + offset ->
+  core_loaded (state_memory s) base -> service_offset sv = Some offset ->
+  state_pc s = base + offset ->
   get_register s 1 mod 2 = 0 -> represents (state_memory s) (get_register s 3) h ->
   requires sv (get_register s 10) (get_register s 11) (get_register s 12) h ->
   (forall later after,
      state_pc later = get_register s 1 ->
-     (forall r, ~ In r [5; 6; 7; 10; 11; 12; 28; 29; 30; 31] -> get_register later r = get_register s r) ->
+     (forall r, ~ In r [5; 6; 7; 10; 11; 12; 28; 29; 30; 31] ->
+        get_register later r = get_register s r) ->
      evolves (state_memory s) (state_memory later) ->
      represents (state_memory later) (get_register s 3) after ->
      ensures sv (get_register s 10) (get_register s 11) (get_register s 12) h
@@ -65,8 +68,10 @@ Theorem service_survives n s base sv offset h :
 Proof.
   intros Hloaded Hoffset Hpc Heven Hrep Hrequires Hlater a. apply eventually_survives.
   apply (runs_eventually s base Hloaded _ offset Hpc).
-  apply (service_runs (called_from s base Hloaded _) _ _ h sv); try apply get_register_range; try easy.
-  intros m a0 a1 a2 t0 t1 t2 t3 t4 t5 t6 (after & Hensures & Hafter) later [Hback Hregisters <- Hevolves].
+  apply (service_runs (called_from s base Hloaded _) _ _ h sv); try apply get_register_range;
+    try easy.
+  intros m a0 a1 a2 t0 t1 t2 t3 t4 t5 t6 (after & Hensures & Hafter)
+    later [Hback Hregisters <- Hevolves].
   apply eventually_now, (Hlater later after); trivial.
   - intros r Hkept. rewrite Hregisters. unfold listed. cbn [find_listed In] in *.
     repeat match goal with |- context [r =? ?i] =>

@@ -26,23 +26,27 @@ Definition keeps_mapped (m later : memory) : Prop :=
     permission_at later a = permission_at m a /\ memory_byte later a = memory_byte m a.
 
 Lemma may_place_sound m start : may_place m start region_size = true ->
-  start mod 4096 = 0 /\ word start
-  /\ keeps_mapped m (with_region m start) /\ keeps_mapped m (with_guard (with_region m start) start).
+  start mod 4096 = 0 /\ word start /\ keeps_mapped m (with_region m start)
+  /\ keeps_mapped m (with_guard (with_region m start) start).
 Proof.
-  unfold may_place, user_space_end. rewrite !andb_true_iff, allows_spec, Z.eqb_eq, Z.ltb_lt, Z.leb_le.
+  unfold may_place, user_space_end.
+  rewrite !andb_true_iff, allows_spec, Z.eqb_eq, Z.ltb_lt, Z.leb_le.
   intros [[[[Haligned Hlow] _] Hhigh] Hfree]. split; [assumption|]. split; [lia|].
-  assert (Houtside : forall a, is_mapped (permission_at m a) = true -> ~ start <= a < start + region_size).
+  assert (Houtside : forall a, is_mapped (permission_at m a) = true ->
+            ~ start <= a < start + region_size).
   { intros a Hmapped Ha%Hfree. unfold is_unmapped in Ha. now rewrite Hmapped in Ha. }
   split; intros a Ha%Houtside; unfold with_guard, with_region;
     rewrite ?permission_at_protect_area, ?memory_byte_protect_area, permission_at_map_area,
       memory_byte_map_area; cbn [area_start area_stop];
-    destruct (within_spec start (start + region_size) a), (within_spec start (start + guard_size) a);
+    destruct (within_spec start (start + region_size) a),
+      (within_spec start (start + guard_size) a);
     easy || lia.
 Qed.
 
 Lemma core_loaded_keeps m later b : core_loaded m b -> keeps_mapped m later -> core_loaded later b.
 Proof.
-  intros Hloaded Hkeeps. apply (core_loaded_kept _ _ _ Hloaded). intros a Ha. apply Hkeeps. now rewrite Ha.
+  intros Hloaded Hkeeps. apply (core_loaded_kept _ _ _ Hloaded). intros a Ha. apply Hkeeps.
+  now rewrite Ha.
 Qed.
 
 Definition fresh (m : memory) (gp : Z) : Prop :=
@@ -99,7 +103,8 @@ Proof.
     unfold image_start, image_end in Himage. repeat split; assumption || lia.
 Qed.
 
-Lemma fresh_number a size : 0 <= size -> gp <= a -> a + size <= gp + end_offset -> read_number m a size = 0.
+Lemma fresh_number a size : 0 <= size -> gp <= a -> a + size <= gp + end_offset ->
+  read_number m a size = 0.
 Proof.
   intros Hsize Hlow Hhigh. unfold read_number. rewrite (number_at_byte_of _ _ _ 0); [reflexivity|].
   intros i Hi. apply Hfresh. lia.
@@ -111,7 +116,8 @@ Proof.
   - assumption.
   - intros a Ha. now apply Hfresh.
   - now intros a c (-> & Htracked & _ & Hreadable)%first_heap_cell.
-  - intros a Ha. pose proof (shadow_address_range gp a Hgp Ha) as Hshadow. unfold granule_count, bias.
+  - intros a Ha. pose proof (shadow_address_range gp a Hgp Ha) as Hshadow.
+    unfold granule_count, bias.
     rewrite (proj2 (Hfresh (shadow_address gp a) ltac:(lia))), Z.lxor_0_l.
     pose proof (Z.mod_pos_bound a 8 eq_refl) as Hlow.
     split; [destruct Z.ltb; lia|]. destruct (cells _ a) as [c|] eqn:Hc.
@@ -119,7 +125,8 @@ Proof.
     + now intros ->%Z.ltb_ge.
   - intros x Hx _. apply fresh_number; unfold size_address; arith.
   - unfold bytes_used. rewrite fresh_number by lia. split; try easy.
-    intros a Ha. destruct (cells _ a) as [c|] eqn:Hc; [|reflexivity]. apply first_heap_cell in Hc. lia.
+    intros a Ha. destruct (cells _ a) as [c|] eqn:Hc; [|reflexivity]. apply first_heap_cell in Hc.
+    lia.
 Qed.
 
 Lemma first_heap_initial regs : regs stack_register = gp + heap_offset ->
@@ -162,7 +169,7 @@ Notation setup_registers a0 a1 a2 a3 a4 a5 a7 :=
 
 Lemma refuse_runs c r m : goal c (Exited 71) -> arrives c (base c + 92) r m.
 Proof.
-  intros Hexit. with_action ltac:(fun _ Hact => refine (runs_compute _ _ _ _ _ _ _ 71 Hact eq_refl _)).
+  intros Hexit. set_constant 71.
   with_action ltac:(fun _ Hact => refine (runs_goto _ _ _ _ _ _ Hact eq_refl _)).
   enter. apply (exit_runs _ _ _ 71); [apply find_listed_put|now right|assumption].
 Qed.
@@ -186,7 +193,8 @@ Lemma mapped_runs c start a1 a2 a3 a4 a5 a7 : word start -> goal c (Exited 71) -
   runs c 40 (setup_registers start a1 a2 a3 a4 a5 a7) (origin c).
 Proof.
   intros Hstart Hexit Hplaced.
-  do 2 step; intros Hlow; [now apply refuse_runs|]. do 2 step; intros Hhigh; [now apply refuse_runs|].
+  do 2 step; intros Hlow; [now apply refuse_runs|].
+  do 2 step; intros Hhigh; [now apply refuse_runs|].
   destruct Hplaced as (Haligned & Hloaded & Hmapped & Hnext); [arith|].
   assert (Hgp : well_placed (start + guard_size)) by (unfold well_placed; arith).
   do 5 step. intros a s Hs. unfold system_call, argument.
@@ -212,16 +220,19 @@ Proof.
   destruct may_place eqn:Hplace.
   - apply may_place_sound in Hplace as (Haligned & Hword & Hkeeps & Hkeeps_guarded).
     pose proof (core_loaded_keeps _ _ _ (loaded c) Hkeeps) as Hloaded.
-    apply (give_eventually _ _ 40 _ _ _ _ Hloaded Hs eq_refl eq_refl). rewrite Z.mod_small by exact Hword.
+    apply (give_eventually _ _ 40 _ _ _ _ Hloaded Hs eq_refl eq_refl).
+    rewrite Z.mod_small by exact Hword.
     apply (mapped_runs (Context _ _ Hloaded _ _)); trivial. intros Hrange. cbn [origin base].
-    split; [assumption|]. split; [exact (core_loaded_keeps _ _ _ (loaded c) Hkeeps_guarded)|]. split.
+    split; [assumption|]. split; [exact (core_loaded_keeps _ _ _ (loaded c) Hkeeps_guarded)|].
+    split.
     + apply allows_spec. intros b Hb. unfold with_region. rewrite permission_at_map_area.
       cbn [area_start area_stop]. destruct (within_spec a (a + region_size) b); [reflexivity|lia].
     + intros Hgp. exact (Hnext _ _ Hgp (region_fresh _ _) Hkeeps_guarded).
   - rewrite <- (set_memory_same s), (matches_memory _ _ _ _ _ Hs).
     apply (give_eventually _ _ 40 _ _ _ _ (loaded c) Hs eq_refl eq_refl).
     apply (mapped_runs (Context _ _ (loaded c) _ _)); [apply mod_modulus_range|assumption|].
-    intros Hrange. exfalso. unfold is_error, modulus in Hrange. destruct (within_spec (-4095) 0 a); arith.
+    intros Hrange. exfalso. unfold is_error, modulus in Hrange.
+    destruct (within_spec (-4095) 0 a); arith.
 Qed.
 
 Theorem setup_survives n s base p :
@@ -238,7 +249,8 @@ Proof.
   - exact I.
   - intros m gp Hgp Hfresh Hkeeps later Hend Hmemory Hsp Hpointer.
     apply (segments_loaded_keeps _ _ m) in Hsegments; [|assumption].
-    apply (Hlater later ((gp + heap_offset) / 16) (first_heap p m gp)); rewrite ?Hmemory, ?Hsp, ?Hpointer;
+    apply (Hlater later ((gp + heap_offset) / 16) (first_heap p m gp));
+      rewrite ?Hmemory, ?Hsp, ?Hpointer;
       auto using first_heap_represents, first_heap_initial.
   - apply matches_start; [cbn [Runs.base]; lia|constructor].
 Qed.

@@ -28,7 +28,8 @@ Definition count_below (open a : Z) : Z := Z.max 0 (Z.min 8 (open - a / 8 * 8)).
 Definition recounts (m later : memory) (gp from until open : Z) : Prop :=
   changes_within m later (gp + shadow_offset) (gp + counter_offset)
   /\ forall a, tracked gp a ->
-     granule_count later gp a = if inside from until a then count_below open a else granule_count m gp a.
+     granule_count later gp a =
+     if inside from until a then count_below open a else granule_count m gp a.
 
 Lemma recounts_nothing m gp from open : recounts m m gp from from open.
 Proof. split; [easy|]. intros a _. destruct (inside_spec from from a); [lia|reflexivity]. Qed.
@@ -40,7 +41,8 @@ Proof.
   intros Horder [Hchanges Hfirst] [Hchanges' Hsecond]. split.
   - intros a Ha. now rewrite Hchanges', Hchanges.
   - intros a Ha. rewrite Hsecond, Hfirst by assumption.
-    destruct (inside_spec from reached a), (inside_spec reached until a), (inside_spec from until a);
+    destruct (inside_spec from reached a), (inside_spec reached until a),
+      (inside_spec from until a);
       reflexivity || lia.
 Qed.
 
@@ -55,11 +57,13 @@ Proof.
   intros Hgp Haligned Hfrom Hzone Hrewrites Hbyte. split.
   - intros a Ha. apply (rewrites_outside Hrewrites).
     unfold well_placed, tracked, shadow_address in *. destruct (Z.ltb_spec from gp); arith.
-  - intros a Ha. unfold granule_count. destruct (inside_spec from (from + 8 * granules) a) as [Hin|Hout].
+  - intros a Ha. unfold granule_count.
+    destruct (inside_spec from (from + 8 * granules) a) as [Hin|Hout].
     + replace (shadow_address gp a) with (shadow_address gp from + (a - from) / 8).
       * rewrite (rewrites_inside _ Hrewrites), Hbyte by (clear - Hin; arith).
         now rewrite Z.lxor_assoc, Z.lxor_nilpotent, Z.lxor_0_r.
-      * unfold well_placed, shadow_address in *. destruct (Z.ltb_spec from gp), (Z.ltb_spec a gp); arith.
+      * unfold well_placed, shadow_address in *.
+        destruct (Z.ltb_spec from gp), (Z.ltb_spec a gp); arith.
     + rewrite (rewrites_outside Hrewrites); [reflexivity|].
       unfold well_placed, tracked, shadow_address in *.
       destruct (Z.ltb_spec from gp), (Z.ltb_spec a gp); arith.

@@ -13,7 +13,8 @@ Definition must_trap (s : state) : Prop := eventually (eq (Crashed Breakpoint)) 
 Theorem must_trap_can_crash s : must_trap s -> can_crash s.
 Proof.
   intros Htraps.
-  change (match Running s with Running s => can_crash s | Exited _ => False | Crashed _ => True end).
+  change (match Running s with Running s => can_crash s | Exited _ => False | Crashed _ =>
+    True end).
   induction Htraps as [o <-|now _ IH]; [exact I|]. specialize (IH 0).
   destruct (step 0 now) eqn:Hstep; [eapply crash_later|easy|eapply crash_now]; eassumption.
 Qed.
@@ -21,7 +22,8 @@ Qed.
 (** [s] is at the first instruction of the service [sv], and holds the heap [h]. *)
 Definition calls (s : state) (sv : service) (h : heap) : Prop :=
   exists base offset,
-    core_loaded (state_memory s) base /\ service_offset sv = Some offset /\ state_pc s = base + offset
+    core_loaded (state_memory s) base /\ service_offset sv = Some offset
+    /\ state_pc s = base + offset
     /\ get_register s 1 mod 2 = 0 /\ represents (state_memory s) (get_register s 3) h.
 
 Lemma calls_trap s sv h offset : calls s sv h -> service_offset sv = Some offset ->
@@ -64,7 +66,8 @@ Qed.
 
 (** An owned byte that is raw, such as a redzone of the stack or of a global. *)
 Corollary check_raw_traps a cell :
-  calls s Check h -> x <= a < x + y -> cells h a = Some cell -> addressable cell = false -> must_trap s.
+  calls s Check h -> x <= a < x + y -> cells h a = Some cell -> addressable cell = false ->
+  must_trap s.
 Proof.
   intros Hcalls Ha Hcell Hraw. apply (check_traps a Hcalls Ha). intros [Htracked Hallowed%Z.ltb_lt].
   destruct (represents_shadow _ _ _ (calls_represents Hcalls) a Htracked) as [_ Hexact].
@@ -83,9 +86,11 @@ Qed.
 Corollary check_past_block_traps block size :
   calls s Check h -> blocks h block = Some size -> x <= block + size < x + y -> must_trap s.
 Proof.
-  intros Hcalls Hblock Ha. pose proof (represents_allocated _ _ _ (calls_represents Hcalls)) as Hallocated.
+  intros Hcalls Hblock Ha.
+  pose proof (represents_allocated _ _ _ (calls_represents Hcalls)) as Hallocated.
   pose proof (blocks_below _ _ _ Hallocated _ _ Hblock) as Hbounds.
-  apply (check_unowned_traps _ Hcalls Ha); [lia|apply (blocks_apart _ _ _ Hallocated _ _ _ Hblock); lia].
+  apply (check_unowned_traps _ Hcalls Ha);
+    [lia|apply (blocks_apart _ _ _ Hallocated _ _ _ Hblock); lia].
 Qed.
 
 Corollary check_released_traps before block size a :
@@ -103,7 +108,8 @@ Qed.
 Theorem release_traps : calls s Release h -> blocks h x = None -> must_trap s.
 Proof.
   intros Hcalls Hdead. apply (calls_trap _ _ _ _ Hcalls eq_refl). intros * _ Hrep _ Heven Htrap.
-  apply (release_runs _ _ _ h); trivial. intros m * (size & Hblock & _). fold x in Hblock. congruence.
+  apply (release_runs _ _ _ h); trivial. intros m * (size & Hblock & _). fold x in Hblock.
+  congruence.
 Qed.
 
 Theorem measure_traps : calls s Measure h -> blocks h x = None -> must_trap s.
@@ -145,7 +151,8 @@ Theorem move_traps a : calls s Move h ->
   x <= a < x + z \/ y <= a < y + z -> ~ shadow_allows (state_memory s) gp a -> must_trap s.
 Proof.
   intros Hcalls Ha Hrefused. apply (calls_trap _ _ _ _ Hcalls eq_refl).
-  intros * Horigin Hrep _ _ Htrap. apply (move_refuses _ _ _ _ _ _ _ _ _ a); trivial. now rewrite Horigin.
+  intros * Horigin Hrep _ _ Htrap. apply (move_refuses _ _ _ _ _ _ _ _ _ a); trivial.
+  now rewrite Horigin.
 Qed.
 
 (** Copy traps where move does, and also if [a] lies in both of two different ranges. *)
