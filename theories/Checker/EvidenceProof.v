@@ -2,13 +2,9 @@
 
 From Coq Require Import ZArith List Bool Lia FMapPositive.
 From Crashproof Require Import Checker.Term Checker.Fact Checker.Evidence Checker.Extension.
-From Crashproof Require Import Checker.Meaning Checker.TermProof Checker.FactProof.
+From Crashproof Require Import Checker.Meaning Checker.Invariant Checker.TermProof Checker.FactProof.
 Import ListNotations.
 Local Open Scope Z_scope.
-
-(** Every entry of a map satisfies [P]. *)
-Definition entries {A : Type} (P : positive -> A -> Prop) (all : PositiveMap.t A) : Prop :=
-  forall key a, PositiveMap.find key all = Some a -> P key a.
 
 Lemma entries_empty {A} (P : positive -> A -> Prop) : entries P (PositiveMap.empty A).
 Proof. intros key a. rewrite PositiveMap.gempty. discriminate. Qed.
@@ -33,8 +29,6 @@ Qed.
 Lemma entries_impl {A} (P Q : positive -> A -> Prop) all :
   entries P all -> (forall key a, P key a -> Q key a) -> entries Q all.
 Proof. unfold entries. auto. Qed.
-
-Definition all_known (P : fact -> Prop) (k : knowledge) : Prop := entries (fun _ => P) (numbered k).
 
 Lemma all_known_learn (P : fact -> Prop) k f : all_known P k -> P f -> all_known P (learn k f).
 Proof. intros Old New. apply entries_add; [exact New|]. apply (entries_impl _ _ _ Old). auto. Qed.

@@ -19,6 +19,3 @@ Proof.
   exists (bind next found env). split; [apply bind_agree|]. cbn [gives remaining leaves].
   rewrite all_hold_substitute_closed, resources_hold_substitute_closed, eval_with_fresh; assumption.
 Qed.
-
-Lemma no_extension_holds : extension_holds no_extension.
-Proof. constructor. Qed.
