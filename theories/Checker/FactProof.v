@@ -102,11 +102,6 @@ Section Substitution.
   Proof. unfold all_hold. rewrite Forall_map. split; apply Forall_impl, holds_substitute_by. Qed.
 End Substitution.
 
-Lemma all_hold_substitute x env base args fs :
-  all_hold x env (map (substitute_fact base args) fs)
-  <-> all_hold x (bind base (map (eval env) args) env) fs.
-Proof. apply all_hold_substitute_by, eval_substitute. Qed.
-
 Lemma all_hold_substitute_closed x env args fs :
   all_hold x env (map (substitute_fact 1%positive args) fs)
   <-> all_hold x (closed (map (eval env) args)) fs.

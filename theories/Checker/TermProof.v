@@ -112,9 +112,6 @@ Proof. intros [q ->]%(divisible_divide env). apply Z_mod_mult. Qed.
 Lemma agree_refl next env : agree next env env.
 Proof. intros v _. reflexivity. Qed.
 
-Lemma agree_sym next a b : agree next a b -> agree next b a.
-Proof. intros Agree v Below. symmetry. auto. Qed.
-
 Lemma agree_trans next a b c : agree next a b -> agree next b c -> agree next a c.
 Proof. intros First Second v Below. rewrite Second, First; auto. Qed.
 
@@ -137,18 +134,6 @@ Proof.
   cbn [add_sums] in *. destruct (Pos.compare v w); [destruct (c + d)| |];
     try apply andb_true_intro; auto.
 Qed.
-
-Lemma scoped_scale next k t : scoped next t = true -> scoped next (scale k t) = true.
-Proof.
-  intros Scoped.
-  assert (General : scoped next (Term 0 (map (fun '(v, c) => (v, k * c)) (coefficients t))) = true).
-  { apply forallb_forall. intros pair [[v c] [<- Listed]]%in_map_iff.
-    exact (proj1 (forallb_forall _ _) Scoped _ Listed). }
-  destruct k as [|[| |]|]; auto.
-Qed.
-
-Lemma scoped_sub next a b : scoped next a = true -> scoped next b = true -> scoped next (sub a b) = true.
-Proof. unfold sub. auto using scoped_add, scoped_scale. Qed.
 
 Lemma eval_agree next env other t :
   agree next env other -> scoped next t = true -> eval other t = eval env t.
@@ -194,9 +179,6 @@ Proof. rewrite bind_above, position_eq, advance_eq by apply advance_le. f_equal.
 
 Lemma bind_first base a numbers env : bind base (a :: numbers) env base = a.
 Proof. exact (bind_advance base (a :: numbers) env 0). Qed.
-
-Lemma bind_second base a b numbers env : bind base (a :: b :: numbers) env (Pos.succ base) = b.
-Proof. exact (bind_advance base (a :: b :: numbers) env 1). Qed.
 
 Lemma bind_ext base numbers env other :
   agree base env other -> forall v, bind base numbers other v = bind base numbers env v.
