@@ -6,13 +6,6 @@ From Crashproof Require Import Checker.Term Checker.Meaning.
 Import ListNotations.
 Local Open Scope Z_scope.
 
-(** Takes apart a hypothesis which says that a chain of [let?] and [require] succeeded. The
-    equations are for [assumption] and [eauto] to find. *)
-Ltac succeeded H :=
-  repeat match type of H with
-         | match ?a with _ => _ end = _ => destruct a eqn:?; try discriminate H
-         end.
-
 Ltac split_andb :=
   repeat match goal with H : _ && _ = true |- _ => apply andb_prop in H; destruct H end.
 
@@ -133,6 +126,15 @@ Proof.
   destruct (andb_prop _ _ Left) as [V A], (andb_prop _ _ Right) as [W B].
   cbn [add_sums] in *. destruct (Pos.compare v w); [destruct (c + d)| |];
     try apply andb_true_intro; auto.
+Qed.
+
+Lemma scoped_scale next k t : scoped next t = true -> scoped next (scale k t) = true.
+Proof.
+  intros Scoped.
+  assert (General : scoped next (Term 0 (map (fun '(v, c) => (v, k * c)) (coefficients t))) = true).
+  { apply forallb_forall. intros pair [[v c] [<- Listed]]%in_map_iff.
+    exact (proj1 (forallb_forall _ _) Scoped _ Listed). }
+  destruct k as [|[| |]|]; auto.
 Qed.
 
 Lemma eval_agree next env other t :
