@@ -40,6 +40,15 @@ const VISIBLE_BUGS: &[&str] = &[
     "-fsanitize-trap=array-bounds,integer-divide-by-zero",
 ];
 
+/// Reports name files as the user did, and each trap keeps the line of its own check.
+const SOURCE_LINES: &[&str] = &[
+    "-fdebug-compilation-dir=.",
+    "-mllvm",
+    "-ubsan-unique-traps",
+    "-mllvm",
+    "-enable-tail-merge=false",
+];
+
 /// `zig cc` does not know AddressSanitizer, so these go past it to clang.
 const SANITIZER_FRONT_END: &[&str] = &[
     "-fsanitize=address",
@@ -125,7 +134,7 @@ fn sanitizer() -> impl Iterator<Item = String> {
 pub fn for_program(request: &Request) -> Vec<String> {
     let mut flags = common(request.level);
     flags.extend(words(VISIBLE_BUGS).chain(sanitizer()));
-    flags.push("-fdebug-compilation-dir=.".to_owned());
+    flags.extend(words(SOURCE_LINES));
     flags.extend(request.definitions.iter().map(|d| format!("-D{d}")));
     flags
 }

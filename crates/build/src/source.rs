@@ -33,6 +33,11 @@ const FOREIGN_MACROS: &[&str] = &[
     "__s390x__",
 ];
 
+/// clang puts this line before each `#if`, and three more after it. Only the marker that follows
+/// them tells where the `#if` was.
+const WRAPPER: &str = "#if 0 /* disabled by -frewrite-includes */";
+const WRAPPER_END: usize = 3;
+
 #[derive(Debug)]
 pub struct Source {
     /// A relative path, distinct among the sources of one program.
@@ -78,10 +83,23 @@ impl Source {
 
     /// Calls `visit` with the file, number and text of each line outside the system's headers.
     fn own_lines(&self, mut visit: impl FnMut(&str, u32, &str)) {
+        let text = String::from_utf8_lossy(&self.text);
         let mut place = None;
-        for line in String::from_utf8_lossy(&self.text).lines() {
+        let mut wrapped: Option<Vec<&str>> = None;
+        for line in text.lines() {
             if let Some(marker) = Marker::parse(line) {
                 place = Some(marker).filter(|m| !m.system && !m.file.starts_with('<'));
+                if let (Some(lines), Some(marker)) = (wrapped.take(), &place) {
+                    let conditional = &lines[..lines.len().saturating_sub(WRAPPER_END)];
+                    let first = marker.line.saturating_sub(conditional.len() as u32);
+                    (first..)
+                        .zip(conditional)
+                        .for_each(|(n, line)| visit(&marker.file, n, line));
+                }
+            } else if let Some(lines) = &mut wrapped {
+                lines.push(line);
+            } else if line == WRAPPER {
+                wrapped = Some(Vec::new());
             } else if let Some(marker) = &mut place {
                 visit(&marker.file, marker.line, line);
                 marker.line += 1;

@@ -9,6 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
+pub use tempfile::TempDir as Scratch;
 
 /// The folder of this version of the cache's layout.
 const LAYOUT: &str = "v1";
@@ -73,7 +74,7 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), FileError> {
 }
 
 /// A fresh folder for temporary files, which is removed when it is dropped.
-pub fn scratch() -> Result<tempfile::TempDir, FileError> {
+pub fn scratch() -> Result<Scratch, FileError> {
     tempfile::TempDir::with_prefix("crashproof-").at(std::env::temp_dir())
 }
 

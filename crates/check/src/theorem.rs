@@ -59,7 +59,7 @@ impl<'a> Claim<'a> {
     pub(crate) fn definitions(&self) -> String {
         let (require, lemmas) = match self.trusted_lemmas {
             Some(_) => ("Require Lemmas.", "Lemmas.lemmas"),
-            None => ("", "Crashproof.Checker.Check.no_extension"),
+            None => ("", "Crashproof.Checker.Extension.no_extension"),
         };
         let (elf, certificate) = (packed(self.elf), packed(self.certificate));
         format!(

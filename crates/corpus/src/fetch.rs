@@ -1,0 +1,139 @@
+//! Downloads a pinned archive with its registry's own client, so that the machine's mirrors and
+//! proxies apply, and unpacks it into the cache.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use crashproof_cache::{Entry, Key, scratch, sha256, write};
+
+use crate::manifest::{Registry, Source};
+
+/// The archive's top folder.
+pub fn unpacked(source: &Source) -> Result<PathBuf> {
+    let entry = Entry::new("corpus", &Key::of([&source.sha256]));
+    let folder = entry.ensure(|draft| {
+        eprintln!("Downloading {}", source.archive);
+        let downloads = scratch()?;
+        let archive = match source.registry {
+            Registry::Crates => from_crates(source, downloads.path())?,
+            Registry::Pypi => from_pypi(source, downloads.path())?,
+            Registry::Debian => from_debian(source, downloads.path())?,
+        };
+        let hash = sha256(
+            &fs::read(&archive).with_context(|| format!("{} did not arrive", source.archive))?,
+        );
+        ensure!(
+            hash == source.sha256,
+            "{} has the hash {hash}, not the pinned one",
+            source.archive
+        );
+        let options = ["--strip-components=1", "--no-same-owner", "-xf"];
+        output(
+            Command::new("tar")
+                .current_dir(draft)
+                .args(options)
+                .arg(archive),
+        )
+        .map(drop)
+    })?;
+    Ok(folder.to_owned())
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    let output = command
+        .output()
+        .with_context(|| format!("cannot run {command:?}"))?;
+    ensure!(
+        output.status.success(),
+        "{command:?} failed:\n{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Cargo keeps each archive that it has looked into, in one folder for each registry.
+fn from_crates(source: &Source, folder: &Path) -> Result<PathBuf> {
+    let release = format!("{}@{}", source.package, source.release);
+    output(
+        Command::new("cargo")
+            .current_dir(folder)
+            .args(["info", &release]),
+    )?;
+    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = home
+        .or_else(|| Some(std::env::home_dir()?.join(".cargo")))
+        .unwrap_or_default();
+    let registries = fs::read_dir(home.join("registry/cache"))?.flatten();
+    let mut archives = registries.map(|registry| registry.path().join(&source.archive));
+    archives
+        .find(|path| path.exists())
+        .context("cargo did not keep the archive")
+}
+
+/// pip runs a source package's build script, so it must check the hash itself beforehand.
+fn from_pypi(source: &Source, folder: &Path) -> Result<PathBuf> {
+    let Source {
+        package,
+        release,
+        sha256,
+        ..
+    } = source;
+    write(
+        &folder.join("pin.txt"),
+        format!("{package}=={release} --hash=sha256:{sha256}\n"),
+    )?;
+    let mut pip = Command::new("python3");
+    pip.current_dir(folder)
+        .args(["-m", "pip", "download", "--no-deps", "-r", "pin.txt"]);
+    output(pip.args(["--no-binary", package]))?;
+    Ok(folder.join(&source.archive))
+}
+
+/// Uses package lists of its own, so it needs no root and leaves the machine's as they are.
+fn from_debian(source: &Source, folder: &Path) -> Result<PathBuf> {
+    let listing = [
+        "indextargets",
+        "--no-release-info",
+        "--format",
+        "$(REPO_URI)",
+    ];
+    let mirrors = output(Command::new("apt-get").args(listing))?;
+    let mirror = mirrors
+        .lines()
+        .find(|uri| uri.ends_with("/debian/") || uri.ends_with("/debian.list/"));
+    let mirror = mirror.context("this target needs a machine whose apt uses a Debian mirror")?;
+    let key = "signed-by=/usr/share/keyrings/debian-archive-keyring.gpg";
+    write(
+        &folder.join("sources.list"),
+        format!("deb-src [{key}] {mirror} {} main\n", source.release),
+    )?;
+    fs::create_dir_all(folder.join("lists/partial"))?;
+
+    let apt = |arguments: &[&str]| {
+        let places = [
+            ("Etc::SourceList", "sources.list"),
+            ("Etc::SourceParts", "none"),
+            ("State::Lists", "lists"),
+            ("Cache", "."),
+        ];
+        let places =
+            places.map(|(name, path)| format!("-oDir::{name}={}", folder.join(path).display()));
+        output(
+            Command::new("apt-get")
+                .current_dir(folder)
+                .args(places)
+                .args(arguments),
+        )
+    };
+    apt(&["update"])?;
+    apt(&[
+        "source",
+        "--download-only",
+        "--tar-only",
+        "--only-source",
+        &source.package,
+    ])?;
+    Ok(folder.join(&source.archive))
+}

@@ -1,0 +1,61 @@
+//! The format of `corpus/NAME.toml`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+const VERSION: u32 = 1;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    version: u32,
+    /// A file in `corpus/harness/`.
+    pub harness: String,
+    /// The library's folder in the archive, which is also searched for headers.
+    pub folder: PathBuf,
+    /// The library's sources, from `folder`.
+    #[serde(default)]
+    pub files: Vec<PathBuf>,
+    #[serde(default)]
+    pub definitions: Vec<String>,
+    /// The bytes of a crashing input. A target without one must be proved.
+    pub crash: Option<Vec<u8>>,
+    pub source: Source,
+}
+
+/// An archive in a package registry, pinned by its hash.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Source {
+    pub registry: Registry,
+    pub package: String,
+    /// A version; for Debian, a suite.
+    pub release: String,
+    pub archive: String,
+    pub sha256: String,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Registry {
+    Crates,
+    Pypi,
+    Debian,
+}
+
+impl Manifest {
+    pub fn read(path: &Path) -> Result<Manifest> {
+        let place = || path.display().to_string();
+        let text = fs::read_to_string(path).with_context(place)?;
+        let manifest: Manifest = toml::from_str(&text).with_context(place)?;
+        ensure!(
+            manifest.version == VERSION,
+            "{}: `version` must be {VERSION}",
+            place()
+        );
+        Ok(manifest)
+    }
+}
