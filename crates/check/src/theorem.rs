@@ -48,10 +48,10 @@ impl<'a> Claim<'a> {
         }
     }
 
-    /// The modules that a library must hold: `main`, and those that the lemmas require.
+    /// The modules that a library must hold to run `main` on this claim.
     pub fn modules(&self, main: &'a str) -> Vec<&'a str> {
         let mut modules = theories::requirements(self.trusted_lemmas.unwrap_or_default());
-        modules.push(main);
+        modules.extend(["Spec.Bytes", main]);
         modules
     }
 
