@@ -3,6 +3,7 @@
 use crashproof_arith::{Bound, Solver};
 use crashproof_logic::{Fact, FactId, Int, Refutation, Term, Var};
 use proptest::prelude::*;
+use proptest::sample::Index;
 
 fn combine(facts: &[Fact], combination: &[(FactId, Int)]) -> Term {
     let multiple = |(id, factor): &(FactId, Int)| match &facts[id.0 as usize - 1] {
@@ -237,7 +238,7 @@ proptest! {
     #[test]
     fn forks_keep_their_own_facts(
         rounds in prop::collection::vec(
-            (any::<prop::sample::Index>(), fact(term(7, LARGE)), fact(term(7, UNITS)), term(7, LARGE)),
+            (any::<Index>(), fact(term(7, LARGE)), fact(term(7, UNITS)), term(7, LARGE)),
             1..20,
         ),
     ) {
