@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use crashproof_cache::{At, FileError};
 
 pub use flags::Level;
-pub use source::{ArchitectureTest, Source};
+pub use source::{ArchitectureTest, Source, lines};
 pub use zig::{VERSION as ZIG_VERSION, Zig};
 
 const HARNESS: &str = "LLVMFuzzerTestOneInput";
@@ -128,7 +128,8 @@ fn validate_file(path: &Path) -> Result<(), Error> {
     let why = match path.extension().and_then(|e| e.to_str()) {
         _ if !is_file => "not a file; name each C file, and give folders of headers with -I",
         Some("c") => return Ok(()),
-        Some("cc" | "cpp" | "cxx" | "c++" | "C") => "C++ is not supported",
+        Some("cc" | "cpp" | "cxx" | "c++") => "C++ is not supported",
+        Some("C") => "compilers take .C for C++, which is not supported; a C file must end in .c",
         Some("h") => "a header is not compiled by itself; give its folder with -I",
         _ => "not a C source file (its name must end in .c)",
     };

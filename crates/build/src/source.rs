@@ -83,10 +83,10 @@ impl Source {
 
     /// Calls `visit` with the file, number and text of each line outside the system's headers.
     fn own_lines(&self, mut visit: impl FnMut(&str, u32, &str)) {
-        let text = String::from_utf8_lossy(&self.text);
+        let text: Vec<_> = lines(&self.text).map(String::from_utf8_lossy).collect();
         let mut place = None;
         let mut wrapped: Option<Vec<&str>> = None;
-        for line in text.lines() {
+        for line in text.iter().map(|line| &**line) {
             if let Some(marker) = Marker::parse(line) {
                 place = Some(marker).filter(|m| !m.system && !m.file.starts_with('<'));
                 if let (Some(lines), Some(marker)) = (wrapped.take(), &place) {
@@ -136,6 +136,16 @@ impl Source {
         });
         tests
     }
+}
+
+/// The lines of a file as a C compiler counts them: each ends in LF, CR LF or CR.
+pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let lines = text.split(|&byte| byte == b'\n');
+    lines.flat_map(|line| {
+        line.strip_suffix(b"\r")
+            .unwrap_or(line)
+            .split(|&byte| byte == b'\r')
+    })
 }
 
 /// A line such as `# 12 "lib/a.h" 2 3`, where the flag 3 means a system header.
