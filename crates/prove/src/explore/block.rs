@@ -1,0 +1,142 @@
+//! Takes a path through one block, and sends what comes out to the next.
+
+use std::time::Instant;
+
+use crashproof_binary::{Expr, Micro, Register};
+use crashproof_logic::{Condition, Ending, Fact, Proof, Script, Term};
+
+use super::{Explorer, Leaf, Timeout, Waiting, following};
+use crate::flow::{Block, Function, Instruction, Registers};
+use crate::path::{Path, Progress};
+
+fn pair(scripts: Vec<Script>) -> [Script; 2] {
+    scripts.try_into().expect("a fork in two has two scripts")
+}
+
+impl<'a> Explorer<'a, '_> {
+    pub(super) fn run_block(
+        &mut self,
+        function: &Function,
+        block: &Block,
+        leaf: Leaf<'a>,
+        waiting: &mut Waiting<'a>,
+    ) -> Result<(), Timeout> {
+        if self.deadline.is_some_and(|end| Instant::now() >= end) {
+            return Err(Timeout);
+        }
+        let mut inside = vec![leaf];
+        while let Some(mut leaf) = inside.pop() {
+            let pc = leaf
+                .path
+                .state
+                .address()
+                .expect("a block has constant addresses");
+            let instruction = block.instruction(pc).expect("the path is in its block");
+            let micro = instruction.micro.as_ref();
+            let progress = leaf.path.execute(micro, instruction.relevant_after);
+            self.report(&mut leaf.path, Some(pc));
+            self.executed += 1;
+            leaf.path.trace.executed.push(pc);
+            match progress {
+                Progress::Onward if block.instruction(following(pc)).is_some() => inside.push(leaf),
+                Progress::Onward => self.leave(function, pc, instruction, leaf, waiting)?,
+                Progress::Cases(fact) => inside.extend(self.cases(leaf, fact)),
+                Progress::Branch(hints, proofs, condition) => {
+                    for side in self.branch(leaf, hints, proofs, &condition) {
+                        self.leave(function, pc, instruction, side, waiting)?;
+                    }
+                }
+                Progress::Finish => self.tree.finish(leaf, Ending::Finish),
+                Progress::Stuck => self.tree.abandon(leaf),
+            }
+        }
+        Ok(())
+    }
+
+    /// Splits a path on an arithmetic fact. Gives the cases that are possible.
+    pub fn cases(&mut self, leaf: Leaf<'a>, fact: Fact) -> Vec<Leaf<'a>> {
+        let (yes, no) =
+            (leaf.path.state.cases(&fact)).expect("the fact is arithmetic and in scope");
+        let sides = vec![leaf.path.continued(yes), leaf.path.continued(no)];
+        let leaves = self.tree.fork(leaf, sides, |scripts| {
+            let [yes, no] = pair(scripts);
+            Ending::Cases(fact, yes, no)
+        });
+        self.possible(leaves)
+    }
+
+    fn branch(
+        &mut self,
+        leaf: Leaf<'a>,
+        hints: Vec<Term>,
+        proofs: Vec<Proof>,
+        condition: &Condition,
+    ) -> Vec<Leaf<'a>> {
+        let side = |taken| -> Path<'a> {
+            let state = leaf.path.state.branch(condition, taken);
+            leaf.path
+                .continued(state.expect("the condition is in scope"))
+        };
+        let sides = vec![side(true), side(false)];
+        let leaves = self.tree.fork(leaf, sides, |scripts| {
+            let [yes, no] = pair(scripts);
+            Ending::Branch(hints, proofs, yes, no)
+        });
+        self.possible(leaves)
+    }
+
+    /// Closes the leaves whose newest fact contradicts the others.
+    fn possible(&mut self, leaves: Vec<Leaf<'a>>) -> Vec<Leaf<'a>> {
+        let mut possible = Vec::new();
+        for mut leaf in leaves {
+            let newest = leaf
+                .path
+                .state
+                .known
+                .iter()
+                .next_back()
+                .map(|(_, f)| f.clone());
+            newest.iter().for_each(|fact| leaf.path.sharpen(fact));
+            match leaf.path.solver.refute() {
+                Some(refutation) => self.tree.finish(leaf, Ending::Absurd(refutation)),
+                None => possible.push(leaf),
+            }
+        }
+        possible
+    }
+
+    /// Sends on a path that has executed the last instruction of a block, at `pc`.
+    fn leave(
+        &mut self,
+        function: &Function,
+        pc: u64,
+        instruction: &Instruction,
+        leaf: Leaf<'a>,
+        waiting: &mut Waiting<'a>,
+    ) -> Result<(), Timeout> {
+        let place = |leaf: &Leaf| function.position(leaf.path.state.address()?);
+        let returns = |target: &Expr| Registers::read_by(target).contains(Register::LINK);
+        match &instruction.micro {
+            Some(Micro::Jump { link, .. }) if *link == Register::LINK => {
+                // A callee may also come back by `longjmp`, to this function or to a caller.
+                for leaf in self.call(leaf, Some(pc), instruction.relevant_after)? {
+                    match place(&leaf) {
+                        Some(position) => waiting.add(position, leaf),
+                        None => waiting.returned.push(leaf),
+                    }
+                }
+            }
+            None => waiting.returned.push(leaf),
+            Some(Micro::Jump { target, .. }) if returns(target) => waiting.returned.push(leaf),
+            Some(_) => match place(&leaf) {
+                Some(position) => waiting.add(position, leaf),
+                None => {
+                    let site = leaf.path.state.address().is_none().then_some(pc);
+                    let returned = self.call(leaf, site, instruction.relevant_after)?;
+                    waiting.returned.extend(returned);
+                }
+            },
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,326 @@
+//! Loops. One that needs no variable is unrolled. Any other gets labels at its head, whose
+//! invariants are weakened until every path that comes round satisfies one.
+//!
+//! Each round starts over from the loop's entry, inner loops included. The last round is the proof.
+
+use std::ops::Range;
+
+use crashproof_logic::Name;
+
+use super::merge::MOST_DISJUNCTS;
+use super::tree::Checkpoint;
+use super::{Explorer, Leaf, Timeout, Waiting};
+use crate::flow::{Function, Position, Registers};
+use crate::join::{Invariant, Snapshot, Widening};
+use crate::path::{Gap, Guard, Path};
+
+/// The kernel pays for every unrolled instruction.
+const MOST_UNROLLED: u64 = 1000;
+const MOST_ROUNDS: u32 = 40;
+
+/// The blocks of a loop, its head first.
+#[derive(Clone)]
+struct Loop<'f> {
+    function: &'f Function,
+    blocks: Range<Position>,
+    relevant: Registers,
+}
+
+/// What became of the paths that went round a loop once.
+#[derive(Default)]
+struct Round<'a> {
+    again: Vec<Leaf<'a>>,
+    exits: Waiting<'a>,
+}
+
+/// One label at the head of a loop.
+struct Head<'a> {
+    name: Name,
+    widening: Widening,
+    /// The invariant and the path at its start, once there is one.
+    current: Option<(Invariant, Path<'a>)>,
+    /// A path that belongs here. For the first label it is the loop's entry.
+    example: Path<'a>,
+}
+
+impl Head<'_> {
+    fn invariant(&self) -> &Invariant {
+        &self
+            .current
+            .as_ref()
+            .expect("heads are widened before use")
+            .0
+    }
+}
+
+fn marks(path: &Path) -> usize {
+    let objects = path.state.memory.iter().filter_map(|(_, r)| r.as_object());
+    let notes = objects.flat_map(|object| object.notes.iter());
+    notes.filter(|note| note.is_addressable()).count()
+}
+
+impl<'a> Explorer<'a, '_> {
+    pub(super) fn run_loop(
+        &mut self,
+        function: &Function,
+        blocks: Range<Position>,
+        waiting: &mut Waiting<'a>,
+    ) -> Result<(), Timeout> {
+        // Paths that enter in the middle first run up to the head.
+        self.run_range(function, blocks.start.next()..blocks.end, waiting)?;
+        let entries = waiting.take(blocks.start);
+        let this = Loop {
+            function,
+            relevant: function.block(blocks.start).relevant,
+            blocks,
+        };
+        let peel = self.settings.peel && self.loop_depth == 0;
+        self.loop_depth += 1;
+        let result = self.enter_loop(&this, entries, peel, waiting);
+        self.loop_depth -= 1;
+        result
+    }
+
+    fn enter_loop(
+        &mut self,
+        this: &Loop,
+        entries: Vec<Leaf<'a>>,
+        peel: bool,
+        waiting: &mut Waiting<'a>,
+    ) -> Result<(), Timeout> {
+        for entry in self.merge(entries, this.relevant) {
+            let checkpoint = self.tree.checkpoint(entry);
+            let first = self.unroll(this, checkpoint)?;
+            if first.again.is_empty() || peel {
+                waiting.absorb(first.exits);
+                self.enter_loop(this, first.again, false, waiting)?;
+            } else {
+                waiting.absorb(self.converge(this, checkpoint, first)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn round(&mut self, this: &Loop, leaf: Leaf<'a>, round: &mut Round<'a>) -> Result<(), Timeout> {
+        let Range { start, end } = this.blocks;
+        let mut waiting = Waiting::default();
+        self.run_block(
+            this.function,
+            this.function.block(start),
+            leaf,
+            &mut waiting,
+        )?;
+        self.run_range(this.function, start.next()..end, &mut waiting)?;
+        round.again.extend(waiting.take(start));
+        round.exits.absorb(waiting);
+        Ok(())
+    }
+
+    /// Runs all rounds of a loop if none of them learns a fact, and else just the first.
+    fn unroll(&mut self, this: &Loop, checkpoint: Checkpoint) -> Result<Round<'a>, Timeout> {
+        let mut leaf = self.tree.resume(checkpoint);
+        let known = leaf.path.state.known.next_fact();
+        let mut limit = self.executed + MOST_UNROLLED;
+        for count in 0.. {
+            let (executed, marked) = (self.executed, marks(&leaf.path));
+            let mut round = Round::default();
+            self.round(this, leaf, &mut round)?;
+            let is_concrete =
+                matches!(&round.again[..], [only] if only.path.state.known.next_fact() == known);
+            if round.again.is_empty() || (count == 0 && !is_concrete) {
+                return Ok(round);
+            }
+            leaf = round.again.remove(0);
+            // No invariant can describe a growing list of redzones, so such rounds are free.
+            if marks(&leaf.path) > marked {
+                limit += self.executed - executed;
+            }
+            if !is_concrete || self.executed > limit {
+                break;
+            }
+        }
+        let (leaf, mut first) = (self.tree.resume(checkpoint), Round::default());
+        self.round(this, leaf, &mut first)?;
+        Ok(first)
+    }
+
+    fn converge(
+        &mut self,
+        this: &Loop,
+        checkpoint: Checkpoint,
+        mut round: Round<'a>,
+    ) -> Result<Waiting<'a>, Timeout> {
+        let entry = self.tree.scope(checkpoint.node).clone();
+        let mut heads = vec![self.head(&entry)];
+        let mut may_narrow = true;
+        for count in 0..MOST_ROUNDS {
+            let Some(owners) = self.assign(this, &mut heads, &round.again) else {
+                break;
+            };
+            let admit = |(leaf, owner): (&mut Leaf, &usize)| {
+                heads[*owner]
+                    .current
+                    .as_ref()?
+                    .0
+                    .admit(&entry, &mut leaf.path)
+            };
+            let arrivals: Option<Vec<_>> = round.again.iter_mut().zip(&owners).map(admit).collect();
+            match arrivals {
+                None => self.widen(this, checkpoint, &mut heads, &round, &owners),
+                Some(arrivals) => {
+                    let wanted = self.settings.narrow || self.has_open_checks(checkpoint, &round);
+                    let tighter = std::mem::take(&mut may_narrow)
+                        && wanted
+                        && narrow(&entry, &mut heads, &round, &owners);
+                    if !tighter {
+                        let jumps = round.again.into_iter().zip(owners).zip(arrivals);
+                        for ((leaf, owner), arrival) in jumps {
+                            self.goto(leaf, heads[owner].name, Some(arrival));
+                        }
+                        return Ok(round.exits);
+                    }
+                }
+            }
+            for head in &heads {
+                let invariant = head.invariant();
+                tracing::debug!(pc = %entry.state.pc, depth = self.loop_depth, count, %invariant, "loop");
+            }
+            round = self.round_from_labels(this, checkpoint, &heads)?;
+        }
+        let leaf = self.tree.resume(checkpoint);
+        self.give_up(leaf, Gap::no_invariant());
+        Ok(Waiting::default())
+    }
+
+    fn head(&mut self, example: &Path<'a>) -> Head<'a> {
+        Head {
+            name: self.fresh_name(),
+            widening: Widening::default(),
+            current: None,
+            example: example.clone(),
+        }
+    }
+
+    /// The index of the head for each path, with new heads for those unlike all.
+    fn assign(
+        &mut self,
+        this: &Loop,
+        heads: &mut Vec<Head<'a>>,
+        leaves: &[Leaf<'a>],
+    ) -> Option<Vec<usize>> {
+        let mut owners = Vec::new();
+        for leaf in leaves {
+            let snapshot = Snapshot::of(&leaf.path, this.relevant);
+            let find = |test: fn(&Snapshot, &Snapshot) -> bool| {
+                heads.iter().position(|head| {
+                    let start = head.current.as_ref().map_or(&head.example, |c| &c.1);
+                    test(&Snapshot::of(start, this.relevant), &snapshot)
+                })
+            };
+            owners.push(match find(|a, b| a.is_like(b)) {
+                Some(index) => index,
+                None if heads.len() == MOST_DISJUNCTS => find(|a, b| a.layout == b.layout)?,
+                None => {
+                    heads.push(self.head(&leaf.path));
+                    heads.len() - 1
+                }
+            });
+        }
+        Some(owners)
+    }
+
+    fn widen(
+        &self,
+        this: &Loop,
+        checkpoint: Checkpoint,
+        heads: &mut [Head<'a>],
+        round: &Round<'a>,
+        owners: &[usize],
+    ) {
+        let entry = self.tree.scope(checkpoint.node);
+        let traces = self.tree.traces_since(checkpoint).chain(round.traces());
+        let guards: Vec<&Guard> = traces.flat_map(|trace| &trace.guards).collect();
+        for (index, head) in heads.iter_mut().enumerate() {
+            let later = round.paths_of(index, owners);
+            if later.is_empty() && head.current.is_some() {
+                continue;
+            }
+            let (previous, start) = head.current.as_ref().map(|c| (&c.0, &c.1)).unzip();
+            let earlier: Vec<&Path> = (index == 0)
+                .then_some(entry)
+                .into_iter()
+                .chain(start)
+                .collect();
+            let paths = (&earlier[..], &later[..]);
+            let invariant = (head.widening).next(entry, previous, paths, &guards, this.relevant);
+            let start = invariant.enter(entry, &[]);
+            head.current = Some((invariant, start));
+        }
+    }
+
+    fn has_open_checks(&self, checkpoint: Checkpoint, round: &Round) -> bool {
+        let mut traces = self.tree.traces_since(checkpoint).chain(round.traces());
+        traces.any(|trace| !trace.open.is_empty())
+    }
+
+    fn round_from_labels(
+        &mut self,
+        this: &Loop,
+        checkpoint: Checkpoint,
+        heads: &[Head<'a>],
+    ) -> Result<Round<'a>, Timeout> {
+        let mut entry = self.tree.resume(checkpoint);
+        let arrival =
+            (heads[0].invariant()).admit(self.tree.scope(checkpoint.node), &mut entry.path);
+        self.goto(entry, heads[0].name, arrival);
+        let names: Vec<Name> = heads.iter().map(|head| head.name).collect();
+        let mut round = Round::default();
+        for head in heads {
+            let invariant = head.invariant();
+            let body = invariant.enter(self.tree.scope(checkpoint.node), &names);
+            let leaf =
+                (self.tree).define(checkpoint.node, head.name, invariant.sketch.clone(), body);
+            self.round(this, leaf, &mut round)?;
+        }
+        Ok(round)
+    }
+}
+
+/// Tightens the invariants that the last round allows to. Gives whether there were any.
+fn narrow<'a>(
+    entry: &Path<'a>,
+    heads: &mut [Head<'a>],
+    round: &Round<'a>,
+    owners: &[usize],
+) -> bool {
+    let mut tightened = false;
+    for (index, head) in heads.iter_mut().enumerate() {
+        let mut paths = round.paths_of(index, owners);
+        paths.extend((index == 0).then_some(entry));
+        if !paths.is_empty()
+            && let Some(invariant) = head.widening.narrowed(entry, head.invariant(), &paths)
+        {
+            let start = invariant.enter(entry, &[]);
+            head.current = Some((invariant, start));
+            tightened = true;
+        }
+    }
+    tightened
+}
+
+impl<'a> Round<'a> {
+    /// The traces that are not yet in the tree.
+    fn traces(&self) -> impl Iterator<Item = &crate::path::Trace> {
+        let leaves = self.again.iter().chain(self.exits.leaves());
+        leaves.map(|leaf| &leaf.path.trace)
+    }
+
+    fn paths_of(&self, head: usize, owners: &[usize]) -> Vec<&Path<'a>> {
+        let owned = self
+            .again
+            .iter()
+            .zip(owners)
+            .filter(|(_, owner)| **owner == head);
+        owned.map(|(leaf, _)| &leaf.path).collect()
+    }
+}

@@ -1,0 +1,244 @@
+//! The static shape of each function: its blocks, its loops, and the registers that matter.
+//!
+//! All of it only guides the search. Where a path really goes is decided by executing it, so a
+//! missing or a spurious edge costs time or precision, never soundness.
+
+mod order;
+mod relevance;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
+
+use crashproof_binary::{DebugInfo, Expr, Micro, Program, Register};
+
+pub(crate) use relevance::Registers;
+
+/// The place of a block in its function's order. Only the edges that close a loop go backwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Position(usize);
+
+impl Position {
+    pub const FIRST: Self = Self(0);
+
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+pub(crate) struct Instruction {
+    /// `None` at an entry of the core, and where the logic knows no instruction.
+    pub micro: Option<Micro>,
+    /// The registers that matter once it has run.
+    pub relevant_after: Registers,
+}
+
+pub(crate) struct Block {
+    pub start: u64,
+    pub instructions: Vec<Instruction>,
+    pub relevant: Registers,
+    /// Whether several edges lead here.
+    pub merges: bool,
+    /// For the head of a loop, the position after the loop's last block.
+    pub loop_end: Option<Position>,
+}
+
+impl Block {
+    pub fn instruction(&self, pc: u64) -> Option<&Instruction> {
+        let index = pc.checked_sub(self.start)? / INSTRUCTION_SIZE;
+        self.instructions.get(usize::try_from(index).ok()?)
+    }
+}
+
+/// The code that can run from an entry until it returns. That includes the targets of tail calls.
+pub(crate) struct Function {
+    pub entry: u64,
+    blocks: Vec<Block>,
+    positions: HashMap<u64, Position>,
+}
+
+impl Function {
+    pub fn block(&self, position: Position) -> &Block {
+        &self.blocks[position.0]
+    }
+
+    pub fn position(&self, pc: u64) -> Option<Position> {
+        self.positions.get(&pc).copied()
+    }
+
+    pub fn end(&self) -> Position {
+        Position(self.blocks.len())
+    }
+}
+
+pub(crate) const INSTRUCTION_SIZE: u64 = 4;
+
+/// How control leaves an instruction.
+enum Transfer {
+    Onward(u64),
+    Jump(u64),
+    Branch(u64, u64),
+    /// `back` is `None` after a call that ends its function, and so cannot return.
+    Call {
+        target: Option<u64>,
+        back: Option<u64>,
+    },
+    /// A return, an indirect jump, a service of the core or a trap.
+    Leave,
+}
+
+impl Transfer {
+    fn successors(&self) -> Vec<u64> {
+        match *self {
+            Self::Onward(next) | Self::Jump(next) => vec![next],
+            Self::Branch(yes, no) => vec![yes, no],
+            Self::Call { back, .. } => back.into_iter().collect(),
+            Self::Leave => Vec::new(),
+        }
+    }
+}
+
+type Code = BTreeMap<u64, (Option<Micro>, Transfer)>;
+
+/// Analyses functions as they are first called.
+pub(crate) struct Flow<'a> {
+    program: &'a Program,
+    debug: &'a DebugInfo,
+    /// By entry, and by the result registers that the caller uses.
+    functions: HashMap<(u64, Registers), Rc<Function>>,
+    unfinished: HashSet<u64>,
+}
+
+impl<'a> Flow<'a> {
+    pub fn new(program: &'a Program, debug: &'a DebugInfo) -> Self {
+        Self {
+            program,
+            debug,
+            functions: HashMap::new(),
+            unfinished: HashSet::new(),
+        }
+    }
+
+    /// The function at `entry`, for a caller to whom `relevant_after` matters.
+    pub fn function(&mut self, entry: u64, relevant_after: Registers) -> Rc<Function> {
+        let results = relevant_after & Registers::RESULTS;
+        if let Some(known) = self.functions.get(&(entry, results)) {
+            return Rc::clone(known);
+        }
+        self.unfinished.insert(entry);
+        let function = Rc::new(self.analyse(entry, results));
+        self.unfinished.remove(&entry);
+        self.functions
+            .insert((entry, results), Rc::clone(&function));
+        function
+    }
+
+    fn analyse(&mut self, entry: u64, results: Registers) -> Function {
+        let code = self.discover(entry);
+        let relevance = relevance::solve(self, &code, results);
+        let leaders = leaders(entry, &code);
+        let runs: BTreeMap<u64, Vec<u64>> = leaders
+            .iter()
+            .map(|&start| (start, straight_run(start, &code, &leaders)))
+            .collect();
+        let edges: Vec<(u64, u64)> = runs
+            .iter()
+            .flat_map(|(&start, run)| {
+                let successors = code[&run[run.len() - 1]].1.successors();
+                successors.into_iter().map(move |next| (start, next))
+            })
+            .collect();
+
+        let blocks: Vec<Block> = order::weak_topological(entry, &edges)
+            .into_iter()
+            .map(|place| Block {
+                start: place.block,
+                instructions: runs[&place.block]
+                    .iter()
+                    .map(|pc| Instruction {
+                        micro: code[pc].0.clone(),
+                        relevant_after: relevance[pc].after,
+                    })
+                    .collect(),
+                relevant: relevance[&place.block].before,
+                merges: place.merges,
+                loop_end: place.loop_end.map(Position),
+            })
+            .collect();
+        let positions = (blocks.iter().enumerate())
+            .map(|(index, block)| (block.start, Position(index)))
+            .collect();
+        Function {
+            entry,
+            blocks,
+            positions,
+        }
+    }
+
+    fn discover(&self, entry: u64) -> Code {
+        let mut code = Code::new();
+        let mut pending = vec![entry];
+        while let Some(pc) = pending.pop() {
+            if code.contains_key(&pc) {
+                continue;
+            }
+            let micro = match self.program.core_service(pc) {
+                Some(_) => None,
+                None => self.program.fetch(pc),
+            };
+            let transfer = self.transfer(pc, micro.as_ref());
+            pending.extend(transfer.successors());
+            code.insert(pc, (micro, transfer));
+        }
+        code
+    }
+
+    fn transfer(&self, pc: u64, micro: Option<&Micro>) -> Transfer {
+        let in_same_function = |next: u64| {
+            let symbol = self.debug.function_at(pc);
+            symbol
+                .is_none_or(|symbol| next < symbol.stop)
+                .then_some(next)
+        };
+        match micro {
+            None => Transfer::Leave,
+            Some(
+                Micro::Assign { next, .. } | Micro::Load { next, .. } | Micro::Store { next, .. },
+            ) => Transfer::Onward(*next),
+            Some(Micro::System { next }) => {
+                in_same_function(*next).map_or(Transfer::Leave, Transfer::Onward)
+            }
+            Some(Micro::IfEqual { yes, no, .. } | Micro::IfLess { yes, no, .. }) => {
+                Transfer::Branch(*yes, *no)
+            }
+            Some(Micro::Jump { link, back, target }) => {
+                let target = match target {
+                    Expr::Const(address) => u64::try_from(*address).ok(),
+                    _ => None,
+                };
+                if *link == Register::LINK {
+                    let back = in_same_function(*back);
+                    Transfer::Call { target, back }
+                } else {
+                    target.map_or(Transfer::Leave, Transfer::Jump)
+                }
+            }
+        }
+    }
+}
+
+/// The first instruction of each block.
+fn leaders(entry: u64, code: &Code) -> BTreeSet<u64> {
+    let targets = code.values().flat_map(|(_, transfer)| match transfer {
+        Transfer::Onward(_) => Vec::new(),
+        other => other.successors(),
+    });
+    targets.chain([entry]).collect()
+}
+
+fn straight_run(start: u64, code: &Code, leaders: &BTreeSet<u64>) -> Vec<u64> {
+    std::iter::successors(Some(start), |pc| match code[pc].1 {
+        Transfer::Onward(next) if !leaders.contains(&next) => Some(next),
+        _ => None,
+    })
+    .collect()
+}

@@ -1,0 +1,149 @@
+//! Integer lattices in Hermite normal form.
+//!
+//! The values that change at a join differ from one another by a vector of such a lattice. One
+//! parameter for each basis vector then gives their equalities and their strides at once.
+
+use crashproof_logic::{Int, Term};
+
+/// A basis whose vectors begin at increasing rows, each with a positive entry.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Lattice {
+    basis: Vec<Vec<Int>>,
+}
+
+fn pivot(vector: &[Int]) -> Option<usize> {
+    vector.iter().position(|entry| !entry.is_zero())
+}
+
+/// Takes from `vector` the multiple of `by` that leaves the least entry in the first row of `by`.
+fn reduce(vector: &mut [Int], by: &[Int]) {
+    let Some(row) = pivot(by) else { return };
+    let times = vector[row].div_floor(&by[row]);
+    if !times.is_zero() {
+        for (entry, step) in vector.iter_mut().zip(by) {
+            *entry = &*entry - &times * step;
+        }
+    }
+}
+
+impl Lattice {
+    /// The least lattice that holds every value of the given vectors of terms.
+    pub fn spanning(vectors: &[Vec<Term>]) -> Self {
+        let mut lattice = Self::default();
+        for column in vectors.iter().flat_map(|vector| columns(vector)) {
+            lattice.insert(column.1);
+        }
+        for index in 0..lattice.basis.len() {
+            let (earlier, later) = lattice.basis.split_at_mut(index);
+            for vector in earlier {
+                reduce(vector, &later[0]);
+            }
+        }
+        lattice
+    }
+
+    pub fn rank(&self) -> usize {
+        self.basis.len()
+    }
+
+    fn insert(&mut self, mut vector: Vec<Int>) {
+        while let Some(row) = pivot(&vector) {
+            if vector[row].is_negative() {
+                vector = vector.iter().map(|entry| -entry).collect();
+            }
+            match self.basis.binary_search_by_key(&Some(row), |b| pivot(b)) {
+                // One step of Euclid's algorithm on the two leading entries.
+                Ok(index) => {
+                    reduce(&mut vector, &self.basis[index]);
+                    if !vector[row].is_zero() {
+                        std::mem::swap(&mut vector, &mut self.basis[index]);
+                    }
+                }
+                Err(index) => return self.basis.insert(index, vector),
+            }
+        }
+    }
+
+    /// The simplest vector that differs from this one by lattice vectors. A value that is free to
+    /// change is then a parameter by itself, whose bounds need no linear programming.
+    pub fn simplest(&self, vector: &[Term]) -> Vec<Term> {
+        let mut result = vec![Term::ZERO; vector.len()];
+        for (unit, mut column) in columns(vector) {
+            self.basis.iter().for_each(|by| reduce(&mut column, by));
+            for (term, entry) in result.iter_mut().zip(&column) {
+                *term = term.add_scaled(entry, &unit);
+            }
+        }
+        result
+    }
+
+    /// `origin`, moved along each basis vector by its coordinate.
+    pub fn point(&self, origin: &[Term], coordinates: &[Term]) -> Vec<Term> {
+        let mut result = origin.to_vec();
+        for (vector, coordinate) in self.basis.iter().zip(coordinates) {
+            for (term, entry) in result.iter_mut().zip(vector) {
+                *term = term.add_scaled(entry, coordinate);
+            }
+        }
+        result
+    }
+
+    /// The coordinates that lead from `origin` to `point` in the first row of each basis vector.
+    /// They are right in the other rows only if the point lies in the lattice.
+    pub fn coordinates(&self, origin: &[Term], point: &[Term]) -> Option<Vec<Term>> {
+        let mut rest: Vec<Term> = point.iter().zip(origin).map(|(p, o)| p - o).collect();
+        let mut coordinates = Vec::new();
+        for vector in &self.basis {
+            let row = pivot(vector)?;
+            let coordinate = rest[row].divide(&vector[row])?;
+            for (term, entry) in rest.iter_mut().zip(vector) {
+                *term = term.add_scaled(&-entry, &coordinate);
+            }
+            coordinates.push(coordinate);
+        }
+        Some(coordinates)
+    }
+}
+
+/// A vector of terms as a sum of vectors of numbers, each times 1 or a variable.
+fn columns(vector: &[Term]) -> Vec<(Term, Vec<Int>)> {
+    let mut vars: Vec<_> = vector.iter().flat_map(Term::vars).collect();
+    vars.sort();
+    vars.dedup();
+    let constants = vector.iter().map(|term| term.offset().clone()).collect();
+    let factors = vars.into_iter().map(|var| {
+        let column = vector.iter().map(|term| term.coefficient(var)).collect();
+        (Term::var(var), column)
+    });
+    factors.chain([(Term::constant(1), constants)]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crashproof_logic::Var;
+
+    use super::*;
+
+    fn constants(values: [i128; 2]) -> Vec<Term> {
+        values.map(Term::constant).to_vec()
+    }
+
+    #[test]
+    fn a_cursor_and_a_count_share_one_parameter() {
+        let lattice = Lattice::spanning(&[constants([48, -3]), constants([-32, 2])]);
+        let k = Term::var(Var(1));
+        let point = lattice.point(&constants([0, 100]), std::slice::from_ref(&k));
+        assert_eq!(point, [&k * 16, -&k + 100]);
+        let origin = constants([0, 100]);
+        assert_eq!(lattice.coordinates(&origin, &point), Some(vec![k]));
+        assert_eq!(lattice.coordinates(&origin, &constants([8, 0])), None);
+    }
+
+    #[test]
+    fn a_free_value_absorbs_its_origin() {
+        let size = Term::var(Var(1));
+        let lattice = Lattice::spanning(&[constants([-1, 1])]);
+        let origin = lattice.simplest(&[size.clone(), Term::ZERO]);
+        assert_eq!(origin, [Term::ZERO, size]);
+    }
+}

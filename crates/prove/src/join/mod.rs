@@ -1,0 +1,232 @@
+//! Invariants: one assertion that several paths all satisfy.
+//!
+//! Locations that agree keep their terms. The others become a point of a lattice, which gives
+//! their equalities and strides. Linear programming then bounds a few templates on each path.
+
+mod lattice;
+mod pattern;
+mod ranges;
+mod snapshot;
+mod templates;
+mod widen;
+
+use crashproof_arith::{Bound, Solver};
+use crashproof_logic::{Assertion, Fact, Int, Name, Proof, Reshape, Sketch, Term, Var};
+
+use crate::flow::Registers;
+use crate::path::Path;
+use pattern::{Pattern, Scope};
+pub(crate) use snapshot::Snapshot;
+use snapshot::{find_cell, spelled_for_cell};
+use templates::Templates;
+pub(crate) use widen::Widening;
+
+/// A bound with more bits says nothing about a word.
+const USEFUL_BITS: u32 = 64;
+
+pub(crate) struct Invariant {
+    pattern: Pattern,
+    relevant: Registers,
+    pub sketch: Sketch,
+    assertion: Assertion,
+    /// For each parameter, the parameters of outer labels from which it derives.
+    sources: Vec<Vec<Var>>,
+}
+
+/// How a path reaches a label.
+pub(crate) struct Arrival {
+    pub arguments: Vec<Term>,
+    pub proofs: Vec<Proof>,
+}
+
+/// Paths at one address, matched against the pattern that they share.
+struct Join<'p, 'a> {
+    scope: &'p Scope<'a>,
+    relevant: Registers,
+    snapshots: Vec<Snapshot<'p, 'a>>,
+    pattern: Pattern,
+    /// The values of the parameters on each path.
+    arguments: Vec<Vec<Term>>,
+}
+
+/// Facts about a pattern's parameters, none implied by those before it.
+struct Bounds {
+    solver: Solver,
+    facts: Vec<Fact>,
+}
+
+impl Bounds {
+    fn add(&mut self, direction: &Term, bound: Int) {
+        let is_implied = self
+            .solver
+            .interval(direction)
+            .1
+            .is_some_and(|high| high <= bound)
+            || matches!(self.solver.maximum(direction), Bound::Finite(high) if high <= bound);
+        if !is_implied && bound.bit_length() <= USEFUL_BITS {
+            let fact = Fact::Ge(-direction + bound);
+            self.solver.assume(self.solver.next_fact(), &fact);
+            self.facts.push(fact);
+        }
+    }
+
+    fn limits(&self, term: &Term) -> bool {
+        let (low, high) = self.solver.interval(term);
+        low.is_some() || high.is_some()
+    }
+}
+
+impl<'p, 'a> Join<'p, 'a> {
+    fn new(scope: &'p Scope<'a>, paths: &[&'p Path<'a>], relevant: Registers) -> Self {
+        let snapshots: Vec<_> = paths.iter().map(|p| Snapshot::of(p, relevant)).collect();
+        let pattern = Pattern::of(scope, &snapshots);
+        let arguments = (snapshots.iter())
+            .map(|s| {
+                pattern
+                    .arguments(scope, s)
+                    .expect("the lattice spans every path")
+            })
+            .collect();
+        Self {
+            scope,
+            relevant,
+            snapshots,
+            pattern,
+            arguments,
+        }
+    }
+
+    /// The greatest value of a template on the paths at these positions, of which there are some.
+    fn greatest(&self, direction: &Term, paths: std::ops::Range<usize>) -> Option<Int> {
+        let base = self.scope.state.next_var;
+        let on_path = |index: usize| {
+            let term = direction.substitute(base, &self.arguments[index]);
+            self.snapshots[index].path.greatest(&term)
+        };
+        let bounds: Option<Vec<Int>> = paths.map(on_path).collect();
+        bounds?.into_iter().max()
+    }
+
+    /// `limits` are further landmarks and `suggested` further templates. `bound` gives the bound
+    /// to state for a template.
+    fn conclude(
+        &self,
+        limits: &[Term],
+        suggested: &[Term],
+        mut bound: impl FnMut(&Term) -> Option<Int>,
+    ) -> Vec<Fact> {
+        let mut bounds = Bounds {
+            solver: self.scope.solver.clone(),
+            facts: Vec::new(),
+        };
+        let mut templates = Templates::default();
+        let mut bound_new = |templates: &mut Templates, bounds: &mut Bounds| {
+            for direction in templates.take() {
+                if let Some(bound) = bound(&direction) {
+                    bounds.add(&direction, bound);
+                }
+            }
+        };
+        let landmarks = templates::landmarks(self.scope, &self.pattern, &self.snapshots, limits);
+        let mut values = [self.pattern.parameters(), self.pattern.offsets()].concat();
+        templates.add_inherited(self.scope, &self.snapshots, &landmarks);
+        values.iter().for_each(|value| templates.add_both(value));
+        bound_new(&mut templates, &mut bounds);
+
+        let base = self.scope.state.next_var;
+        values.retain(|value| !value.scoped(base) && bounds.limits(value));
+        suggested.iter().for_each(|term| templates.add_both(term));
+        templates.add_relations(&values, &landmarks);
+        bound_new(&mut templates, &mut bounds);
+        bounds.facts
+    }
+
+    fn into_invariant(self, facts: Vec<Fact>) -> Invariant {
+        let scope = &self.scope.state;
+        let sketch = (self.pattern).sketch(scope, &self.snapshots[0].path.state.pc, facts);
+        let sources_of = |parameter: usize| {
+            let paths = self.snapshots.iter().zip(&self.arguments);
+            let all = paths.flat_map(|(s, arguments)| s.path.sources(&arguments[parameter]));
+            all.filter(|var| *var < scope.next_var).collect()
+        };
+        Invariant {
+            sources: (0..self.arguments[0].len()).map(sources_of).collect(),
+            assertion: scope.expand(&sketch),
+            sketch,
+            pattern: self.pattern,
+            relevant: self.relevant,
+        }
+    }
+}
+
+impl Invariant {
+    /// The strongest invariant of our templates that all these paths satisfy.
+    pub fn covering<'a>(scope: &Scope<'a>, paths: &[&Path<'a>], relevant: Registers) -> Self {
+        let join = Join::new(scope, paths, relevant);
+        let facts = join.conclude(&[], &[], |d| join.greatest(d, 0..paths.len()));
+        join.into_invariant(facts)
+    }
+
+    /// The path at the start of the label's body. `group` names the labels defined with it.
+    pub fn enter<'a>(&self, scope: &Scope<'a>, group: &[Name]) -> Path<'a> {
+        scope.entered(
+            scope.state.enter(&self.assertion, &[], group),
+            &self.sources,
+        )
+    }
+
+    /// Takes the steps that put a path into the invariant's shape, and proves it there.
+    pub fn admit(&self, scope: &Scope, path: &mut Path) -> Option<Arrival> {
+        let arguments = (self.pattern).arguments(scope, &Snapshot::of(path, self.relevant))?;
+        let wanted = self.assertion.substitute(scope.state.next_var, &arguments);
+        let prove = |path: &Path| {
+            let goals = path.state.satisfies(&wanted)?.0;
+            let proofs = path.prove_all(&goals);
+            proofs
+                .inspect_err(|goal| tracing::trace!(%goal, "not admitted"))
+                .ok()
+        };
+        self.note_cells(path)?;
+        Some(Arrival {
+            proofs: prove(path)?,
+            arguments,
+        })
+    }
+
+    /// Gives each cell of the pattern a note of its own, spelled as the snapshot has it.
+    fn note_cells(&self, path: &mut Path) -> Option<()> {
+        for cell in self.pattern.cells() {
+            let mut noted = find_cell(path, cell)?;
+            if !noted.exact {
+                let address = &path.object(cell.slot).start + &cell.offset;
+                let recall = Reshape::Recall(noted.index, address, cell.size);
+                path.reshape(recall, cell.slot).then_some(())?;
+                noted.index = 0;
+            }
+            let spelled = spelled_for_cell(&noted.number, cell.size);
+            if spelled != noted.number {
+                let span = Int::pow2(8 * u32::from(cell.size));
+                let multiple = (noted.number - &spelled).divide(&span)?;
+                let rewrap = Reshape::Rewrap(noted.index, spelled, multiple);
+                path.reshape(rewrap, cell.slot).then_some(())?;
+            }
+        }
+        Some(())
+    }
+}
+
+impl std::fmt::Display for Invariant {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        for ((location, anchor), offset) in self.pattern.varying.iter().zip(self.pattern.offsets())
+        {
+            match anchor {
+                Some(slot) => write!(f, "{location} = #{} + {offset}, ", slot.0)?,
+                None => write!(f, "{location} = {offset}, ")?,
+            }
+        }
+        self.sketch
+            .facts
+            .iter()
+            .try_for_each(|fact| write!(f, "[{fact}]"))
+    }
+}

@@ -1,0 +1,251 @@
+//! A path's state as a table of locations, so that paths can be compared.
+//!
+//! A pointer into the stack or the heap is an object and an offset. Only offsets are joined, so
+//! addresses never enter a bound, and cursors in different objects can be related.
+
+use std::collections::BTreeMap;
+
+use crashproof_binary::{Register, View};
+use crashproof_logic::{
+    DefinitionId, Note, Object, Resource, Saying, Slot, Slots, Term, noted_value, wrap_constant,
+};
+
+use crate::flow::Registers;
+use crate::path::{Path, STACK, anchor};
+
+/// A place that holds a number. The order decides which values become parameters by themselves.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Location {
+    Start(Slot),
+    Stop(Slot),
+    /// Of a block or a predicate.
+    Argument(Slot, usize),
+    Register(Register),
+    Cell(Cell),
+}
+
+/// So many bytes at an offset in an object.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Cell {
+    pub slot: Slot,
+    pub offset: Term,
+    pub size: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Bytes { mutable: bool },
+    Block,
+    Predicate(DefinitionId, usize),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Value {
+    pub term: Term,
+    /// The object that it points into.
+    pub anchor: Option<Slot>,
+    /// The term itself, if it is no pointer.
+    pub offset: Term,
+}
+
+/// How the value of a cell is found.
+pub(super) struct Noted {
+    pub index: usize,
+    /// Whether the note is of exactly this cell.
+    pub exact: bool,
+    pub number: Term,
+}
+
+/// Constants of any spelling as one that fits the cell, so that equal bytes are equal terms.
+pub(super) fn spelled_for_cell(number: &Term, size: u8) -> Term {
+    let view = View::signed(8 * u32::from(size));
+    let limit = if size == 8 {
+        view.span() / 2
+    } else {
+        view.span()
+    };
+    match number.as_constant() {
+        Some(value) if *value < view.lowest() || *value >= limit => {
+            wrap_constant(view, value).into()
+        }
+        _ => number.clone(),
+    }
+}
+
+/// The size of a note that holds a value as small as a register.
+pub(super) fn cell_size(note: &Note) -> Option<u8> {
+    let Saying::Contents(..) = note.says else {
+        return None;
+    };
+    let size = note.from.gap(&note.until)?.to_u32()?;
+    u8::try_from(size)
+        .ok()
+        .filter(|size| (1..=8).contains(size))
+}
+
+pub(super) fn find_cell(path: &Path, cell: &Cell) -> Option<Noted> {
+    let object = path.state.object(cell.slot)?;
+    let first = &object.start + &cell.offset;
+    let last = &first + i128::from(cell.size);
+    let notes = object.notes.iter().enumerate();
+    let covering = notes.filter(|(_, n)| n.from.at_most(&first) && last.at_most(&n.until));
+    let candidates = covering.filter_map(|(index, note)| {
+        let number = noted_value(path.subject.program, &note.says, &first, cell.size)?;
+        let own_origin = matches!(&note.says, Saying::Contents(_, origin) if *origin == first);
+        let exact = own_origin && note.from == first && note.until == last;
+        Some(Noted {
+            index,
+            exact,
+            number,
+        })
+    });
+    candidates.min_by_key(|noted| !noted.exact)
+}
+
+pub(crate) struct Snapshot<'p, 'a> {
+    pub path: &'p Path<'a>,
+    /// The resources that some value still points to, and those that are never freed.
+    pub layout: BTreeMap<Slot, Kind>,
+    pub values: BTreeMap<Location, Value>,
+}
+
+fn value(memory: &Slots, term: Term) -> Value {
+    let (anchor, offset) = match anchor(memory, &term) {
+        Some((slot, offset)) => (Some(slot), offset),
+        None => (None, term.clone()),
+    };
+    Value {
+        term,
+        anchor,
+        offset,
+    }
+}
+
+impl<'p, 'a> Snapshot<'p, 'a> {
+    pub fn of(path: &'p Path<'a>, relevant: Registers) -> Self {
+        let mut snapshot = Self {
+            path,
+            layout: BTreeMap::new(),
+            values: BTreeMap::new(),
+        };
+        for (register, term) in path.state.regs.iter() {
+            if relevant.contains(register) {
+                snapshot.add(Location::Register(register), term.clone());
+            }
+        }
+        for (slot, resource) in &path.state.memory {
+            let kind = snapshot.add_resource(*slot, resource);
+            snapshot.layout.insert(*slot, kind);
+        }
+        snapshot.forget_leaks();
+        snapshot
+    }
+
+    fn add(&mut self, location: Location, term: Term) {
+        let value = value(&self.path.state.memory, term);
+        self.values.entry(location).or_insert(value);
+    }
+
+    fn add_resource(&mut self, slot: Slot, resource: &Resource) -> Kind {
+        let (kind, arguments) = match resource {
+            Resource::Bytes(object) => return self.add_object(slot, object),
+            Resource::Block(first, size) => (Kind::Block, vec![first.clone(), size.clone()]),
+            Resource::Predicate(id, args) => (Kind::Predicate(*id, args.len()), args.clone()),
+        };
+        for (index, term) in arguments.into_iter().enumerate() {
+            self.add(Location::Argument(slot, index), term);
+        }
+        kind
+    }
+
+    fn add_object(&mut self, slot: Slot, object: &Object) -> Kind {
+        let own = |term: &Term, anchor, offset| Value {
+            term: term.clone(),
+            anchor,
+            offset,
+        };
+        let start = own(&object.start, None, object.start.clone());
+        let stop = own(&object.stop, Some(slot), &object.stop - &object.start);
+        self.values.insert(Location::Start(slot), start);
+        self.values.insert(Location::Stop(slot), stop);
+        for note in object.notes.iter() {
+            let Some(size) = cell_size(note) else {
+                continue;
+            };
+            let program = self.path.subject.program;
+            if let Some(number) = noted_value(program, &note.says, &note.from, size) {
+                let offset = &note.from - &object.start;
+                let cell = Cell { slot, offset, size };
+                self.add(Location::Cell(cell), spelled_for_cell(&number, size));
+            }
+        }
+        Kind::Bytes {
+            mutable: object.mutable,
+        }
+    }
+
+    /// A heap block that nothing points to would give a loop a new shape in every round.
+    fn forget_leaks(&mut self) {
+        let blocks = self.layout.iter().filter(|(_, kind)| **kind == Kind::Block);
+        let pairs: Vec<(Slot, Slot)> = blocks
+            .filter_map(|(&block, _)| {
+                Some((block, self.values[&Location::Argument(block, 0)].anchor?))
+            })
+            .filter(|(_, object)| *object != STACK)
+            .collect();
+        for (block, object) in pairs {
+            let is_own =
+                |location: &Location| [Some(block), Some(object)].contains(&location.slot());
+            let start = &self.path.object(object).start;
+            let mentions = |term: &Term| start.vars().any(|var| !term.coefficient(var).is_zero());
+            if !(self.values.iter()).any(|(at, value)| !is_own(at) && mentions(&value.term)) {
+                self.values.retain(|location, _| !is_own(location));
+                self.layout
+                    .retain(|slot, _| ![block, object].contains(slot));
+            }
+        }
+    }
+
+    /// Also finds a cell that only a wider note, such as the program's image, describes.
+    pub fn get(&self, location: &Location) -> Option<Value> {
+        match (self.values.get(location), location) {
+            (Some(value), _) => Some(value.clone()),
+            (None, Location::Cell(cell)) => {
+                let number = spelled_for_cell(&find_cell(self.path, cell)?.number, cell.size);
+                Some(value(&self.path.state.memory, number))
+            }
+            (None, _) => None,
+        }
+    }
+
+    /// Whether a join would keep every pointer: the same resources, and nothing that points into
+    /// an object here and elsewhere or nowhere there.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let agrees = |(location, value): (&Location, &Value)| {
+            (other.values.get(location)).is_none_or(|there| there.anchor == value.anchor)
+        };
+        self.layout == other.layout && self.values.iter().all(agrees)
+    }
+}
+
+impl Location {
+    pub fn slot(&self) -> Option<Slot> {
+        match self {
+            Self::Start(slot) | Self::Stop(slot) | Self::Argument(slot, _) => Some(*slot),
+            Self::Cell(cell) => Some(cell.slot),
+            Self::Register(_) => None,
+        }
+    }
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Start(slot) => write!(f, "start of #{}", slot.0),
+            Self::Stop(slot) => write!(f, "end of #{}", slot.0),
+            Self::Argument(slot, index) => write!(f, "argument {index} of #{}", slot.0),
+            Self::Register(register) => write!(f, "{register}"),
+            Self::Cell(Cell { slot, offset, size }) => write!(f, "#{}[{offset}; {size}]", slot.0),
+        }
+    }
+}

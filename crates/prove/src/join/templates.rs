@@ -1,0 +1,127 @@
+//! The sums whose upper bounds a join looks for.
+//!
+//! With x and y for values that vary, and u for a landmark that does not (a size, an end, a limit),
+//! they are x, x ± y, x − u and x + y − u, and their negations.
+
+use std::collections::BTreeSet;
+
+use crashproof_logic::{Fact, Int, Term};
+
+use super::pattern::{Pattern, Scope, inherited};
+use super::snapshot::{Location, Snapshot};
+
+/// Templates grow with the square of the values, so only so many take part in relations.
+const MOST_RELATED: usize = 12;
+const MOST_LANDMARKS: usize = 16;
+
+/// A term without its constant and its common factor: what a bound is about.
+pub(super) fn direction(term: &Term) -> Option<Term> {
+    term.as_constant().is_none().then_some(())?;
+    term.with_offset(0).divide(&term.gcd())
+}
+
+/// The bound on a term's direction under which `term <= limit`.
+pub(super) fn bound_of_direction(term: &Term, limit: i128) -> Int {
+    (Int::new(limit) - term.offset()).div_floor(&term.gcd())
+}
+
+/// The terms that are not constant, without their constants, each once and in the given order.
+fn distinct(terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
+    let mut seen = BTreeSet::new();
+    let sums = terms.into_iter().map(|term| term.with_offset(0));
+    sums.filter(|sum| !sum.is_zero() && seen.insert(sum.clone()))
+        .collect()
+}
+
+#[derive(Default)]
+pub(super) struct Templates {
+    seen: BTreeSet<Term>,
+    pub directions: Vec<Term>,
+}
+
+impl Templates {
+    fn add(&mut self, term: &Term) {
+        if let Some(direction) = direction(term)
+            && self.seen.insert(direction.clone())
+        {
+            self.directions.push(direction);
+        }
+    }
+
+    pub fn add_both(&mut self, term: &Term) {
+        self.add(term);
+        self.add(&-term);
+    }
+
+    /// The templates not yet taken.
+    pub fn take(&mut self) -> Vec<Term> {
+        std::mem::take(&mut self.directions)
+    }
+
+    /// Inherited values about which every path has learnt something.
+    pub fn add_inherited(&mut self, scope: &Scope, snapshots: &[Snapshot], landmarks: &[Term]) {
+        let base = scope.state.next_var;
+        let learnt = |snapshot: &Snapshot| {
+            let facts = snapshot
+                .path
+                .state
+                .known
+                .since(scope.state.known.next_fact());
+            let bounds = facts.filter(|(_, fact)| matches!(fact, Fact::Ge(_) | Fact::Eq(_)));
+            distinct(bounds.map(|(_, fact)| inherited(&fact.terms()[0], base)))
+        };
+        let each: Vec<Vec<Term>> = snapshots.iter().map(learnt).collect();
+        let is_touched = |term: &Term| {
+            let shares = |fact: &Term| term.vars().any(|var| !fact.coefficient(var).is_zero());
+            each.iter().all(|facts| facts.iter().any(shares))
+        };
+        for term in landmarks.iter().chain(each.iter().flatten()) {
+            if is_touched(term) {
+                self.add_both(term);
+            }
+        }
+    }
+
+    pub fn add_relations(&mut self, values: &[Term], landmarks: &[Term]) {
+        // A stride hides that an offset counts the same things as an index.
+        let with_directions = |terms: &[Term], most: usize| {
+            let all = terms
+                .iter()
+                .cloned()
+                .chain(terms.iter().filter_map(direction));
+            let mut all = distinct(all);
+            all.truncate(most);
+            all
+        };
+        let values = with_directions(values, MOST_RELATED);
+        let landmarks = with_directions(landmarks, MOST_LANDMARKS);
+        let pairs = || (0..values.len()).flat_map(|i| (0..i).map(move |j| (i, j)));
+        for x in &values {
+            landmarks.iter().for_each(|u| self.add_both(&(x - u)));
+        }
+        for (i, j) in pairs() {
+            self.add_both(&(&values[i] - &values[j]));
+            self.add_both(&(&values[i] + &values[j]));
+        }
+        for (i, j) in pairs() {
+            let sum = &values[i] + &values[j];
+            landmarks.iter().for_each(|u| self.add(&(&sum - u)));
+        }
+    }
+}
+
+/// The inherited values with which the varying ones may be related, the likeliest first.
+pub(super) fn landmarks(
+    scope: &Scope,
+    pattern: &Pattern,
+    snapshots: &[Snapshot],
+    limits: &[Term],
+) -> Vec<Term> {
+    let base = scope.state.next_var;
+    let fixed = pattern.fixed.iter();
+    let held = fixed.filter(|(location, _)| !matches!(location, Location::Start(_)));
+    let points = snapshots.iter().filter_map(|s| pattern.point(scope, s));
+    let earlier = points.flatten().map(|term| inherited(&term, base));
+    let all = (limits.iter().cloned()).chain(held.map(|(_, value)| value.offset.clone()));
+    distinct(all.chain(earlier))
+}

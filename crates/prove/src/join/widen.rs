@@ -1,0 +1,154 @@
+//! Makes the invariant of a loop converge.
+//!
+//! A bound may grow once for free. After that it jumps to the next threshold, and with none left
+//! it is given up. Thresholds come from the comparisons that the loop itself made, sanitizer checks
+//! among them, and each applies only to the values from which the compared one derives.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crashproof_logic::{Fact, Int, Term};
+
+use super::pattern::Scope;
+use super::templates::{bound_of_direction, direction};
+use super::{Invariant, Join};
+use crate::flow::Registers;
+use crate::path::{Guard, Path, anchor};
+
+/// After so many rounds no threshold is tried, and no bound is looked for that was not stated.
+const PATIENT_ROUNDS: u32 = 14;
+
+/// The history of one label at the head of a loop.
+#[derive(Default)]
+pub(crate) struct Widening {
+    rounds: u32,
+    grown: BTreeSet<Term>,
+    limits: Vec<Term>,
+    compared: Vec<Term>,
+    thresholds: BTreeMap<Term, BTreeSet<Int>>,
+}
+
+impl Widening {
+    /// An invariant that covers the `earlier` paths, among them the start of `previous`, and the
+    /// `later` ones that came round the loop.
+    pub fn next<'a>(
+        &mut self,
+        scope: &Scope<'a>,
+        previous: Option<&Invariant>,
+        (earlier, later): (&[&Path<'a>], &[&Path<'a>]),
+        guards: &[&Guard],
+        relevant: Registers,
+    ) -> Invariant {
+        self.rounds += 1;
+        let all = [earlier, later].concat();
+        let join = Join::new(scope, &all, relevant);
+        self.note_limits(scope, guards);
+        match previous.filter(|previous| previous.pattern.has_parameters_of(&join.pattern)) {
+            Some(previous) => guards
+                .iter()
+                .for_each(|g| self.note_thresholds(scope, previous, g)),
+            None => {
+                self.grown.clear();
+                self.compared.clear();
+                self.thresholds.clear();
+            }
+        }
+        let is_patient = self.rounds <= PATIENT_ROUNDS || self.grown.is_empty();
+        let is_stated = |direction: &Term| {
+            let facts = previous.map_or(&[][..], |previous| &previous.sketch.facts);
+            facts
+                .iter()
+                .any(|fact| fact.terms()[0].with_offset(0) == -direction)
+        };
+        let bound = |direction: &Term| {
+            (is_patient || is_stated(direction)).then_some(())?;
+            if earlier.is_empty() || later.is_empty() {
+                return join.greatest(direction, 0..all.len());
+            }
+            let old = join.greatest(direction, 0..earlier.len())?;
+            let new = join.greatest(direction, earlier.len()..all.len())?;
+            if new <= old {
+                return Some(old);
+            }
+            if self.grown.insert(direction.clone()) {
+                return Some(new);
+            }
+            let thresholds = self.thresholds.get(direction).filter(|_| is_patient)?;
+            thresholds.range(new..).next().cloned()
+        };
+        let facts = join.conclude(&self.limits, &self.compared, bound);
+        join.into_invariant(facts)
+    }
+
+    /// The exact invariant of `paths`, which entered or came round the loop, if it says more than
+    /// `current`. Widening may have gone past a bound that no comparison spelled out.
+    pub fn narrowed<'a>(
+        &self,
+        scope: &Scope<'a>,
+        current: &Invariant,
+        paths: &[&Path<'a>],
+    ) -> Option<Invariant> {
+        let join = Join::new(scope, paths, current.relevant);
+        join.pattern
+            .has_parameters_of(&current.pattern)
+            .then_some(())?;
+        let exact = |direction: &Term| join.greatest(direction, 0..paths.len());
+        let facts = join.conclude(&self.limits, &self.compared, exact);
+        let start = current.enter(scope, &[]);
+        let says_more = facts.iter().any(|fact: &Fact| !start.holds(fact));
+        says_more.then(|| join.into_invariant(facts))
+    }
+
+    fn note_limits(&mut self, scope: &Scope, guards: &[&Guard]) {
+        for Guard { limit, .. } in guards {
+            if limit.as_constant().is_none() && limit.scoped(scope.state.next_var) {
+                let offset = anchor(&scope.state.memory, limit).map(|(_, offset)| offset);
+                let limit = offset.as_ref().unwrap_or(limit).with_offset(0);
+                if !self.limits.contains(&limit) {
+                    self.limits.push(limit);
+                }
+            }
+        }
+    }
+
+    fn note_thresholds(&mut self, scope: &Scope, invariant: &Invariant, guard: &Guard) {
+        let base = scope.state.next_var;
+        let end = base.advance(invariant.sketch.parameters);
+        let sources = || guard.sources.iter().filter(|var| (base..end).contains(var));
+        if sources().next().is_none() {
+            return;
+        }
+        let difference = &guard.value - &guard.limit;
+        if difference.scoped(end) {
+            self.add_thresholds(&difference, &[0, 1]);
+            let sum = difference.with_offset(0);
+            if !self.compared.contains(&sum) {
+                self.compared.push(sum);
+            }
+            return;
+        }
+        if !guard.limit.scoped(end) {
+            return;
+        }
+        // The compared value has been through a join or a load. It may be any that it came from.
+        let (object, limit) = match anchor(&invariant.assertion.owned, &guard.limit) {
+            Some((slot, offset)) => (Some(slot), offset),
+            None => (None, guard.limit.clone()),
+        };
+        let pattern = &invariant.pattern;
+        for ((_, anchor), offset) in pattern.varying.iter().zip(pattern.offsets()) {
+            if *anchor == object && sources().any(|var| !offset.coefficient(*var).is_zero()) {
+                self.add_thresholds(&(offset - &limit), &[-1, 0, 1]);
+            }
+        }
+    }
+
+    /// Thresholds at which a term, or its negation, is at most each of `limits`.
+    fn add_thresholds(&mut self, term: &Term, limits: &[i128]) {
+        for term in [term.clone(), -term] {
+            if let Some(direction) = direction(&term) {
+                let bounds = limits.iter().map(|limit| bound_of_direction(&term, *limit));
+                self.thresholds.entry(direction).or_default().extend(bounds);
+            }
+        }
+    }
+}

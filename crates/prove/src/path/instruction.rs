@@ -1,0 +1,212 @@
+//! Executes one instruction or service on a path.
+
+use crashproof_binary::{Expr, MODULUS, Micro, Register, View};
+use crashproof_logic::{
+    Condition, Fact, Proof, Reshape, Slot, Step, Term, branch_condition, wrap_constant,
+};
+
+use super::{Gap, Path, Split};
+use crate::flow::Registers;
+
+/// A sum of more variables is a checksum, not an address or a count.
+const LONGEST_SUM: usize = 8;
+/// An indirect jump is followed to at most so many targets.
+const MOST_TARGETS: i128 = 256;
+
+pub(crate) enum Progress {
+    /// The instruction has run.
+    Onward,
+    /// It has not: try it again in each case of this fact.
+    Cases(Fact),
+    /// It is a branch that can go both ways.
+    Branch(Vec<Term>, Vec<Proof>, Condition),
+    /// The process exits, and that is no crash.
+    Finish,
+    /// The path cannot go on. A gap says why.
+    Stuck,
+}
+
+impl Progress {
+    pub(super) fn onward_if(goes_on: bool) -> Self {
+        if goes_on { Self::Onward } else { Self::Stuck }
+    }
+}
+
+/// Whether an expression tells something even of operands about which nothing is known.
+fn bounds_its_result(expr: &Expr) -> bool {
+    match expr {
+        Expr::Const(_) | Expr::Reg(_) => false,
+        Expr::Add(a, b) => bounds_its_result(a) || bounds_its_result(b),
+        Expr::Scale(_, a) | Expr::Wrap(_, a) => bounds_its_result(a),
+        Expr::Modular(..) | Expr::Exact(..) => true,
+    }
+}
+
+impl Path<'_> {
+    /// `relevant` holds the registers that matter afterwards.
+    pub fn execute(&mut self, micro: Option<&Micro>, relevant: Registers) -> Progress {
+        let progress = match micro {
+            None | Some(Micro::System { .. }) => self.serve(),
+            Some(Micro::Assign {
+                register, value, ..
+            }) => self.assign(*register, value, relevant.contains(*register)),
+            Some(Micro::Load {
+                register,
+                signed,
+                size,
+                address,
+                ..
+            }) => {
+                let wanted = relevant.contains(*register).then_some(*register);
+                self.load(address, *signed, *size, wanted)
+            }
+            Some(Micro::Store { size, address, .. }) => Ok(self.store(address, *size)),
+            Some(micro @ Micro::IfEqual { a, b, .. }) => self.branch(micro, a, b, None),
+            Some(micro @ Micro::IfLess { signed, a, b, .. }) => {
+                self.branch(micro, a, b, Some(*signed))
+            }
+            Some(Micro::Jump { target, .. }) => self.jump(target),
+        };
+        progress.unwrap_or_else(|Split(fact)| Progress::Cases(fact))
+    }
+
+    /// Gives a variable to each of these registers that has no value.
+    pub fn name_registers(&mut self, registers: Registers, signed: bool) {
+        for register in registers.iter() {
+            if self.register(register).is_none() {
+                let _ = self.attempt(Step::NameRegister(register, signed));
+            }
+        }
+    }
+
+    fn assign(&mut self, register: Register, expr: &Expr, wanted: bool) -> Result<Progress, Split> {
+        let operands = Registers::read_by(expr);
+        let known = operands.iter().all(|r| self.register(r).is_some());
+        let mut step = Step::Skip;
+        if wanted && (known || bounds_its_result(expr)) {
+            self.name_registers(operands, false);
+            let mut hints = Vec::new();
+            if self.value(expr, &mut hints)?.coefficients().len() <= LONGEST_SUM {
+                step = Step::Execute(hints);
+            }
+        }
+        // Forgetting a value is always possible, where its hints are too hard to prove.
+        if self.attempt(step).is_err() {
+            let _ = self.attempt(Step::Skip);
+        }
+        self.spell_constant(register);
+        if register == Register::STACK {
+            self.forget_freed_stack();
+        }
+        Ok(Progress::Onward)
+    }
+
+    /// Constants are signed, so that equal words are equal terms.
+    pub(super) fn spell_constant(&mut self, register: Register) {
+        let constant = self.register(register).and_then(Term::as_constant);
+        if constant.is_some_and(|value| wrap_constant(View::signed(64), value) != *value) {
+            self.restate(register, true);
+        }
+    }
+
+    fn forget_freed_stack(&mut self) {
+        let Some(pointer) = self.register(Register::STACK) else {
+            return;
+        };
+        let Some((slot, _)) = super::anchor(&self.state.memory, pointer) else {
+            return;
+        };
+        let notes = self.object(slot).notes.iter().enumerate();
+        let freed: Vec<usize> = notes
+            .filter(|(_, note)| !note.is_addressable() && note.until.at_most(pointer))
+            .map(|(index, _)| index)
+            .collect();
+        self.drop_notes(slot, freed);
+    }
+
+    fn drop_notes(&mut self, slot: Slot, positions: Vec<usize>) {
+        if !positions.is_empty() {
+            self.reshape(Reshape::DropNotes(positions), slot);
+        }
+    }
+
+    fn jump(&mut self, target: &Expr) -> Result<Progress, Split> {
+        let operands = Registers::read_by(target);
+        self.name_registers(operands, false);
+        for register in operands.iter() {
+            self.pin(register);
+            let term = self.register(register);
+            if let Some(fact) = term.and_then(|term| self.halve(term, MOST_TARGETS)) {
+                return Err(Split(fact));
+            }
+        }
+        let mut hints = Vec::new();
+        self.value(target, &mut hints)?;
+        let goes_on = self.insist(Step::Execute(hints), |_, _| Gap::unknown_target());
+        Ok(Progress::onward_if(goes_on))
+    }
+
+    /// `order` is `None` for a test of equality, and else says whether the comparison is signed.
+    fn branch(
+        &mut self,
+        micro: &Micro,
+        a: &Expr,
+        b: &Expr,
+        order: Option<bool>,
+    ) -> Result<Progress, Split> {
+        let operands = Registers::read_by(a) | Registers::read_by(b);
+        self.name_registers(operands, order.unwrap_or(false));
+        // What the branch teaches is about the wrapped values, so the registers must hold those.
+        if let Some(signed) = order {
+            for register in operands.iter() {
+                if self
+                    .register(register)
+                    .is_some_and(|t| t.as_constant().is_none())
+                {
+                    self.restate(register, signed);
+                }
+            }
+        }
+        let mut hints = Vec::new();
+        let x = self.value(a, &mut hints)?;
+        let y = self.value(b, &mut hints)?;
+        match order {
+            Some(signed) => {
+                let view = View { signed, bits: 64 };
+                let x = self.wrapped(view, &x, &mut hints);
+                let y = self.wrapped(view, &y, &mut hints);
+                self.note_guard(&x, &y);
+            }
+            None if x.gap(&y).is_some() => {}
+            None => {
+                let signed = [&x, &y]
+                    .iter()
+                    .any(|t| t.as_constant().is_some_and(|c| *c < 0));
+                let multiple = self.multiple_of_difference(&x, &y, signed);
+                self.note_guard(&(x - &multiple * MODULUS), &y);
+                hints.push(multiple);
+            }
+        }
+        Ok(self.decide(micro, hints).unwrap_or_else(|| {
+            self.gaps.push(Gap::arithmetic());
+            Progress::Stuck
+        }))
+    }
+
+    fn decide(&mut self, micro: &Micro, hints: Vec<Term>) -> Option<Progress> {
+        let condition = branch_condition(&self.state.regs, micro, &hints)?;
+        let mut proofs = self.prove_all(&condition.premises).ok()?;
+        for taken in [true, false] {
+            if let Ok(side) = self.prove_all(&[condition.side(taken).0]) {
+                proofs.extend(side);
+                let step = Step::Follow(taken, hints);
+                let plan = self.plan(&step)?;
+                return self
+                    .apply(step, plan, proofs)
+                    .ok()
+                    .map(|()| Progress::Onward);
+            }
+        }
+        Some(Progress::Branch(hints, proofs, condition))
+    }
+}

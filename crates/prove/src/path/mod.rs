@@ -1,0 +1,300 @@
+//! One path through the program: the checker's own symbolic state, a solver that knows the same
+//! facts, and the steps taken so far.
+//!
+//! The state changes only by steps that the checker's mirror has planned, with their needs proved
+//! on the spot. So what inference believes is what the kernel will believe. A need that cannot be
+//! proved becomes a [`Gap`], and is assumed, so that one fault is reported once.
+
+mod access;
+mod bitwise;
+mod explain;
+mod instruction;
+mod integers;
+mod locate;
+mod operators;
+mod services;
+
+use std::rc::Rc;
+
+use crashproof_arith::{Bound, Solver};
+use crashproof_binary::{DebugInfo, Program, Register};
+use crashproof_logic::{
+    Extension, Fact, FactId, Int, Law, Plan, Proof, Reshape, Slot, State, Step, Term, Var,
+    plan_step,
+};
+
+use crate::OpenCheck;
+pub(crate) use explain::{Gap, STACK};
+pub(crate) use instruction::Progress;
+pub(crate) use locate::anchor;
+
+/// What all paths share.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub program: &'a Program,
+    pub debug: &'a DebugInfo,
+    pub extension: &'a Extension,
+}
+
+/// What a path has done since it last forked.
+#[derive(Clone, Default)]
+pub(crate) struct Trace {
+    pub steps: Vec<(Step, Vec<Proof>)>,
+    pub executed: Vec<u64>,
+    /// The return addresses of sanitizer checks.
+    pub checks: Vec<u64>,
+    pub guards: Vec<Guard>,
+    pub open: Vec<OpenCheck>,
+}
+
+/// A comparison that the program or a check made. Loops look here for likely bounds.
+#[derive(Clone)]
+pub(crate) struct Guard {
+    pub value: Term,
+    /// The parameters of labels from which the value derives.
+    pub sources: Vec<Var>,
+    pub limit: Term,
+}
+
+/// Provable bounds on a term.
+#[derive(Clone, Debug)]
+pub(crate) struct Range {
+    pub low: Option<Int>,
+    pub high: Option<Int>,
+}
+
+impl Range {
+    pub fn both(&self) -> Option<(&Int, &Int)> {
+        self.low.as_ref().zip(self.high.as_ref())
+    }
+
+    pub fn single(&self) -> Option<&Int> {
+        self.both().filter(|(low, high)| low >= high).map(|b| b.0)
+    }
+}
+
+/// Why a step was not taken.
+pub(crate) enum Refusal {
+    Unproved(Fact),
+    Misapplied,
+}
+
+/// The instruction can be understood only in each case of this fact.
+pub(crate) struct Split(pub Fact);
+
+#[derive(Clone)]
+pub(crate) struct Path<'a> {
+    pub subject: Subject<'a>,
+    pub state: State,
+    pub solver: Solver,
+    pub trace: Trace,
+    /// The gaps of the current instruction.
+    pub gaps: Vec<Gap>,
+    /// How often instructions have split the path since its last label.
+    splits: u32,
+    /// Dividend, divisor and variable of each named quotient.
+    quotients: Rc<Vec<(Term, Int, Var)>>,
+    /// For some variables, in ascending order, the parameters from which they derive.
+    lineage: Rc<Vec<(Var, Vec<Var>)>>,
+}
+
+impl<'a> Path<'a> {
+    pub fn start(subject: Subject<'a>) -> Option<Self> {
+        let mut path = Self {
+            subject,
+            state: State::initial(subject.program)?,
+            solver: Solver::new(),
+            trace: Trace::default(),
+            gaps: Vec::new(),
+            splits: 0,
+            quotients: Rc::default(),
+            lineage: Rc::default(),
+        };
+        path.catch_up();
+        Some(path)
+    }
+
+    /// The path that goes on in `state`, which knows at least what this one knows.
+    pub fn continued(&self, state: State) -> Self {
+        let mut path = Self {
+            subject: self.subject,
+            state,
+            solver: self.solver.clone(),
+            trace: Trace::default(),
+            gaps: Vec::new(),
+            splits: self.splits,
+            quotients: Rc::clone(&self.quotients),
+            lineage: Rc::clone(&self.lineage),
+        };
+        path.catch_up();
+        path
+    }
+
+    /// The path at the start of a label, whose parameters derive from `sources`.
+    pub fn entered(&self, state: State, sources: &[Vec<Var>]) -> Self {
+        let mut path = self.continued(state);
+        path.splits = 0;
+        for (sources, index) in sources.iter().zip(0..) {
+            let parameter = self.state.next_var.advance(index);
+            path.derive(parameter, [sources, &[parameter][..]].concat());
+        }
+        path
+    }
+
+    fn catch_up(&mut self) {
+        for (id, fact) in self.state.known.since(self.solver.next_fact()) {
+            self.solver.assume(id, fact);
+        }
+    }
+
+    pub fn register(&self, register: Register) -> Option<&Term> {
+        self.state.regs.get(register)
+    }
+
+    pub fn range(&self, term: &Term) -> Range {
+        Range {
+            low: self.greatest(&-term).map(|bound| -bound),
+            high: self.greatest(term),
+        }
+    }
+
+    pub fn greatest(&self, term: &Term) -> Option<Int> {
+        if let Some(value) = term.as_constant() {
+            return Some(value.clone());
+        }
+        match self.solver.maximum(term) {
+            Bound::Finite(value) => Some(value),
+            Bound::Unbounded => None,
+            // Anything is provable here.
+            Bound::Infeasible => Some(Int::ZERO),
+        }
+    }
+
+    /// A wider [`Self::range`], which is much quicker to find.
+    fn rough_range(&self, term: &Term) -> Range {
+        let (low, high) = self.solver.interval(term);
+        Range { low, high }
+    }
+
+    pub fn holds(&self, fact: &Fact) -> bool {
+        fact.evident() || self.prove(fact).is_some()
+    }
+
+    pub fn prove(&self, goal: &Fact) -> Option<Proof> {
+        if goal.opposite().is_some() {
+            return self.solver.prove(goal).map(Proof::Refute);
+        }
+        let follows = |(id, known): (FactId, &Fact)| {
+            let equalities = known.congruent(goal)?;
+            let open = equalities.iter().filter(|equality| !equality.evident());
+            let proofs = open.map(|equality| self.solver.prove(equality));
+            Some(Proof::Known(id, proofs.collect::<Option<_>>()?))
+        };
+        let known = &self.state.known;
+        let exact = known.iter().rev().find(|(_, fact)| *fact == goal);
+        exact
+            .into_iter()
+            .chain(known.iter().rev())
+            .find_map(follows)
+    }
+
+    /// Proofs of the goals that are not evident, or the first goal that has none.
+    pub fn prove_all(&self, goals: &[Fact]) -> Result<Vec<Proof>, Fact> {
+        let open = goals.iter().filter(|goal| !goal.evident());
+        open.map(|goal| self.prove(goal).ok_or_else(|| goal.clone()))
+            .collect()
+    }
+
+    fn plan(&self, step: &Step) -> Option<Plan> {
+        let Subject {
+            program, extension, ..
+        } = self.subject;
+        plan_step(program, extension, &self.state, step).ok()
+    }
+
+    /// Takes a step if all that it needs is provable, and changes nothing otherwise.
+    pub fn attempt(&mut self, step: Step) -> Result<(), Refusal> {
+        let plan = self.plan(&step).ok_or(Refusal::Misapplied)?;
+        let proofs = self
+            .prove_all(&plan.effect.needs)
+            .map_err(Refusal::Unproved)?;
+        self.apply(step, plan, proofs)
+    }
+
+    fn apply(&mut self, step: Step, plan: Plan, proofs: Vec<Proof>) -> Result<(), Refusal> {
+        self.state.apply(plan).map_err(|_| Refusal::Misapplied)?;
+        self.catch_up();
+        self.trace.steps.push((step, proofs));
+        Ok(())
+    }
+
+    /// Takes a step that the program forces on us. If a need is not provable, records the gap that
+    /// `explain` makes of it and goes on as though it held. Gives whether the path can go on.
+    fn insist(&mut self, step: Step, explain: impl FnOnce(&Self, Option<&Fact>) -> Gap) -> bool {
+        let goal = match self.attempt(step.clone()) {
+            Ok(()) => return true,
+            Err(Refusal::Unproved(goal)) => Some(goal),
+            Err(Refusal::Misapplied) => None,
+        };
+        let gap = explain(self, goal.as_ref());
+        self.gaps.push(gap);
+        let Some(plan) = self.plan(&step) else {
+            return false;
+        };
+        self.state.known.learn_all(plan.effect.needs.clone());
+        self.catch_up();
+        self.solver.refute().is_none() && self.apply(step, plan, Vec::new()).is_ok()
+    }
+
+    /// Uses a law if it applies.
+    pub fn law(&mut self, law: Law) -> bool {
+        self.attempt(Step::UseLaw(law)).is_ok()
+    }
+
+    /// Uses a law that names a value, which derives from `inputs`.
+    fn name(&mut self, law: Law, inputs: &[&Term]) -> Option<Term> {
+        let var = self.state.next_var;
+        self.law(law).then(|| {
+            let sources = inputs.iter().flat_map(|term| self.sources(term)).collect();
+            self.derive(var, sources);
+            Term::var(var)
+        })
+    }
+
+    /// Redescribes the object in one slot, if the rule applies.
+    pub fn reshape(&mut self, rule: Reshape, slot: Slot) -> bool {
+        self.attempt(Step::UseReshape(rule, vec![slot], vec![slot]))
+            .is_ok()
+    }
+
+    fn derive(&mut self, var: Var, sources: Vec<Var>) {
+        if !sources.is_empty() {
+            Rc::make_mut(&mut self.lineage).push((var, sources));
+        }
+    }
+
+    /// The parameters of labels from which a term derives.
+    pub fn sources(&self, term: &Term) -> Vec<Var> {
+        let entry = |var| self.lineage.binary_search_by_key(&var, |e| e.0).ok();
+        let entries = term.vars().filter_map(entry);
+        let mut sources: Vec<Var> = entries.flat_map(|i| self.lineage[i].1.clone()).collect();
+        sources.sort();
+        sources.dedup();
+        sources
+    }
+
+    fn note_guard(&mut self, a: &Term, b: &Term) {
+        if a.gap(b).is_some() {
+            return;
+        }
+        for (value, limit) in [(a, b), (b, a)] {
+            if value.as_constant().is_none() || limit.as_constant().is_none() {
+                self.trace.guards.push(Guard {
+                    value: value.clone(),
+                    sources: self.sources(value),
+                    limit: limit.clone(),
+                });
+            }
+        }
+    }
+}
