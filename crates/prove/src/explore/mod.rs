@@ -23,6 +23,9 @@ pub(crate) use tree::Tree;
 /// How often jumps that the flow graph lacks, such as `longjmp`, may lead backwards.
 const MOST_RESTARTS: u32 = 8;
 
+/// A function is followed in context into so many calls of itself.
+const MOST_REENTRIES: usize = 2;
+
 /// How much precision to pay for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
@@ -125,7 +128,8 @@ impl<'a, 'f> Explorer<'a, 'f> {
             self.give_up_at(leaf, site, Gap::unknown_target());
             return Ok(Vec::new());
         };
-        if self.frames.iter().any(|frame| frame.entry == entry) {
+        let active = self.frames.iter().filter(|frame| frame.entry == entry);
+        if active.count() > MOST_REENTRIES {
             self.give_up_at(leaf, site, Gap::recursion());
             return Ok(Vec::new());
         }
