@@ -59,7 +59,7 @@ fn run(name: &str) -> Result<String> {
     let mut prove = Command::new(crashproof()?);
     prove
         .arg("prove")
-        .arg(Path::new(CORPUS).join("harness").join(&manifest.harness));
+        .arg(Path::new(CORPUS).join("harness").join(manifest.harness.as_deref().unwrap_or_default()));
     prove
         .args(manifest.files.iter().map(|file| library.join(file)))
         .arg("-I")

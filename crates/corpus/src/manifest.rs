@@ -1,7 +1,7 @@
 //! The format of `corpus/NAME.toml`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -12,18 +12,41 @@ const VERSION: u32 = 1;
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
     version: u32,
-    /// A file in `corpus/harness/`.
-    pub harness: String,
+    pub group: Group,
+    /// A file in `corpus/harness/`; none if the library's own harness is among `files`.
+    pub harness: Option<String>,
     /// The library's folder in the archive, which is also searched for headers.
     pub folder: PathBuf,
     /// The library's sources, from `folder`.
     #[serde(default)]
     pub files: Vec<PathBuf>,
+    /// More folders of headers, from `folder`.
+    #[serde(default)]
+    pub include: Vec<PathBuf>,
     #[serde(default)]
     pub definitions: Vec<String>,
     /// The bytes of a crashing input. A target without one must be proved.
     pub crash: Option<Vec<u8>>,
     pub source: Source,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Group {
+    /// Safe by linear relations among cursors and sizes.
+    Linear,
+    /// Safe by facts about state, contents or products.
+    Stateful,
+    /// Chosen from their sources, before the prover was tried on them.
+    Fresh,
+    /// Real bugs, each with an input that shows it.
+    Bugs,
+}
+
+impl fmt::Display for Group {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
 }
 
 /// An archive in a package registry, pinned by its hash.

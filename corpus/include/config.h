@@ -1,0 +1,1 @@
+// Stands in for the header that a configure script writes; no target needs a setting from it.

@@ -1,0 +1,2 @@
+// Stands in for the header that the build of Libidn writes.
+#include <stdint.h>
