@@ -1,0 +1,96 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, Parser, Subcommand};
+use crashproof_build::{Level, Request};
+
+#[derive(Parser)]
+#[command(version, about, args_override_self = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the result as JSON
+    #[arg(long, global = true, display_order = 100)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile a harness with its library, and prove that no input crashes it
+    #[command(after_help = "Exit status: 0 proved, 1 crash, 2 error, 3 undecided")]
+    Prove(Prove),
+    /// Have the Rocq kernel check the proof in a bundle again
+    #[command(after_help = "Exit status: 0 accepted, 1 rejected, 2 error")]
+    Check {
+        /// A folder that `crashproof prove` wrote
+        #[arg(value_name = "DIR")]
+        bundle: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub struct Prove {
+    /// The C files of the harness and of the library
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Look for headers in DIR
+    #[arg(short = 'I', value_name = "DIR")]
+    include_folders: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = NonEmptyStringValueParser::new())]
+    definitions: Vec<String>,
+    /// Optimise at this level: 0, 1, 2, 3, s or z
+    #[arg(short = 'O', default_value = "2")]
+    level: Level,
+    /// Write the bundle here: a new or empty folder, or an earlier bundle
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// Answer "undecided" after this long; set-up and compilation do not count
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    pub timeout: Option<Duration>,
+    /// Reserved: this release has no hint language
+    #[arg(long, value_name = "FILE")]
+    pub hints: Option<PathBuf>,
+    /// Do not look for a crashing input
+    #[arg(long)]
+    pub no_search: bool,
+}
+
+impl Prove {
+    pub fn request(&self) -> Request {
+        Request {
+            files: self.files.clone(),
+            include_folders: self.include_folders.clone(),
+            definitions: self.definitions.clone(),
+            level: self.level,
+        }
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let number = text.parse().ok().filter(|n| (0.0..=1e9).contains(n));
+    number
+        .map(Duration::from_secs_f64)
+        .ok_or("give a number of seconds, such as 300")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn compiler_options_are_joined_or_apart_and_anywhere() {
+        let line = "crashproof prove -Ia x.c -I b -DA=1 -O0 y.c -D B --out o -O s";
+        let Command::Prove(prove) = Arguments::parse_from(line.split(' ')).command else {
+            panic!("not the prove command");
+        };
+        let request = prove.request();
+        assert_eq!(request.files, ["x.c", "y.c"].map(PathBuf::from));
+        assert_eq!(request.include_folders, ["a", "b"].map(PathBuf::from));
+        assert_eq!(request.definitions, ["A=1", "B"]);
+        assert_eq!(request.level, Level::Os);
+    }
+}

@@ -1,0 +1,143 @@
+//! `crashproof check`: the kernel judges `program.elf` and `certificate` again.
+//!
+//! Nothing in the report can help a bundle pass. But people read reports, so one that contradicts
+//! its bundle fails it.
+
+use std::path::Path;
+
+use crashproof_check::{self as kernel, Claim, Rocq};
+use serde::Serialize;
+
+use crate::Error;
+use crate::bundle::{self, CERTIFICATE, PROGRAM, REPORT};
+use crate::progress::{self, Step};
+use crate::report::{Digest, Header, LIMITS, Report, Theorem, VERSION, Verdict};
+
+/// What `check --json` prints.
+#[derive(Serialize)]
+pub struct Review {
+    version: u32,
+    pub program: Digest,
+    #[serde(flatten)]
+    pub decision: Decision,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "verdict", rename_all = "snake_case")]
+pub enum Decision {
+    Accepted { theorem: Theorem },
+    Rejected { reasons: Vec<String> },
+}
+
+pub fn run(folder: &Path) -> Result<Review, Error> {
+    let Some(elf) = bundle::read(folder, PROGRAM)? else {
+        let help = "name the folder that `crashproof prove` was given as --out".to_owned();
+        return Err(Error::new(
+            format!("{} is not a bundle: it has no {PROGRAM}", folder.display()),
+            help,
+        ));
+    };
+    let certificate = bundle::read(folder, CERTIFICATE)?;
+    let report = bundle::read(folder, REPORT)?;
+    if let Some(Ok(Header {
+        version,
+        crashproof,
+        ..
+    })) = report.as_deref().map(serde_json::from_slice)
+        && version != VERSION
+    {
+        let message =
+            format!("the bundle has format {version}, and this release reads format {VERSION}");
+        return Err(Error::new(
+            message,
+            format!("check it with crashproof {crashproof}"),
+        ));
+    }
+
+    let program = Digest::of(&elf);
+    let proof = match (lemma_file(folder)?, &certificate) {
+        (Some(name), _) => Err(format!(
+            "{name} is a lemma file, and this release accepts none"
+        )),
+        (None, None) => Err(format!(
+            "the bundle holds no proof: it has no {CERTIFICATE}"
+        )),
+        (None, Some(certificate)) => ask_kernel(&Claim::new(&elf, certificate))?,
+    };
+    let certificate = certificate.as_deref().map(Digest::of);
+    let false_claim = report
+        .and_then(|text| false_claim(&text, &program, certificate.as_ref(), proof.as_ref().ok()));
+    let decision = match (proof, false_claim) {
+        (Ok(theorem), None) => Decision::Accepted { theorem },
+        (proof, claim) => {
+            let claim = claim.map(|claim| format!("{REPORT} {claim}"));
+            Decision::Rejected {
+                reasons: proof.err().into_iter().chain(claim).collect(),
+            }
+        }
+    };
+    Ok(Review {
+        version: VERSION,
+        program,
+        decision,
+    })
+}
+
+/// Rocq text can do far more than state lemmas, so none from a bundle is ever loaded.
+fn lemma_file(folder: &Path) -> Result<Option<String>, Error> {
+    let is_rocq =
+        |path: &&std::path::PathBuf| path.extension().is_some_and(|e| e == "v" || e == "vo");
+    Ok(bundle::list(folder)?
+        .iter()
+        .find(is_rocq)
+        .map(|path| format!("{path:?}")))
+}
+
+/// The theorem, or why there is none.
+fn ask_kernel(claim: &Claim) -> Result<Result<Theorem, String>, Error> {
+    let rocq = Rocq::find()?;
+    let library = progress::theories(&rocq, claim)?;
+    let _step = Step::start("Checking the proof in the Rocq kernel");
+    Ok(match library.check(claim, None)? {
+        kernel::Verdict::Accepted { assumptions } => Ok(Theorem {
+            rocq: rocq.version().to_owned(),
+            assumptions,
+            limits: LIMITS,
+        }),
+        kernel::Verdict::Rejected(failure) => {
+            Err(format!("the kernel rejects the proof: {failure}"))
+        }
+        kernel::Verdict::Assumes(axiom) => Err(format!("the theorem assumes {axiom}")),
+    })
+}
+
+fn false_claim(
+    report: &[u8],
+    program: &Digest,
+    certificate: Option<&Digest>,
+    theorem: Option<&Theorem>,
+) -> Option<String> {
+    let report: Report = match serde_json::from_slice(report) {
+        Ok(report) => report,
+        Err(cause) => return Some(format!("is not a report: {cause}")),
+    };
+    let claim = match &report.verdict {
+        _ if report.program != *program => "describes another binary",
+        Verdict::Proved(proof) if Some(&proof.certificate) != certificate => {
+            "describes a certificate that the bundle does not hold"
+        }
+        Verdict::Proved(proof) if proof.theorem.limits != LIMITS => {
+            "states other limits than the theorem's"
+        }
+        Verdict::Proved(proof)
+            if theorem.is_some_and(|t| t.assumptions != proof.theorem.assumptions) =>
+        {
+            "states other assumptions than the theorem's"
+        }
+        Verdict::Crash(_) | Verdict::Undecided(_) if theorem.is_some() => {
+            "denies the proof that the bundle holds"
+        }
+        _ => return None,
+    };
+    Some(claim.to_owned())
+}

@@ -1,0 +1,146 @@
+//! The contents of `report.json`, which is also what `prove --json` prints.
+
+use serde::{Deserialize, Serialize};
+
+/// The version of every JSON document that the command writes, and of the bundle's layout.
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Report {
+    #[serde(flatten)]
+    pub header: Header,
+    pub program: Digest,
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    pub warnings: Vec<Warning>,
+    pub seconds: Seconds,
+}
+
+/// What every version of the report has, and by which a folder is known to be a bundle.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Header {
+    pub version: u32,
+    /// The release that wrote the report.
+    pub crashproof: String,
+    /// The bundle's other files.
+    pub files: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Digest {
+    pub sha256: String,
+    pub bytes: usize,
+}
+
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Digest {
+        Digest {
+            sha256: crashproof_cache::sha256(bytes),
+            bytes: bytes.len(),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "verdict", rename_all = "snake_case")]
+pub enum Verdict {
+    Proved(Proof),
+    Crash(Crash),
+    Undecided(Undecided),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Proof {
+    pub certificate: Digest,
+    pub theorem: Theorem,
+    pub coverage: Coverage,
+}
+
+/// What the kernel accepted.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Theorem {
+    pub rocq: String,
+    /// The names that `Print Assumptions` lists.
+    pub assumptions: Vec<String>,
+    pub limits: Limits,
+}
+
+/// In bytes. The input's limit is part of the statement; the others are the runtime's.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    pub input_below: u64,
+    pub stack: u64,
+    pub one_block: u64,
+    pub all_blocks: u64,
+}
+
+pub const LIMITS: Limits = Limits {
+    input_below: 1 << 26,
+    stack: 1 << 23,
+    one_block: 1 << 31,
+    all_blocks: 1 << 33,
+};
+
+/// What the proof reaches, as the prover counted it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Coverage {
+    pub functions: usize,
+    pub instructions: usize,
+    pub checks: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Crash {
+    pub input: Digest,
+    pub signal: String,
+    pub what: String,
+    pub stack: Vec<Frame>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Undecided {
+    pub cause: Cause,
+    pub open: Vec<OpenCheck>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    OpenChecks,
+    TimedOut,
+    /// The prover broke down, or the kernel rejected its certificate.
+    ProverFault,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OpenCheck {
+    pub what: String,
+    pub missing: String,
+    pub stack: Vec<Frame>,
+}
+
+/// Stacks list the innermost frame first.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frame {
+    pub address: u64,
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub column: Option<u32>,
+    /// The code is the user's, not the runtime's or the C library's.
+    pub own: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Warning {
+    pub message: String,
+    pub file: String,
+    pub line: u32,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Seconds {
+    pub build: f64,
+    pub prove: f64,
+    pub kernel: f64,
+}

@@ -1,0 +1,137 @@
+//! `check` accepts an intact bundle, and says why it rejects any other.
+
+use std::sync::LazyLock;
+
+use super::*;
+
+static PROVED_FILES: LazyLock<Snapshot> = LazyLock::new(|| {
+    let project = Project::new(twin("records"));
+    project.prove("").expect(PROVED, &[]);
+    project.snapshot()
+});
+
+/// A project with a proof in `out`.
+fn proved() -> Project {
+    let project = Project::new("");
+    PROVED_FILES
+        .iter()
+        .for_each(|(name, contents)| project.write(name, contents));
+    project
+}
+
+impl Project {
+    fn edit_report(&self, edit: impl FnOnce(&mut Value)) {
+        let mut report = serde_json::from_slice(&self.read("out/report.json")).unwrap();
+        edit(&mut report);
+        self.write("out/report.json", report.to_string());
+    }
+
+    /// Replaces a file as a careful forger would, with its digest in the report.
+    fn forge(&self, name: &str, field: &str, contents: &[u8]) {
+        self.write(name, contents);
+        self.edit_report(|report| {
+            report[field]["sha256"] = crashproof_cache::sha256(contents).into();
+            report[field]["bytes"] = contents.len().into();
+        });
+    }
+}
+
+#[test]
+fn an_intact_bundle_is_accepted_with_rocq_alone() {
+    let project = proved();
+    let hash = crashproof_cache::sha256(&project.read("out/program.elf"));
+    let answer = Answer::of(project.command("check out").env("CRASHPROOF_ZIG", "absent"));
+    answer.expect(ACCEPTED, &["accepted", &hash, "about this binary"]);
+}
+
+#[test]
+fn the_theorem_needs_no_report_and_assumes_only_primitive_integers() {
+    let project = proved();
+    fs::remove_file(project.path("out/report.json")).unwrap();
+    let json = project.run("check out --json").expect(ACCEPTED, &[]).json();
+    assert_eq!(
+        json["theorem"]["assumptions"],
+        serde_json::json!(["eqb", "int", "land", "lsr"])
+    );
+}
+
+#[test]
+fn the_buggy_twin_in_place_of_the_binary() {
+    let project = proved();
+    project
+        .run("prove harness.c -DBUG --out buggy")
+        .expect(CRASH, &[]);
+    project.forge(
+        "out/program.elf",
+        "program",
+        &project.read("buggy/program.elf"),
+    );
+    project
+        .run("check out")
+        .expect(REJECTED, &["the kernel rejects the proof: at address 0x"]);
+}
+
+#[test]
+fn a_truncated_certificate() {
+    let project = proved();
+    let certificate = project.read("out/certificate");
+    project.forge(
+        "out/certificate",
+        "certificate",
+        &certificate[..certificate.len() - 1],
+    );
+    project.run("check out").expect(REJECTED, &["cut short"]);
+}
+
+#[test]
+fn a_corrupted_certificate() {
+    let project = proved();
+    let mut certificate = project.read("out/certificate");
+    let middle = certificate.len() / 2;
+    certificate[middle..middle + 16]
+        .iter_mut()
+        .for_each(|byte| *byte ^= 1);
+    project.write("out/certificate", certificate);
+    project.run("check out").expect(
+        REJECTED,
+        &["the kernel rejects the proof", "report.json describes"],
+    );
+}
+
+#[test]
+fn a_report_that_calls_a_crash_proved() {
+    let project = proved();
+    let report = project.read("out/report.json");
+    project.prove("-DBUG").expect(CRASH, &[]);
+    project.write("out/report.json", report);
+    project
+        .run("check out")
+        .expect(REJECTED, &["holds no proof", "describes another binary"]);
+}
+
+#[test]
+fn a_report_that_claims_more_than_the_theorem() {
+    let project = proved();
+    project.edit_report(|report| report["theorem"]["limits"]["input_below"] = (1_u64 << 40).into());
+    let json = project
+        .run("check out --json")
+        .expect(REJECTED, &["other limits"])
+        .json();
+    assert_eq!(json["verdict"], "rejected");
+}
+
+#[test]
+fn a_lemma_file() {
+    let project = proved();
+    project.write("out/lemmas/Lemmas.v", "Axiom anything : False.");
+    project
+        .run("check out")
+        .expect(REJECTED, &["lemmas/Lemmas.v", "lemma file"]);
+}
+
+#[test]
+fn a_later_format_is_an_error() {
+    let project = proved();
+    project.edit_report(|report| report["version"] = 2.into());
+    project.run("check out").expect(ERROR, &["format 2"]);
+}

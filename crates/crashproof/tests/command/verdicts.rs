@@ -1,0 +1,148 @@
+//! What the three verdicts say, and what their bundles hold.
+
+use super::*;
+
+fn bundle_files(project: &Project) -> Vec<String> {
+    let names = project.snapshot().into_keys();
+    names
+        .filter_map(|name| Some(name.strip_prefix("out").ok()?.to_str()?.to_owned()))
+        .collect()
+}
+
+#[test]
+fn a_proof_replaces_an_earlier_crash() {
+    let project = Project::new(twin("records"));
+    fs::create_dir(project.path("out")).unwrap();
+    let common = [
+        "flags.json",
+        "program.debug",
+        "program.elf",
+        "report.json",
+        "sources/0-harness.c",
+    ];
+
+    project
+        .prove("-DBUG")
+        .expect(CRASH, &["harness.c:17", "sink += *p++", "SIGTRAP"]);
+    assert_eq!(
+        bundle_files(&project),
+        [&["crash.bin"], &common[..]].concat()
+    );
+    assert!(project.crashes_on("out/crash.bin"));
+
+    let answer = project.prove("");
+    let hash = crashproof_cache::sha256(&project.read("out/program.elf"));
+    answer.expect(
+        PROVED,
+        &[
+            "proved: no input below 64 MiB",
+            &hash,
+            "functions",
+            "checks",
+        ],
+    );
+    assert_eq!(
+        bundle_files(&project),
+        [&["certificate"], &common[..]].concat()
+    );
+}
+
+fn places(stack: &Value) -> Vec<String> {
+    let own = stack
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|frame| frame["own"] == true);
+    own.map(|frame| format!("{}:{}", frame["function"].as_str().unwrap(), frame["line"]))
+        .collect()
+}
+
+#[test]
+fn a_crash_has_its_call_stack() {
+    let report = Project::new(twin("loop_scope"))
+        .prove("-DBUG --json")
+        .expect(CRASH, &[])
+        .json();
+    assert_eq!(
+        places(&report["stack"]),
+        ["first:8", "LLVMFuzzerTestOneInput:19"]
+    );
+}
+
+#[test]
+fn frames_that_longjmp_left_are_not_on_the_stack() {
+    let report = Project::new(twin("long_jump"))
+        .prove("-DBUG --json")
+        .expect(CRASH, &[])
+        .json();
+    assert_eq!(places(&report["stack"]), ["LLVMFuzzerTestOneInput:22"]);
+}
+
+#[test]
+fn an_open_check_has_its_line_its_stack_and_its_missing_fact() {
+    let project = Project::new(twin("global_pointer"));
+    let phrases = [
+        "harness.c:9",
+        "table[index]",
+        "missing: ",
+        "look_up at",
+        "undecided",
+    ];
+    project
+        .prove("-DBUG --no-search")
+        .expect(UNDECIDED, &phrases);
+    let report: Value = serde_json::from_slice(&project.read("out/report.json")).unwrap();
+    assert_eq!(
+        places(&report["open"][0]["stack"]),
+        ["look_up:9", "LLVMFuzzerTestOneInput:14"]
+    );
+    project
+        .run("check out")
+        .expect(REJECTED, &["holds no proof"]);
+}
+
+#[test]
+fn running_out_of_time_is_undecided() {
+    let report = Project::new(twin("records"))
+        .prove("--timeout 0 --json")
+        .expect(UNDECIDED, &[])
+        .json();
+    assert_eq!(report["cause"], "timed_out");
+}
+
+#[test]
+fn a_test_of_another_architecture_gets_a_warning() {
+    let project = Project::new(format!("#include <fast.h>\n{}", twin("records")));
+    project.write(
+        "include/fast.h",
+        "#if defined(__x86_64__)\n#define FAST\n#endif\n",
+    );
+    project
+        .prove("-DBUG -I include")
+        .expect(CRASH, &["warning", "`__x86_64__`", "include/fast.h:1"]);
+}
+
+#[test]
+fn the_sources_in_a_bundle_need_no_other_file() {
+    let project = Project::new("#include \"twin.h\"\n");
+    project.write("twin.h", twin("records"));
+    project.prove("-DBUG").expect(CRASH, &[]);
+    fs::remove_file(project.path("twin.h")).unwrap();
+    project
+        .run("prove out/sources/0-harness.c -DBUG --out out")
+        .expect(CRASH, &["twin.h:17"]);
+}
+
+#[test]
+fn odd_names_and_encodings_keep_their_places() {
+    let project = Project::new("");
+    for line_end in ["\r\n", "\r"] {
+        let source = twin("records").replace('\n', line_end).into_bytes();
+        project.write(
+            "my 'é'.c",
+            [b"\xef\xbb\xbf/* \xe9 */ ", &source[..]].concat(),
+        );
+        let mut command = project.command("prove -DBUG --out out");
+        Answer::of(command.arg("my 'é'.c")).expect(CRASH, &["my 'é'.c:17:27", "sink += *p++"]);
+    }
+}
