@@ -1,7 +1,8 @@
 //! A source file with its `#include`s expanded and its macros untouched. It needs no other file,
 //! and its line markers say where each line came from.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::Path;
 
 use crate::{Error, Request, Zig, zig};
@@ -33,16 +34,13 @@ const FOREIGN_MACROS: &[&str] = &[
     "__s390x__",
 ];
 
-/// clang puts this line before each `#if`, and three more after it. Only the marker that follows
-/// them tells where the `#if` was.
-const WRAPPER: &str = "#if 0 /* disabled by -frewrite-includes */";
-const WRAPPER_END: usize = 3;
-
 #[derive(Debug)]
 pub struct Source {
     /// A relative path, distinct among the sources of one program.
     pub name: String,
     pub text: Vec<u8>,
+    /// The user's files that went into it, named as in the debug information, with their contents.
+    pub parts: BTreeMap<String, Vec<u8>>,
 }
 
 /// A conditional of the preprocessor that may choose other code on another architecture.
@@ -63,79 +61,74 @@ impl Source {
         index: usize,
         folder: &Path,
     ) -> Result<Source, Error> {
-        let mut command = zig.cc(folder);
-        command.args(flags).args(["-E", "-frewrite-includes"]);
-        for include in &request.include_folders {
-            command.arg("-I").arg(include);
+        let preprocess = |mode: &[&str]| {
+            let mut command = zig.cc(folder);
+            command.args(flags).args(mode);
+            for include in &request.include_folders {
+                command.arg("-I").arg(include);
+            }
+            // A compiler takes a name that starts with one of these for an option.
+            let like_option = file.to_string_lossy().starts_with(['-', '@']);
+            command.arg(Path::new(if like_option { "." } else { "" }).join(file));
+            let what = file.display().to_string();
+            zig::run(&mut command, |output| Error::Compile { what, output })
+        };
+        let mut text = preprocess(&["-E", "-frewrite-includes"])?;
+        let parts = parts(&text);
+        // That mode miscounts mixed line ends. Expanding macros too costs only exact columns.
+        if parts.values().any(|part| mixes_line_ends(part)) {
+            text = preprocess(&["-E"])?;
         }
-        // A compiler takes a name that starts with one of these for an option.
-        let like_option = file.to_string_lossy().starts_with(['-', '@']);
-        command.arg(Path::new(if like_option { "." } else { "" }).join(file));
-        let what = file.display().to_string();
-        let text = zig::run(&mut command, |output| Error::Compile { what, output })?;
 
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let stem = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         let name = format!("sources/{index}-{stem:.64}.c");
         crashproof_cache::write(&folder.join(&name), &text)?;
-        Ok(Source { name, text })
+        Ok(Source { name, text, parts })
     }
 
-    /// Calls `visit` with the file, number and text of each line outside the system's headers.
-    fn own_lines(&self, mut visit: impl FnMut(&str, u32, &str)) {
-        let text: Vec<_> = lines(&self.text).map(String::from_utf8_lossy).collect();
-        let mut place = None;
-        let mut wrapped: Option<Vec<&str>> = None;
-        for line in text.iter().map(|line| &**line) {
-            if let Some(marker) = Marker::parse(line) {
-                place = Some(marker).filter(|m| !m.system && !m.file.starts_with('<'));
-                if let (Some(lines), Some(marker)) = (wrapped.take(), &place) {
-                    let conditional = &lines[..lines.len().saturating_sub(WRAPPER_END)];
-                    let first = marker.line.saturating_sub(conditional.len() as u32);
-                    (first..)
-                        .zip(conditional)
-                        .for_each(|(n, line)| visit(&marker.file, n, line));
+    pub fn architecture_tests(&self) -> Vec<ArchitectureTest> {
+        let mut tests = Vec::new();
+        for (file, contents) in &self.parts {
+            let mut continued = false;
+            for (line, text) in (1..).zip(lines(contents).map(String::from_utf8_lossy)) {
+                let directive = text.trim_start().strip_prefix('#').map(str::trim_start);
+                let conditional = continued
+                    || directive.is_some_and(|d| d.starts_with("if") || d.starts_with("elif"));
+                continued = conditional && text.ends_with('\\');
+                let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+                if conditional
+                    && let Some(name) = words.find_map(|w| FOREIGN_MACROS.iter().find(|&&m| m == w))
+                {
+                    let file = file.clone();
+                    tests.push(ArchitectureTest { file, line, name });
                 }
-            } else if let Some(lines) = &mut wrapped {
-                lines.push(line);
-            } else if line == WRAPPER {
-                wrapped = Some(Vec::new());
-            } else if let Some(marker) = &mut place {
-                visit(&marker.file, marker.line, line);
-                marker.line += 1;
             }
         }
-    }
-
-    /// The user's files that went into this one, spelled as in the debug information.
-    pub fn files(&self) -> BTreeSet<String> {
-        let mut files = BTreeSet::new();
-        self.own_lines(|file, _, _| {
-            if !files.contains(file) {
-                files.insert(file.to_owned());
-            }
-        });
-        files
-    }
-
-    pub fn architecture_tests(&self) -> BTreeSet<ArchitectureTest> {
-        let mut tests = BTreeSet::new();
-        let mut continued = false;
-        self.own_lines(|file, line, text| {
-            let directive = text.trim_start().strip_prefix('#').map(str::trim_start);
-            let conditional = continued
-                || directive.is_some_and(|d| d.starts_with("if") || d.starts_with("elif"));
-            continued = conditional && text.ends_with('\\');
-            let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-            if conditional
-                && let Some(name) = words.find_map(|w| FOREIGN_MACROS.iter().find(|&&m| m == w))
-            {
-                let file = file.to_owned();
-                tests.insert(ArchitectureTest { file, line, name });
-            }
-        });
         tests
     }
+}
+
+/// Reads the files that the line markers of `text` name, but for the system's headers.
+fn parts(text: &[u8]) -> BTreeMap<String, Vec<u8>> {
+    let files: BTreeSet<_> = lines(text).filter_map(own_file).collect();
+    // A `#line` directive can name anything.
+    let read = |file: String| {
+        let contents = Path::new(&file).is_file().then(|| fs::read(&file).ok());
+        (file, contents.flatten().unwrap_or_default())
+    };
+    files.into_iter().map(read).collect()
+}
+
+fn mixes_line_ends(text: &[u8]) -> bool {
+    let count = |end: &[u8]| {
+        text.windows(end.len())
+            .filter(|&window| window == end)
+            .count()
+    };
+    let both = count(b"\r\n");
+    let kinds = [both, count(b"\r") - both, count(b"\n") - both];
+    kinds.iter().filter(|&&count| count > 0).count() > 1
 }
 
 /// The lines of a file as a C compiler counts them: each ends in LF, CR LF or CR.
@@ -148,23 +141,13 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// A line such as `# 12 "lib/a.h" 2 3`, where the flag 3 means a system header.
-struct Marker {
-    line: u32,
-    file: String,
-    system: bool,
-}
-
-impl Marker {
-    fn parse(text: &str) -> Option<Marker> {
-        let (line, rest) = text.strip_prefix("# ")?.split_once(" \"")?;
-        let (file, flags) = rest.rsplit_once('"')?;
-        Some(Marker {
-            line: line.parse().ok()?,
-            file: unescape(file),
-            system: flags.split(' ').any(|flag| flag == "3"),
-        })
-    }
+/// The file in a marker such as `# 12 "lib/a.h" 2`, unless the flag 3 calls it a system header.
+fn own_file(line: &[u8]) -> Option<String> {
+    let marker = String::from_utf8_lossy(line.strip_prefix(b"# ")?);
+    let (number, rest) = marker.split_once(" \"")?;
+    let (file, flags) = rest.rsplit_once('"')?;
+    let system = file.starts_with('<') || flags.split(' ').any(|flag| flag == "3");
+    (number.parse::<u32>().is_ok() && !system).then(|| unescape(file))
 }
 
 /// clang writes each byte outside printable ASCII as three octal digits.

@@ -20,8 +20,8 @@ impl<'a> Places<'a> {
     pub fn new(debug: &'a DebugInfo, sources: &[Source]) -> Places<'a> {
         let own_files = sources
             .iter()
-            .flat_map(Source::files)
-            .map(|f| plain(&f))
+            .flat_map(|source| source.parts.keys())
+            .map(|f| plain(f))
             .collect();
         Places { debug, own_files }
     }

@@ -136,8 +136,8 @@ fn the_sources_in_a_bundle_need_no_other_file() {
 #[test]
 fn odd_names_and_encodings_keep_their_places() {
     let project = Project::new("");
-    for line_end in ["\r\n", "\r"] {
-        let source = twin("records").replace('\n', line_end).into_bytes();
+    for (line_end, lines) in [("\r\n", usize::MAX), ("\r", usize::MAX), ("\r\n", 10)] {
+        let source = twin("records").replacen('\n', line_end, lines).into_bytes();
         project.write(
             "my 'é'.c",
             [b"\xef\xbb\xbf/* \xe9 */ ", &source[..]].concat(),
