@@ -53,18 +53,35 @@ Definition load_effect (image : Z -> Z) (next : var) (o : object) (sign : bool) 
       Some (Effect (in_note n address last ++ goals) 0 [] None, Some x)
   end.
 
-(** A range that holds all the bytes of a write. Notes outside it survive. [None] stands for
-    exactly the written bytes. *)
-Definition window : Set := option (term * term).
+(** Which notes survive a write. *)
+Record window := Window {
+  (** Those outside this range, which holds all the written bytes. [None] stands for just those. *)
+  bounds : option (term * term);
+  (** And those at these ascending positions, each provably below the write, or else above it. *)
+  spared : list (nat * bool)
+}.
+
+Fixpoint spare (o : object) (first last : term) (wanted : list (nat * bool))
+    : option (list fact * list note) :=
+  match wanted with
+  | [] => Some ([], [])
+  | (index, below) :: wanted =>
+      let? n := nth_error (notes o) index in
+      let? (goals, kept) := spare o first last wanted in
+      Some ((if below then le (until n) first else le last (from n)) :: goals, n :: kept)
+  end.
 
 (** What a write of [first, last) needs, given [first <= last], and the notes that survive it. *)
 Definition overwrite (o : object) (first last : term) (w : window)
     : option (list fact * list note) :=
   require mutable o in
-  match w with
-  | None => Some (in_object o first last, erase_values o first last)
+  let? (apart, whole) := spare o first last (spared w) in
+  let others := with_notes o (drop_notes (map fst (spared w)) (notes o)) in
+  match bounds w with
+  | None => Some (in_object o first last ++ apart, whole ++ erase_values others first last)
   | Some (low, high) =>
-      Some ([le low first; le last high] ++ in_object o low high, erase_values o low high)
+      Some ([le low first; le last high] ++ in_object o low high ++ apart,
+            whole ++ erase_values others low high)
   end.
 
 Definition store_effect (o : object) (size : Z) (address : term) (stored : option term)

@@ -103,15 +103,34 @@ Section Objects.
     - apply owns_change; [|apply Hobject]. intros a c. now rewrite Hwritable.
   Qed.
 
+  Definition apart_in (o : object) (first last : term) (n : note) : Prop :=
+    In n (notes o) /\ (eval env (until n) <= eval env first \/ eval env last <= eval env (from n)).
+
+  Lemma spare_sound o first last wanted : forall goals kept,
+    spare o first last wanted = Some (goals, kept) -> all_hold x env goals ->
+    Forall (apart_in o first last) kept.
+  Proof.
+    induction wanted as [|[index below] wanted IH]; cbn [spare]; [now intros goals kept [= _ <-]|].
+    destruct (nth_error _ _) as [n|] eqn:Hn; [apply nth_error_In in Hn|discriminate].
+    destruct (spare _ _ _ wanted) as [[later others]|]; [|discriminate].
+    intros goals kept [= <- <-] [Hapart Hlater]%all_hold_cons. constructor; [|eauto].
+    split; [assumption|]. destruct below; apply holds_le in Hapart; auto.
+  Qed.
+
   Lemma overwrite_window o first last w goals kept :
     overwrite o first last w = Some (goals, kept) -> all_hold x env goals ->
     mutable o = true /\ exists low high,
-      kept = erase_values o low high /\ eval env (start o) <= eval env low <= eval env first
-        /\ eval env last <= eval env high <= eval env (stop o).
+      (exists whole dropped, Forall (apart_in o first last) whole
+         /\ kept = whole ++ erase_values (with_notes o (drop_notes dropped (notes o))) low high)
+      /\ eval env (start o) <= eval env low <= eval env first
+      /\ eval env last <= eval env high <= eval env (stop o).
   Proof.
     unfold overwrite. destruct (mutable o); [|discriminate].
-    destruct w as [[low high]|]; intros [= <- <-] Hgoals; simpl_holds; (split; [trivial|]);
-      do 2 eexists; (split; [reflexivity|lia]).
+    destruct (spare _ _ _ _) as [[apart whole]|] eqn:Hspare; [|discriminate].
+    pose proof (spare_sound _ _ _ _ _ _ Hspare) as Hwhole.
+    destruct (bounds w) as [[low high]|]; intros [= <- <-] Hgoals; simpl_holds; (split; [trivial|]).
+    - exists low, high. split; [|lia]. exists whole, (map fst (spared w)). tauto.
+    - exists first, last. split; [|lia]. exists whole, (map fst (spared w)). tauto.
   Qed.
 
   Lemma overwrite_writable o first last w goals kept h :
@@ -136,12 +155,20 @@ Section Objects.
     held (Bytes (with_notes o (added ++ kept)) :: rest) frame (write h begin finish byte).
   Proof.
     intros Hoverwrite Hgoals Horder Hheld Hrange Hadded.
-    destruct (overwrite_window _ _ _ _ _ _ Hoverwrite Hgoals) as (_ & low & high & -> & Hwindow).
+    destruct (overwrite_window _ _ _ _ _ _ Hoverwrite Hgoals)
+      as (_ & low & high & (whole & dropped & Hwhole & ->) & Hwindow).
     apply (held_change _ _ _ _ _ _ _ (fun a c => Cell (byte a) (writable c) (addressable c)) Hheld);
       [intros a Ha%Hrange; lia|trivial|].
-    intros part [Howns Hnotes]. apply Forall_app. split.
+    intros part [Howns Hnotes]. rewrite !Forall_app. repeat split.
     - apply Hadded. intros a Ha. destruct (Howns a) as (c & Hc & _); [lia|].
       eexists. split; [apply change_inside, Hc; now apply Hrange|]. split; [lia|trivial].
-    - apply erase_values_sound; [lia|intros a Ha%Hrange; lia|trivial].
+    - revert Hwhole. apply Forall_impl. intros n [Hn Hapart]. rewrite Forall_forall in Hnotes.
+      apply (note_holds_part _ _ _ _ _ _ _ _ _ (from n) (until n) (Hnotes n Hn)); [trivial|].
+      intros a Ha Hinside. split; [trivial|].
+      apply (replace_outside env first last); [intros b Hb%Hrange|]; lia.
+    - apply (erase_values_sound image env (with_notes o (drop_notes dropped (notes o)))).
+      + cbn [with_notes start stop]. lia.
+      + intros a Ha%Hrange. lia.
+      + now apply drop_notes_sound.
   Qed.
 End Objects.

@@ -194,6 +194,7 @@ Definition a_reshape : parser reshape := tagged (fun tag =>
   | 12 => Witness <$> small <*> small
   | 13 => Table <$> small <*> flag <*> natural <*> integer <*> integer <*> small <*> a_term
   | 14 => Recall <$> small <*> a_term <*> natural
+  | 15 => Unlike <$> small <*> small
   | _ => refuse
   end).
 
@@ -205,8 +206,9 @@ Definition a_source : parser source :=
             | S (S (S index)) => Noted index
             end%nat) <$> small.
 
-Definition a_window : parser window :=
-  bind flag (fun present => if present then Some <$> (pair <$> a_term <*> a_term) else just None).
+Definition a_window : parser window := tagged (fun n => as_count (Z.div2 n) (fun count =>
+  Window <$> (if Z.odd n then Some <$> (pair <$> a_term <*> a_term) else just None)
+         <*> repeated (pair <$> small <*> flag) count)).
 
 Definition a_usage : parser usage :=
   Usage <$> many small <*> a_window <*> one_of [Identical; Before; Behind].

@@ -24,6 +24,7 @@ Inductive reshape :=
 | Concatenate (lower upper : nat)
 | Observe (index : nat) (address : term) (size : nat) (x : term)  (** from a read to a note *)
 | Witness (index : nat) (value : nat)                             (** from a note to a read *)
+| Unlike (one other : nat)                  (** different values have different addresses *)
 | Table (index : nat) (sign : bool) (size : Z) (first stride : Z) (count : nat) (row : term).
     (** bounds the entry at [first + stride * row] of a constant table *)
 
@@ -119,6 +120,12 @@ Definition reshape_object (image : Z -> Z) (next : var) (r : reshape) (o : objec
             [Rel (Reads (Z.to_nat size)) [contents; sub (from v) origin; x]]
       | _ => None
       end
+  | Unlike one other =>
+      let? (a, x, size) := value_at o one in
+      let? (b, y, width) := value_at o other in
+      require size =? width in
+      implies (Ne (sub x y) :: between (1 - 256 ^ size) (sub x y) (256 ^ size - 1))
+        [Ne (sub (from a) (from b))]
   | Table index sign size first stride (S count) row =>
       let? n := nth_error (notes o) index in
       match says n with

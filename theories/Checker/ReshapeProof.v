@@ -72,6 +72,14 @@ Proof.
     rewrite (byte_at_cell _ _ _ Hd). now apply Hbytes in Hd.
 Qed.
 
+Lemma spells_number env o h first size number :
+  spells env o h first (first + size) number first -> 0 <= size ->
+  little_endian (byte_at h) first (Z.to_nat size) = number mod 256 ^ size.
+Proof.
+  intros Hspells Hsize. rewrite (little_endian_digits _ _ _ number), Z2Nat.id; trivial.
+  intros i Hi. destruct (Hspells (first + i)) as (c & ->%byte_at_cell & _ & ->); [|f_equal]; lia.
+Qed.
+
 Section Rules.
   Context (x : extension) (image : Z -> Z) (next : var).
 
@@ -297,6 +305,24 @@ Section Rules.
     rewrite Z.add_simpl_l in Hdigit. rewrite Z.add_sub_swap in Hbyte. congruence.
   Qed.
 
+  Lemma unlike_faithful one other o : valid (Unlike one other) o.
+  Proof.
+    cbn [reshape_object]. destruct (value_at o one) as [[[m this] size]|] eqn:Hm; [|discriminate].
+    destruct (value_at o other) as [[[n that] width]|] eqn:Hn; [|discriminate].
+    destruct (Z.eqb_spec size width) as [<-|_]; [|discriminate]. apply implies_faithful.
+    intros env h [Hunlike Hnear%all_hold_between]%all_hold_cons Hobject%one_object.
+    destruct (value_at_spells _ _ _ _ _ _ _ Hobject Hm) as (Hsize & Hm_end & Hthis).
+    destruct (value_at_spells _ _ _ _ _ _ _ Hobject Hn) as (_ & Hn_end & Hthat).
+    constructor; [|constructor]. cbn [holds] in *. rewrite eval_sub in *. intros Hsame.
+    rewrite Hm_end in Hthis. rewrite Hn_end in Hthat.
+    apply spells_number in Hthis, Hthat; [|lia..].
+    replace (eval env (from m)) with (eval env (from n)) in Hthis by lia.
+    assert (Hmultiple : (eval env this - eval env that) mod 256 ^ size = 0).
+    { now rewrite Zminus_mod, <- Hthis, <- Hthat, Z.sub_diag, Zmod_0_l. }
+    apply Z.mod_divide in Hmultiple; [|lia].
+    apply Z.divide_abs_r, Z.divide_pos_le in Hmultiple; lia.
+  Qed.
+
   Lemma image_origin_scoped o index n origin :
     resource_scoped next (Bytes o) = true -> nth_error (notes o) index = Some n -> says n = Image origin ->
     scoped next origin = true.
@@ -343,6 +369,7 @@ Section Rules.
     - apply concatenate_faithful.
     - apply observe_faithful.
     - apply witness_faithful.
+    - apply unlike_faithful.
     - apply table_faithful.
   Qed.
 

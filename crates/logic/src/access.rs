@@ -4,8 +4,8 @@ use crashproof_binary::View;
 
 use crate::expression::Evaluation;
 use crate::{
-    Code, Effect, Fact, Int, Note, Object, Saying, Term, Var, erase_values, image_number, in_note,
-    in_object, in_view, le, require, value_note,
+    Code, Effect, Fact, Int, Note, Object, Saying, Term, Var, drop_notes, erase_values,
+    image_number, in_note, in_object, in_view, le, require, value_note,
 };
 
 /// What the certificate wants to know of a loaded value.
@@ -18,8 +18,23 @@ pub enum Source {
     Noted(usize),
 }
 
-/// A range that holds all the bytes of a write; `None` stands for exactly those.
-pub type Window = Option<(Term, Term)>;
+/// Which notes survive a write.
+#[derive(Clone, Default, PartialEq, Eq, Debug)]
+pub struct Window {
+    /// Those outside this range, which holds all the written bytes. `None` stands for just those.
+    pub bounds: Option<(Term, Term)>,
+    /// And those at these ascending positions, each provably below the write, or else above it.
+    pub spared: Vec<(usize, bool)>,
+}
+
+impl From<Option<(Term, Term)>> for Window {
+    fn from(bounds: Option<(Term, Term)>) -> Window {
+        Window {
+            bounds,
+            spared: Vec::new(),
+        }
+    }
+}
 
 /// A number whose low `size` bytes are those that a note puts at `address`.
 pub fn noted_value(code: &dyn Code, says: &Saying, address: &Term, size: u8) -> Option<Term> {
@@ -95,14 +110,31 @@ pub fn overwrite(
     window: &Window,
 ) -> Option<(Vec<Fact>, Vec<Note>)> {
     require(o.mutable)?;
-    Some(match window {
-        None => (in_object(o, first, last), erase_values(o, first, last)),
-        Some((low, high)) => {
-            let mut goals = vec![le(low, first), le(last, high)];
-            goals.extend(in_object(o, low, high));
-            (goals, erase_values(o, low, high))
-        }
-    })
+    let (mut goals, low, high) = match &window.bounds {
+        None => (Vec::new(), first, last),
+        Some((low, high)) => (vec![le(low, first), le(last, high)], low, high),
+    };
+    goals.extend(in_object(o, low, high));
+    if window.spared.is_empty() {
+        return Some((goals, erase_values(o, low, high)));
+    }
+    let mut kept = Vec::new();
+    for &(index, below) in &window.spared {
+        let note = o.notes.get(index)?;
+        goals.push(if below {
+            le(&note.until, first)
+        } else {
+            le(last, &note.from)
+        });
+        kept.push(note.clone());
+    }
+    let positions: Vec<_> = window.spared.iter().map(|(index, _)| *index).collect();
+    kept.extend(erase_values(
+        &o.with_notes(drop_notes(&positions, &o.notes)),
+        low,
+        high,
+    ));
+    Some((goals, kept))
 }
 
 pub fn store_effect(

@@ -8,7 +8,7 @@ use crashproof_binary::{Operator, Register};
 use crate::{
     DefinitionId, Edit, Ending, Fact, FactId, Int, Law, Name, Note, Object, Order, Proof,
     Refutation, Relation, Reshape, Resource, Saying, Script, Sketch, Slot, Source, Step, Term,
-    Usage,
+    Usage, Window,
 };
 
 /// The first bytes of every certificate. The version follows them.
@@ -96,12 +96,6 @@ impl<T: Encode> Encode for [T] {
 impl<T: Encode> Encode for Vec<T> {
     fn put(&self, out: &mut Vec<u8>) {
         self[..].put(out);
-    }
-}
-
-impl<T: Encode> Encode for Option<T> {
-    fn put(&self, out: &mut Vec<u8>) {
-        self.as_slice().put(out);
     }
 }
 
@@ -281,8 +275,17 @@ impl Encode for Reshape {
             } => {
                 tagged!(out, 13, index, signed, size, first, stride, count, row)
             }
+            Reshape::Unlike(one, other) => tagged!(out, 15, one, other),
             Reshape::Recall(index, address, size) => tagged!(out, 14, index, address, size),
         }
+    }
+}
+
+impl Encode for Window {
+    fn put(&self, out: &mut Vec<u8>) {
+        (2 * self.spared.len() + usize::from(self.bounds.is_some())).put(out);
+        self.bounds.iter().for_each(|bounds| bounds.put(out));
+        self.spared.iter().for_each(|note| note.put(out));
     }
 }
 

@@ -36,6 +36,8 @@ pub enum Reshape {
     Observe(usize, Term, u32, Term),
     /// `index, value`: from a note to a read.
     Witness(usize, usize),
+    /// `one, other`: different values have different addresses.
+    Unlike(usize, usize),
     /// Bounds the entry at `first + stride * row` of a constant table with `count` rows.
     Table {
         index: usize,
@@ -157,6 +159,15 @@ fn reshape_object(code: &dyn Code, next: Var, rule: &Reshape, o: &Object) -> Opt
             implies(
                 [in_note(n, &v.from, &v.until), between(0, x, span(size) - 1)].concat(),
                 [reads(size, number, &(&v.from - origin), x)],
+            )
+        }
+        Reshape::Unlike(one, other) => {
+            let ((a, x, size), (b, y, width)) = (value_at(o, *one)?, value_at(o, *other)?);
+            require(size == width)?;
+            let near = between(-span(size) + 1, &(x - y), span(size) - 1);
+            implies(
+                [vec![Fact::Ne(x - y)], near].concat(),
+                [Fact::Ne(&a.from - &b.from)],
             )
         }
         Reshape::Table {

@@ -77,7 +77,9 @@ fn loads() {
 #[test]
 fn stores() {
     suite(|suite| {
-        let to = |remember, window: Option<&str>| Step::StoreTo(FIRST, remember, window.map(range));
+        let to = |remember, window: Option<&str>| {
+            Step::StoreTo(FIRST, remember, window.map(range).into())
+        };
         let frame = object(
             "p..p + 32",
             "p..p + 8: holds z, p + 24..p + 32: holds q, p..p + 32: open",
@@ -108,8 +110,41 @@ fn stores() {
         );
         suite.rejects(
             &case.holding(A0, "8192"),
-            Step::StoreTo(CONSTANTS, true, None),
+            Step::StoreTo(CONSTANTS, true, Window::default()),
             "Misapplied",
         );
+    });
+}
+
+#[test]
+fn spared_notes() {
+    suite(|suite| {
+        let held = "p..p + 32: filled 0, n..n + 1: holds 0, q..q + 1: holds z";
+        let case = given("p <= x, x + 1 <= n, n <= p + 31, q + 1 <= x");
+        let case = case.owning(object("p..p + 32", held)).running(store(1));
+        let sparing = |bounds: Option<&str>, spared: &[(usize, bool)]| {
+            let window = Window {
+                bounds: bounds.map(range),
+                spared: spared.into(),
+            };
+            Step::StoreTo(FIRST, false, window)
+        };
+        let after = suite.accepts(&case, sparing(None, &[(1, false), (2, true)]));
+        let trimmed = notes("p..x: filled 0, x + 1..p + 32: filled 0");
+        assert_eq!(noted(&after), [&notes(held)[1..], &trimmed].concat());
+        let after = suite.accepts(&case, sparing(Some("p..p + 32"), &[(1, false)]));
+        assert_eq!(noted(&after), notes("n..n + 1: holds 0"));
+        suite.rejects(&case, sparing(None, &[(1, true)]), "Unproved 2");
+        suite.rejects(
+            &case,
+            sparing(None, &[(1, false), (2, false)]),
+            "Unproved 3",
+        );
+        suite.rejects(
+            &case,
+            sparing(Some("p..p + 32"), &[(0, true)]),
+            "Unproved 4",
+        );
+        suite.rejects(&case, sparing(None, &[(3, true)]), "Misapplied");
     });
 }

@@ -21,7 +21,7 @@ fn change() -> impl Strategy<Value = (Option<Service>, [Term; 3], Vec<Step>)> {
     (0..7, point(), point(), point(), 0usize..6, 0usize..6).prop_map(
         move |(kind, a, b, c, i, j)| {
             let serve = |marks: &[usize]| {
-                let written = (j == 0).then(|| (a.clone(), term("8*p + 64")));
+                let written = (j == 0).then(|| (a.clone(), term("8*p + 64"))).into();
                 vec![Step::Serve(
                     vec![FIRST],
                     vec![FIRST],

@@ -227,3 +227,16 @@ fn tables() {
         s.rejects(&case, table(1, false, 3, "n"), "Misapplied");
     });
 }
+
+#[test]
+fn unlike_values() {
+    suite(|s| {
+        let held = "x..x + 1: holds y, n..n + 1: holds 0, q..q + 2: holds 0";
+        let unlike = |other| steps([on_first(Unlike(0, other)), have("x != n")]);
+        s.accepts(&noting("1 <= y, y <= 255", held), unlike(1));
+        s.rejects(&noting("0 <= y, y <= 255", held), unlike(1), "Unproved 0");
+        s.rejects(&noting("y == -256", held), unlike(1), "Unproved 1");
+        s.rejects(&noting("y == 256", held), unlike(1), "Unproved 2");
+        s.rejects(&noting("y == 1", held), unlike(2), "Misapplied");
+    });
+}

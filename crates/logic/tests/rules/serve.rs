@@ -173,7 +173,7 @@ fn copies() {
                 vec![FIRST],
                 Usage {
                     marks: vec![0, 0],
-                    written: None,
+                    written: Window::default(),
                     ordered,
                 },
             )
