@@ -10,6 +10,7 @@ use std::rc::Rc;
 use crashproof_logic::{Int, Term, Var};
 
 use crate::equations::{Equation, Equations};
+use crate::fraction::Fraction;
 use crate::reason::{Derivation, Premise, Reason};
 
 /// How many forms one fact may pass its bound on to. Rounding could go on for ever.
@@ -86,8 +87,8 @@ pub(crate) struct Form {
     pub(crate) term: Term,
     /// The term over the forms of its variables; empty for a variable itself.
     pub(crate) parts: Rc<[(FormId, Int)]>,
-    /// For a variable, the forms that it is part of.
-    pub(crate) uses: Vec<FormId>,
+    /// For a variable, the forms that it is part of, and its factor in each.
+    pub(crate) uses: Vec<(FormId, Int)>,
     pub(crate) holes: Vec<Hole>,
     limits: [Option<Limit>; 2],
 }
@@ -95,6 +96,19 @@ pub(crate) struct Form {
 impl Form {
     pub(crate) fn limit(&self, side: Side) -> Option<&Limit> {
         self.limits[side as usize].as_ref()
+    }
+
+    /// The bound that a value would break.
+    pub(crate) fn violation(&self, value: &Fraction) -> Option<(Side, &Int)> {
+        Side::BOTH.into_iter().find_map(|side| {
+            let bound = &self.limit(side)?.value;
+            side.beyond(&value.excess(bound), &Int::ZERO)
+                .then_some((side, bound))
+        })
+    }
+
+    pub(crate) fn users(&self) -> impl DoubleEndedIterator<Item = FormId> {
+        self.uses.iter().map(|(user, _)| *user)
     }
 }
 
@@ -303,7 +317,7 @@ impl Bounds {
                 .variable(var)
                 .expect("equations are about known variables");
             self.revisit(id);
-            for user in self[id].uses.clone() {
+            for (user, _) in self[id].uses.clone() {
                 self.revisit(user);
             }
         }
@@ -314,12 +328,8 @@ impl Bounds {
     fn propagate(&mut self, id: FormId, side: Side) {
         self.bound_parts(id, side, None);
         for index in (0..self[id].uses.len()).rev() {
-            let user = self[id].uses[index];
-            let factor = self[user].parts.iter().find(|(part, _)| *part == id);
-            let side = side
-                .opposite()
-                .times(&factor.expect("a user has the part").1);
-            self.bound_parts(user, side, Some(id));
+            let (user, factor) = &self[id].uses[index];
+            self.bound_parts(*user, side.opposite().times(factor), Some(id));
         }
     }
 
@@ -365,11 +375,7 @@ impl Bounds {
         if form.coefficients().len() == 1 {
             return Some(first);
         }
-        self[first]
-            .uses
-            .iter()
-            .copied()
-            .find(|id| self[*id].term == *form)
+        self[first].users().find(|id| self[*id].term == *form)
     }
 
     fn intern(&mut self, term: Term) -> FormId {
@@ -386,8 +392,8 @@ impl Bounds {
             }
         }
         let id = FormId(self.forms.len() as u32);
-        for (part, _) in &parts {
-            self.edit(*part).uses.push(id);
+        for (part, factor) in &parts {
+            self.edit(*part).uses.push((id, factor.clone()));
         }
         if let Some(var) = term.as_var() {
             let index = self.variables.partition_point(|(other, _)| *other < var);

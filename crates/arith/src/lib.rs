@@ -10,10 +10,12 @@
 
 mod bounds;
 mod equations;
+mod fraction;
 mod reason;
 mod row;
 mod search;
 mod simplex;
 mod solver;
+mod vertices;
 
 pub use solver::{Bound, Solver};

@@ -68,11 +68,11 @@ impl Row {
         }
     }
 
-    /// Turns the row of `basic` into that of `entering`, whose value is `now`, and moves `basic`
-    /// to `target`. Also gives the change of `entering`, over the new denominator.
+    /// Turns the row of `leaving` into that of `entering`, whose value is `now`, and moves
+    /// `leaving` to `target`. Also gives the change of `entering`, over the new denominator.
     pub(crate) fn solve(
         &self,
-        basic: FormId,
+        leaving: FormId,
         target: &Int,
         entering: FormId,
         now: &Int,
@@ -83,8 +83,8 @@ impl Row {
         let mut entries: Vec<_> = others
             .map(|(id, factor)| (*id, -(factor * &sign)))
             .collect();
-        let index = entries.partition_point(|(id, _)| *id < basic);
-        entries.insert(index, (basic, &self.denominator * &sign));
+        let index = entries.partition_point(|(id, _)| *id < leaving);
+        entries.insert(index, (leaving, &self.denominator * &sign));
         let change = (target * &self.denominator - &self.value) * sign;
         // The numbers are those of a row in lowest terms, so the denominator stays as it is.
         let value = now * pivot.abs() + &change;

@@ -6,15 +6,13 @@
 
 use crashproof_logic::{Int, Term};
 
-use crate::bounds::{Bounds, FormId, Side};
+use crate::bounds::{Bounds, Form, FormId};
+use crate::fraction::Fraction;
 use crate::reason::Fork;
 use crate::simplex::Tableau;
 
 /// How many variables count as near the query.
 const NEIGHBOURHOOD: usize = 24;
-
-/// A numerator and a positive denominator.
-type Fraction = (Int, Int);
 
 struct Point<'a> {
     bounds: &'a Bounds,
@@ -48,10 +46,8 @@ pub(crate) fn fork(
             }
         }
     }
-    let mut forms = near
-        .iter()
-        .flat_map(|id| bounds[*id].uses.iter().chain([id]));
-    forms.find_map(|id| point.hole(*id))
+    let mut forms = near.iter().flat_map(|id| bounds[*id].users().chain([*id]));
+    forms.find_map(|id| point.hole(id))
 }
 
 /// The variables that facts connect to those of `focus`, nearest first.
@@ -71,8 +67,8 @@ fn neighbourhood(bounds: &Bounds, focus: &[Term]) -> Vec<FormId> {
     }
     let mut done = 0;
     while done < near.len() && near.len() < NEIGHBOURHOOD {
-        for user in bounds[near[done]].uses.iter().rev() {
-            bounds[*user]
+        for user in bounds[near[done]].users().rev() {
+            bounds[user]
                 .parts
                 .iter()
                 .for_each(|(id, _)| visit(&mut near, *id));
@@ -83,49 +79,33 @@ fn neighbourhood(bounds: &Bounds, focus: &[Term]) -> Vec<FormId> {
 }
 
 impl Point<'_> {
-    fn variable(&self, id: FormId) -> Fraction {
-        if let Some((_, value)) = self.rounded.iter().find(|(other, _)| *other == id) {
-            return (value.clone(), Int::ONE);
-        }
-        let (value, denominator) = self.tableau.value(id);
-        (value.clone(), denominator.clone())
-    }
-
     fn sum(&self, parts: &[(FormId, Int)]) -> Fraction {
-        parts
-            .iter()
-            .fold((Int::ZERO, Int::ONE), |(sum, common), (id, factor)| {
-                let (value, denominator) = self.variable(*id);
-                let gcd = common.gcd(&denominator);
-                let widen = denominator / &gcd;
-                (
-                    sum * &widen + factor * value * (&common / gcd),
-                    common * widen,
-                )
-            })
+        let mut sum = Fraction::ZERO;
+        for (id, factor) in parts {
+            match self.rounded.iter().find(|(other, _)| other == id) {
+                Some((_, value)) => sum.add(factor, (value, &Int::ONE)),
+                None => sum.add(factor, self.tableau.value(*id)),
+            }
+        }
+        sum
     }
 
     /// Gives a variable an integer value, if all facts about it stay true.
     fn round(&mut self, id: FormId, value: Int) -> bool {
         self.rounded.push((id, value));
-        let extra_holds = self.extra.as_ref().is_none_or(|(parts, offset)| {
-            let (sum, denominator) = self.sum(parts);
-            !(sum + *offset * denominator).is_negative()
-        });
-        let fits = extra_holds && self.bounds[id].uses.iter().all(|user| self.within(*user));
+        let extra_holds = self
+            .extra
+            .as_ref()
+            .is_none_or(|(parts, offset)| !self.sum(parts).excess(&-*offset).is_negative());
+        let holds = |form: &Form| form.violation(&self.sum(&form.parts)).is_none();
+        let fits = extra_holds
+            && self.bounds[id]
+                .users()
+                .all(|user| holds(&self.bounds[user]));
         if !fits {
             self.rounded.pop();
         }
         fits
-    }
-
-    fn within(&self, id: FormId) -> bool {
-        let form = &self.bounds[id];
-        let (value, denominator) = self.sum(&form.parts);
-        Side::BOTH.into_iter().all(|side| {
-            form.limit(side)
-                .is_none_or(|limit| !side.beyond(&value, &(&limit.value * &denominator)))
-        })
     }
 
     /// The disequality on this form that the point breaks.
@@ -134,15 +114,16 @@ impl Point<'_> {
         if form.holes.is_empty() {
             return None;
         }
-        let (value, denominator) = if form.parts.is_empty() {
-            self.variable(id)
+        let itself = [(id, Int::ONE)];
+        let value = self.sum(if form.parts.is_empty() {
+            &itself
         } else {
-            self.sum(&form.parts)
-        };
+            &form.parts
+        });
         let hole = form
             .holes
             .iter()
-            .find(|hole| &hole.value * &denominator == value)?;
+            .find(|hole| value.excess(&hole.value).is_zero())?;
         Some(Fork::Apart(
             hole.fact.clone(),
             (&form.term - &hole.value).scale(&hole.scale),

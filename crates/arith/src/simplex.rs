@@ -1,12 +1,13 @@
 //! An exact simplex over bounded forms, which keeps its solution from one query to the next.
 //!
-//! Each basic form has a row that expresses it by the others. Those others rest on integers within
-//! their bounds, so a row's denominator is the only one needed. A pivot touches just the rows
-//! that mention its column, so unrelated facts cost next to nothing.
+//! As many forms as there are variables rest on integers within their bounds, and fix the solution.
+//! Each variable that does not rest has a row that expresses it by those. Facts far outnumber
+//! variables, so the other forms have no row: their values and rates follow from their variables'.
 
 use crashproof_logic::Int;
 
 use crate::bounds::{Bounds, FormId, Side};
+use crate::fraction::Fraction;
 use crate::reason::Reason;
 use crate::row::Row;
 
@@ -16,8 +17,10 @@ const FREE_PIVOTS: u32 = 24;
 #[derive(Clone)]
 enum Column {
     Resting(Int),
-    /// The position of its row.
-    Basic(usize),
+    /// A variable, with the position of its row.
+    Solved(usize),
+    /// A sum of variables that does not rest.
+    Floating,
 }
 
 #[derive(Clone, Default)]
@@ -42,34 +45,53 @@ struct Obstacle<'a> {
 }
 
 impl Tableau {
-    /// The present value of a form, as a numerator and a positive denominator.
+    /// The value of a variable or a resting form, as a numerator and a positive denominator.
+    #[inline]
     pub(crate) fn value(&self, id: FormId) -> (&Int, &Int) {
         static ONE: Int = Int::ONE;
         match &self.columns[id.index()] {
             Column::Resting(value) => (value, &ONE),
-            Column::Basic(index) => {
+            Column::Solved(index) => {
                 let row = &self.rows[*index].1;
                 (&row.value, &row.denominator)
             }
+            Column::Floating => unreachable!("a floating form has only the value of its parts"),
         }
+    }
+
+    fn evaluate(&self, bounds: &Bounds, id: FormId) -> Fraction {
+        if let Column::Floating = self.columns[id.index()] {
+            return self.sum(&bounds[id].parts);
+        }
+        let (numerator, denominator) = self.value(id);
+        Fraction {
+            numerator: numerator.clone(),
+            denominator: denominator.clone(),
+        }
+    }
+
+    /// The value of a sum of variables.
+    pub(crate) fn sum(&self, parts: &[(FormId, Int)]) -> Fraction {
+        let mut sum = Fraction::ZERO;
+        for (part, factor) in parts {
+            sum.add(factor, self.value(*part));
+        }
+        sum
     }
 
     /// Takes in new forms and `changed` bounds, and finds a solution or the reason for none.
     pub(crate) fn update(&mut self, bounds: &Bounds, changed: &[FormId]) -> Result<(), Reason> {
         for id in (self.columns.len()..bounds.len()).map(|index| FormId(index as u32)) {
-            let parts = &bounds[id].parts;
-            if parts.is_empty() {
-                let start = violation(bounds, id, &Int::ZERO, &Int::ONE);
-                self.columns
-                    .push(Column::Resting(start.map_or(Int::ZERO, |(_, b)| b.clone())));
+            let is_variable = bounds[id].parts.is_empty();
+            self.columns.push(if is_variable {
+                Column::Resting(Int::ZERO)
             } else {
-                self.rows.push((id, self.express(parts)));
-                self.columns.push(Column::Basic(self.rows.len() - 1));
-            }
+                Column::Floating
+            });
         }
         for &id in changed {
             if let Column::Resting(value) = &self.columns[id.index()]
-                && let Some((_, bound)) = violation(bounds, id, value, &Int::ONE)
+                && let Some((_, bound)) = bounds[id].violation(&self.evaluate(bounds, id))
             {
                 self.shift(id, &(bound - value));
             }
@@ -79,30 +101,35 @@ impl Tableau {
 
     fn repair(&mut self, bounds: &Bounds) -> Result<(), Reason> {
         for pivots in 0.. {
-            let violated = self.rows.iter().filter_map(|(id, row)| {
-                Some((
-                    *id,
-                    row,
-                    violation(bounds, *id, &row.value, &row.denominator)?,
-                ))
-            });
-            let Some((basic, row, (side, bound))) = violated.max_by_key(|(id, ..)| *id) else {
+            let newest_first = (0..self.columns.len())
+                .rev()
+                .map(|index| FormId(index as u32));
+            let violated = newest_first
+                .filter(|id| !matches!(self.columns[id.index()], Column::Resting(_)))
+                .find_map(|id| Some((id, bounds[id].violation(&self.evaluate(bounds, id))?)));
+            let Some((leaving, (side, bound))) = violated else {
                 break;
             };
-            let Some((entering, _)) = self.entering(bounds, row, side.opposite(), pivots) else {
-                let own = &bounds[basic].limit(side).expect("it is violated").reason;
+            let row = self.row(bounds, leaving);
+            let Some((entering, _)) = self.entering(bounds, &row, side.opposite(), pivots) else {
+                let own = &bounds[leaving].limit(side).expect("it is violated").reason;
                 let others = bounds.explain(&row.entries, side.opposite());
-                return Err(Reason::sum([
-                    (own, row.denominator.clone()),
-                    (&others, Int::ONE),
-                ]));
+                return Err(Reason::sum([(own, row.denominator), (&others, Int::ONE)]));
             };
-            self.pivot(basic, bound, entering);
+            self.pivot(bounds, leaving, &row, bound, entering);
         }
         Ok(())
     }
 
-    /// Raises a sum of forms as far as it goes, or until it reaches `goal`.
+    /// The row of a sum of variables, if the sum is at its greatest.
+    pub(crate) fn summit(&self, bounds: &Bounds, parts: &[(FormId, Int)]) -> Option<Row> {
+        let sum = self.express(parts);
+        self.entering(bounds, &sum, Side::Upper, FREE_PIVOTS)
+            .is_none()
+            .then_some(sum)
+    }
+
+    /// Raises a sum of variables as far as it goes, or until it reaches `goal`.
     pub(crate) fn climb(
         &mut self,
         bounds: &Bounds,
@@ -133,13 +160,14 @@ impl Tableau {
             }
             match obstacle {
                 None => return Climb::Escaped,
-                Some(Obstacle { form, distance, .. }) if form == entering => {
-                    let step = distance * factor.signum();
+                Some(Obstacle { form, bound, .. }) if form == entering => {
+                    let step = bound - self.value(entering).0;
                     self.shift(entering, &step);
                     sum.shift(entering, &step);
                 }
                 Some(Obstacle { form, bound, .. }) => {
-                    let (row, change) = self.pivot(form, bound, entering);
+                    let (row, change) =
+                        self.pivot(bounds, form, &self.row(bounds, form), bound, entering);
                     sum.substitute(entering, &row, &change);
                     pivots += 1;
                 }
@@ -147,17 +175,25 @@ impl Tableau {
         }
     }
 
-    /// A sum of forms, in terms of the resting ones.
+    /// A form that does not rest, in terms of those that do.
+    fn row(&self, bounds: &Bounds, id: FormId) -> Row {
+        match self.columns[id.index()] {
+            Column::Solved(index) => self.rows[index].1.clone(),
+            _ => self.express(&bounds[id].parts),
+        }
+    }
+
+    /// A sum of variables, in terms of the resting forms.
     fn express(&self, parts: &[(FormId, Int)]) -> Row {
         let resting = parts
             .iter()
             .filter_map(|(id, factor)| match &self.columns[id.index()] {
                 Column::Resting(value) => Some(factor * value),
-                Column::Basic(_) => None,
+                _ => None,
             });
         let mut sum = Row::sum(parts.to_vec(), resting.sum());
         for (id, _) in parts {
-            if let Column::Basic(index) = self.columns[id.index()] {
+            if let Column::Solved(index) = self.columns[id.index()] {
                 let row = &self.rows[index].1;
                 sum.substitute(*id, row, &row.value);
             }
@@ -186,25 +222,51 @@ impl Tableau {
         chosen.map(|(id, factor)| (*id, factor))
     }
 
-    fn obstacle<'a>(&self, bounds: &'a Bounds, moving: FormId, side: Side) -> Option<Obstacle<'a>> {
-        let mut nearest = bounds[moving].limit(side).map(|limit| Obstacle {
-            form: moving,
-            bound: &limit.value,
-            distance: (&limit.value - self.value(moving).0).abs(),
-            rate: Int::ONE,
+    /// How fast each form grows with a resting one, over a common denominator.
+    fn rates(&self, bounds: &Bounds, moving: FormId) -> (Vec<(FormId, Int)>, Int) {
+        let moved = || {
+            self.rows
+                .iter()
+                .filter_map(|(id, row)| Some((*id, row, row.factor(moving)?)))
+        };
+        let common = moved().fold(Int::ONE, |common, (_, row, _)| {
+            &row.denominator / common.gcd(&row.denominator) * common
         });
-        for (form, row) in &self.rows {
-            let Some(factor) = row.factor(moving) else {
+        let solved = moved().map(|(id, row, factor)| (id, &common / &row.denominator * factor));
+        let mut rates = Vec::with_capacity(64);
+        let mut places = vec![u32::MAX; self.columns.len()];
+        for (variable, rate) in solved.chain([(moving, common.clone())]) {
+            for (user, factor) in &bounds[variable].uses {
+                if let Column::Floating = self.columns[user.index()] {
+                    match rates.get_mut(places[user.index()] as usize) {
+                        Some((_, sum)) => *sum += factor * &rate,
+                        None => {
+                            places[user.index()] = rates.len() as u32;
+                            rates.push((*user, factor * &rate));
+                        }
+                    }
+                }
+            }
+            rates.push((variable, rate));
+        }
+        (rates, common)
+    }
+
+    fn obstacle<'a>(&self, bounds: &'a Bounds, moving: FormId, side: Side) -> Option<Obstacle<'a>> {
+        let (rates, common) = self.rates(bounds, moving);
+        let mut nearest: Option<Obstacle> = None;
+        for (form, rate) in rates.iter().filter(|(_, rate)| !rate.is_zero()) {
+            let Some(limit) = bounds[*form].limit(side.times(rate)) else {
                 continue;
             };
-            let Some(limit) = bounds[*form].limit(side.times(factor)) else {
-                continue;
-            };
-            let distance = (&limit.value * &row.denominator - &row.value).abs();
-            let rate = factor.abs();
+            let value = self.evaluate(bounds, *form);
+            let distance = value.excess(&limit.value).abs();
+            let rate = rate.abs() * value.denominator;
             let nearer = nearest.as_ref().is_none_or(|known| {
                 let order = (&distance * &known.rate).cmp(&(&known.distance * &rate));
-                order.is_lt() || (order.is_eq() && known.form != moving && *form > known.form)
+                // A tie goes to the move that needs no pivot, and otherwise follows Bland's rule.
+                let rank = |form| (form == moving, form);
+                order.then(rank(known.form).cmp(&rank(*form))).is_lt()
             });
             if nearer {
                 nearest = Some(Obstacle {
@@ -215,7 +277,10 @@ impl Tableau {
                 });
             }
         }
-        nearest
+        nearest.map(|obstacle| Obstacle {
+            distance: obstacle.distance * common,
+            ..obstacle
+        })
     }
 
     fn shift(&mut self, id: FormId, step: &Int) {
@@ -225,35 +290,33 @@ impl Tableau {
         }
     }
 
-    /// Lets `basic` rest at `target`. Gives the new row of `entering`, and its change.
-    fn pivot(&mut self, basic: FormId, target: &Int, entering: FormId) -> (Row, Int) {
-        let Column::Basic(index) = self.columns[basic.index()] else {
-            unreachable!("only a basic form leaves the basis");
-        };
-        let (solved, change) =
-            self.rows[index]
-                .1
-                .solve(basic, target, entering, self.value(entering).0);
-        self.rows[index] = (entering, solved.clone());
+    /// Lets `leaving`, which is `row`, rest at `target` in place of `entering`. Gives the row of
+    /// `entering`, and its change.
+    fn pivot(
+        &mut self,
+        bounds: &Bounds,
+        leaving: FormId,
+        row: &Row,
+        target: &Int,
+        entering: FormId,
+    ) -> (Row, Int) {
+        let (solved, change) = row.solve(leaving, target, entering, self.value(entering).0);
+        if let Column::Solved(index) = self.columns[leaving.index()] {
+            self.rows.swap_remove(index);
+            if let Some((moved, _)) = self.rows.get(index) {
+                self.columns[moved.index()] = Column::Solved(index);
+            }
+        }
         for (_, row) in &mut self.rows {
             row.substitute(entering, &solved, &change);
         }
-        self.columns[basic.index()] = Column::Resting(target.clone());
-        self.columns[entering.index()] = Column::Basic(index);
+        self.columns[leaving.index()] = Column::Resting(target.clone());
+        self.columns[entering.index()] = if bounds[entering].parts.is_empty() {
+            self.rows.push((entering, solved.clone()));
+            Column::Solved(self.rows.len() - 1)
+        } else {
+            Column::Floating
+        };
         (solved, change)
     }
-}
-
-/// The bound of a form that `value / denominator` would break.
-fn violation<'a>(
-    bounds: &'a Bounds,
-    id: FormId,
-    value: &Int,
-    denominator: &Int,
-) -> Option<(Side, &'a Int)> {
-    Side::BOTH.into_iter().find_map(|side| {
-        let bound = &bounds[id].limit(side)?.value;
-        side.beyond(value, &(bound * denominator))
-            .then_some((side, bound))
-    })
 }

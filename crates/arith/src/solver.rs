@@ -10,6 +10,7 @@ use crate::bounds::{Bounds, Side};
 use crate::reason::{Argument, Derivation, Fork, Premise, Reason};
 use crate::search;
 use crate::simplex::{Climb, Tableau};
+use crate::vertices::Vertices;
 
 /// How deep case splits nest, and how many one query may try.
 const SPLIT_DEPTH: u32 = 6;
@@ -85,11 +86,20 @@ impl Solver {
         if problem.settle().is_some() {
             return Bound::Infeasible;
         }
-        let Some(Climb::Summit(row)) = problem.climb(term, None) else {
+        let Problem {
+            bounds,
+            tableau,
+            vertices,
+            ..
+        } = &mut *problem;
+        let Some(row) = bounds
+            .parts(term)
+            .and_then(|parts| vertices.summit(tableau, bounds, &parts))
+        else {
             return Bound::Unbounded;
         };
         let greatest = row.value.div_floor(&row.denominator) + term.offset();
-        Bound::Finite(-problem.bounds.equations.round_up(&-term, -greatest))
+        Bound::Finite(-bounds.equations.round_up(&-term, -greatest))
     }
 
     /// Refutes the negation of an arithmetic goal, which takes the next number.
@@ -129,6 +139,7 @@ struct Problem {
     tableau: Rc<Tableau>,
     /// How many forms the tableau has.
     seen: usize,
+    vertices: Vertices,
 }
 
 impl Problem {
@@ -163,7 +174,7 @@ impl Problem {
             return;
         }
         let below = self.bounds.equations.round_up(&-term, Int::ONE);
-        if let Some(Climb::Summit(row)) = self.climb(&(-term - below), Some(&Int::ZERO)) {
+        if let Some(Climb::Summit(row)) = self.climb(&(-term - below)) {
             let scaled = term.with_offset(0).scale(&row.denominator) + &row.value;
             if !(row.value.div_floor(&row.denominator) - term.offset()).is_negative() {
                 let reason = self.bounds.explain(&row.entries, Side::Upper);
@@ -178,6 +189,7 @@ impl Problem {
         if stale && self.bounds.conflict.is_none() {
             let changed = mem::take(&mut self.bounds.changed);
             self.seen = self.bounds.len();
+            self.vertices = Vertices::default();
             if let Err(reason) = Rc::make_mut(&mut self.tableau).update(&self.bounds, &changed) {
                 self.bounds.contradict(reason);
             }
@@ -185,11 +197,11 @@ impl Problem {
         self.bounds.conflict.clone()
     }
 
-    /// Raises a term of a settled problem. `None` if no fact mentions one of its variables.
-    fn climb(&mut self, term: &Term, goal: Option<&Int>) -> Option<Climb> {
+    /// Raises a term of a settled problem to 0. `None` if no fact mentions one of its variables.
+    fn climb(&mut self, term: &Term) -> Option<Climb> {
         let parts = self.bounds.parts(term)?;
-        let goal = goal.map(|goal| goal - term.offset());
-        Some(Rc::make_mut(&mut self.tableau).climb(&self.bounds, &parts, goal.as_ref()))
+        let goal = -term.offset();
+        Some(Rc::make_mut(&mut self.tableau).climb(&self.bounds, &parts, Some(&goal)))
     }
 
     fn refute_at_least_zero(&mut self, term: &Term, reason: Reason) -> Option<Argument> {
@@ -200,7 +212,7 @@ impl Problem {
             return Some(Argument::Absurd(conflict));
         }
         let (rounded, rounded_reason) = self.bounds.equations.round(term, reason.clone());
-        if let Climb::Summit(row) = self.climb(&rounded, Some(&Int::ZERO))? {
+        if let Climb::Summit(row) = self.climb(&rounded)? {
             let needs_rounding = !(&row.value + term.offset() * &row.denominator).is_negative();
             let reason = if needs_rounding {
                 rounded_reason

@@ -86,12 +86,15 @@ impl Int {
 
     #[inline]
     pub fn is_negative(&self) -> bool {
-        *self < Int::ZERO
+        self.to_i128().map_or_else(
+            || self.compare_slowly(&Int::ZERO).is_lt(),
+            |value| value < 0,
+        )
     }
 
     #[inline]
     pub fn is_positive(&self) -> bool {
-        *self > Int::ZERO
+        !self.is_negative() && !self.is_zero()
     }
 
     pub fn signum(&self) -> Int {
@@ -156,6 +159,7 @@ impl Int {
     /// The greatest common divisor: never negative, and 0 for two zeros.
     pub fn gcd(&self, other: &Int) -> Int {
         match (self.to_i128(), other.to_i128()) {
+            (Some(1), _) | (_, Some(1)) => Int::ONE,
             (Some(a), Some(b)) => small_gcd(a.unsigned_abs(), b.unsigned_abs()).into(),
             _ => Int::from_big(self.magnitude().gcd(other.magnitude()).into()),
         }
@@ -177,6 +181,12 @@ impl Int {
             Ok(small) => Int::new(small),
             Err(_) => Int(Repr::Large(Box::new(value))),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn compare_slowly(&self, other: &Int) -> Ordering {
+        self.big().cmp(&other.big())
     }
 
     #[cold]
@@ -342,7 +352,7 @@ impl Ord for Int {
     fn cmp(&self, other: &Int) -> Ordering {
         match (self.to_i128(), other.to_i128()) {
             (Some(a), Some(b)) => a.cmp(&b),
-            _ => self.slowly(other, ops::Sub::sub).big().cmp(&IBig::ZERO),
+            _ => self.compare_slowly(other),
         }
     }
 }
