@@ -84,7 +84,8 @@ pub fn prove(program: &Program, debug: &DebugInfo, options: &Options) -> Outcome
 fn search(subject: Subject, options: &Options) -> Outcome {
     let mut flow = Flow::new(subject.program, subject.debug);
     let mut fewest: Option<Vec<OpenCheck>> = None;
-    for settings in ATTEMPTS {
+    let mut attempts = ATTEMPTS.into_iter().peekable();
+    while let Some(&settings) = attempts.peek() {
         let mut explorer = Explorer::new(&mut flow, settings, options.deadline);
         let timed_out = explorer.explore(subject).is_err();
         let open = open_checks(&explorer.tree);
@@ -93,12 +94,18 @@ fn search(subject: Subject, options: &Options) -> Outcome {
             let open = fewest.unwrap_or(open);
             return Outcome::Undecided { open, timed_out };
         }
+        let traces = explorer.tree.traces();
+        let unknown: Vec<u64> = traces.flat_map(|t| &t.unknown_globals).copied().collect();
         if open.is_empty() {
             let coverage = coverage(&explorer.tree, subject.debug);
             if let Some(script) = explorer.tree.into_script() {
                 return certified(subject, &script, coverage);
             }
         }
+        if flow.reconsider(unknown) {
+            continue;
+        }
+        attempts.next();
         if fewest.as_ref().is_none_or(|best| open.len() < best.len()) {
             fewest = Some(open);
         }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use crashproof_logic::Name;
 
-use super::merge::MOST_DISJUNCTS;
+use super::merge::{MOST_DISJUNCTS, forget_dead};
 use super::tree::Checkpoint;
 use super::{Explorer, Leaf, Timeout, Waiting};
 use crate::flow::{Function, Position, Registers};
@@ -68,7 +68,7 @@ impl<'a> Explorer<'a, '_> {
     ) -> Result<(), Timeout> {
         // Paths that enter in the middle first run up to the head.
         self.run_range(function, blocks.start.next()..blocks.end, waiting)?;
-        let entries = waiting.take(blocks.start);
+        let entries = forget_dead(function.block(blocks.start), waiting.take(blocks.start));
         let this = Loop {
             function,
             relevant: function.block(blocks.start).relevant,
@@ -111,7 +111,9 @@ impl<'a> Explorer<'a, '_> {
             &mut waiting,
         )?;
         self.run_range(this.function, start.next()..end, &mut waiting)?;
-        round.again.extend(waiting.take(start));
+        round
+            .again
+            .extend(forget_dead(this.function.block(start), waiting.take(start)));
         round.exits.absorb(waiting);
         Ok(())
     }

@@ -25,6 +25,14 @@ fn group_by<T>(items: &[T], belongs: impl Fn(&T, &T) -> bool) -> Vec<usize> {
     items.iter().map(&mut assign).collect()
 }
 
+/// Prepares paths that have reached a block for a join.
+pub(super) fn forget_dead<'a>(block: &Block, mut leaves: Vec<Leaf<'a>>) -> Vec<Leaf<'a>> {
+    for leaf in &mut leaves {
+        leaf.path.forget_slots(&block.dead_slots);
+    }
+    leaves
+}
+
 impl<'a> Explorer<'a, '_> {
     pub(super) fn merge_at(&mut self, block: &Block, leaves: Vec<Leaf<'a>>) -> Vec<Leaf<'a>> {
         let apart = if block.merges {
@@ -35,7 +43,7 @@ impl<'a> Explorer<'a, '_> {
         if leaves.len() <= apart {
             return leaves;
         }
-        self.merge(leaves, block.relevant)
+        self.merge(forget_dead(block, leaves), block.relevant)
     }
 
     /// Joins the paths that are alike. A null pointer stays apart from one into an object, and so

@@ -3,6 +3,7 @@
 //! All of it only guides the search. Where a path really goes is decided by executing it, so a
 //! missing or a spurious edge costs time or precision, never soundness.
 
+mod cells;
 mod order;
 mod relevance;
 
@@ -36,6 +37,8 @@ pub(crate) struct Block {
     pub start: u64,
     pub instructions: Vec<Instruction>,
     pub relevant: Registers,
+    /// Where above the stack pointer the slots lie whose values do not matter.
+    pub dead_slots: Vec<i128>,
     /// Whether several edges lead here.
     pub merges: bool,
     /// For the head of a loop, the position after the loop's last block.
@@ -103,9 +106,12 @@ type Code = BTreeMap<u64, (Option<Micro>, Transfer)>;
 pub(crate) struct Flow<'a> {
     program: &'a Program,
     debug: &'a DebugInfo,
-    /// By entry, and by the result registers that the caller uses.
+    /// By entry, and by the results and saved registers that the caller uses.
     functions: HashMap<(u64, Registers), Rc<Function>>,
     unfinished: HashSet<u64>,
+    /// The globals whose values are known to matter, and those whose stores were taken not to.
+    wanted_globals: BTreeSet<u64>,
+    ignored_globals: BTreeSet<u64>,
 }
 
 impl<'a> Flow<'a> {
@@ -115,12 +121,26 @@ impl<'a> Flow<'a> {
             debug,
             functions: HashMap::new(),
             unfinished: HashSet::new(),
+            wanted_globals: BTreeSet::new(),
+            ignored_globals: BTreeSet::new(),
         }
+    }
+
+    /// Learns that loads from these addresses matter. If a store to one was taken not to, forgets
+    /// every function, and says so.
+    pub fn reconsider(&mut self, wanted: impl IntoIterator<Item = u64>) -> bool {
+        self.wanted_globals.extend(wanted);
+        let was_wrong = !self.wanted_globals.is_disjoint(&self.ignored_globals);
+        if was_wrong {
+            self.functions.clear();
+            self.ignored_globals.clear();
+        }
+        was_wrong
     }
 
     /// The function at `entry`, for a caller to whom `relevant_after` matters.
     pub fn function(&mut self, entry: u64, relevant_after: Registers) -> Rc<Function> {
-        let results = relevant_after & Registers::RESULTS;
+        let results = relevant_after & (Registers::RESULTS | Registers::saved());
         if let Some(known) = self.functions.get(&(entry, results)) {
             return Rc::clone(known);
         }
@@ -134,7 +154,16 @@ impl<'a> Flow<'a> {
 
     fn analyse(&mut self, entry: u64, results: Registers) -> Function {
         let code = self.discover(entry);
-        let relevance = relevance::solve(self, &code, results);
+        let cells = self.cells(entry, &code);
+        let relevance = relevance::solve(self, &code, &cells, results);
+        let dead_slots = |pc: u64| {
+            let dead = relevance[&pc]
+                .slots
+                .zeroes()
+                .map(|index| cells.slots[index]);
+            dead.filter_map(|slot| Some(slot - cells.stack.get(&pc)?))
+                .collect()
+        };
         let leaders = leaders(entry, &code);
         let runs: BTreeMap<u64, Vec<u64>> = leaders
             .iter()
@@ -160,6 +189,7 @@ impl<'a> Flow<'a> {
                     })
                     .collect(),
                 relevant: relevance[&place.block].before,
+                dead_slots: dead_slots(place.block),
                 merges: place.merges,
                 loop_end: place.loop_end.map(Position),
             })

@@ -1,4 +1,4 @@
-//! Which registers matter: those that can reach an address, a branch, memory or a used result.
+//! Which values matter: those that can reach an address, a branch, shared memory or a used result.
 //! Instructions that compute any other are skipped, and joins forget them.
 
 use std::collections::HashMap;
@@ -6,6 +6,9 @@ use std::ops::{BitAnd, BitOr, Sub};
 
 use crashproof_binary::{Expr, Micro, Register, Service};
 
+use fixedbitset::FixedBitSet;
+
+use super::cells::{Cell, Cells};
 use super::{Code, Flow, Transfer};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -14,13 +17,15 @@ pub(crate) struct Registers(u64);
 impl Registers {
     pub const NONE: Self = Self(0);
     pub const ALL: Self = Self(u64::MAX);
-    pub(super) const RESULTS: Self = Self::arguments(2);
-    const ARGUMENTS: Self = Self::arguments(8);
+    pub const RESULTS: Self = Self::arguments(2);
+    pub const ARGUMENTS: Self = Self::arguments(8);
+    /// No register: after a store, it says that the stored value matters.
+    const STORED: Self = Self(1 << 63);
     const LINK: Self = Self::one(Register::LINK);
     /// The stack and thread pointers, which a callee may use without being passed them.
     const ALWAYS: Self = Self(Self::one(Register::STACK).0 | Self::one(Register(4)).0);
 
-    const fn one(register: Register) -> Self {
+    pub const fn one(register: Register) -> Self {
         Self(1 << register.0)
     }
 
@@ -28,13 +33,17 @@ impl Registers {
         Self(((1 << count) - 1) << Register::FIRST_ARGUMENT.0)
     }
 
-    fn saved() -> Self {
+    pub fn saved() -> Self {
         let all = Register::CALLEE_SAVED.into_iter();
         all.map(Self::one).fold(Self::NONE, BitOr::bitor)
     }
 
     pub fn contains(self, register: Register) -> bool {
         self & Self::one(register) != Self::NONE
+    }
+
+    pub fn contains_stored(self) -> bool {
+        self & Self::STORED != Self::NONE
     }
 
     pub fn iter(self) -> impl Iterator<Item = Register> {
@@ -83,37 +92,98 @@ impl Sub for Registers {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Relevance {
     pub before: Registers,
     pub after: Registers,
+    /// The slots that matter before the instruction.
+    pub slots: FixedBitSet,
 }
 
-pub(super) fn solve(flow: &mut Flow, code: &Code, results: Registers) -> HashMap<u64, Relevance> {
+pub(super) fn solve(
+    flow: &mut Flow,
+    code: &Code,
+    cells: &Cells,
+    results: Registers,
+) -> HashMap<u64, Relevance> {
     // A function that loads the stack pointer returns to some other caller than its own.
     let unwinds = code.values().any(|(micro, _)| {
         matches!(micro, Some(Micro::Load { register, .. }) if *register == Register::STACK)
     });
-    let returned = Registers::saved() | if unwinds { Registers::RESULTS } else { results };
-
-    let mut table: HashMap<u64, Relevance> =
-        code.keys().map(|&pc| (pc, Relevance::default())).collect();
+    let returned = Registers::ALWAYS
+        | if unwinds {
+            Registers::RESULTS | Registers::saved()
+        } else {
+            results
+        };
+    let nothing = Relevance {
+        before: Registers::NONE,
+        after: Registers::NONE,
+        slots: FixedBitSet::with_capacity(cells.slots.len()),
+    };
+    let mut table: HashMap<u64, Relevance> = code.keys().map(|&pc| (pc, nothing.clone())).collect();
     let mut changed = true;
     while std::mem::take(&mut changed) {
+        let wanted = flow.wanted_globals.len();
         for (&pc, (micro, transfer)) in code.iter().rev() {
-            let after = match transfer {
-                Transfer::Leave => returned,
-                _ => (transfer.successors().iter())
-                    .fold(Registers::NONE, |all, next| all | table[next].before),
-            };
-            let before = table[&pc].before
+            let mut now = nothing.clone();
+            for next in transfer.successors() {
+                now.after = now.after | table[&next].before;
+                now.slots.union_with(&table[&next].slots);
+            }
+            if let Transfer::Leave = transfer {
+                now.after = returned;
+            }
+            through_memory(flow, micro.as_ref(), cells.accessed.get(&pc), &mut now);
+            now.before = table[&pc].before
                 | Registers::ALWAYS
-                | relevant_before(flow, pc, micro.as_ref(), transfer, after);
-            let now = Relevance { before, after };
-            changed |= table.insert(pc, now) != Some(now);
+                | relevant_before(flow, pc, micro.as_ref(), transfer, now.after)
+                    - Registers::STORED;
+            changed |= table[&pc] != now;
+            table.insert(pc, now);
+        }
+        changed |= flow.wanted_globals.len() != wanted;
+    }
+    for (pc, cell) in &cells.accessed {
+        if let (Cell::Global(address), Some(Micro::Store { .. })) = (cell, &code[pc].0)
+            && !table[pc].after.contains_stored()
+        {
+            flow.ignored_globals.insert(*address);
         }
     }
     table
+}
+
+/// A load that matters makes its cell matter, and a store matters if its cell does.
+fn through_memory(
+    flow: &mut Flow,
+    micro: Option<&Micro>,
+    cell: Option<&Cell>,
+    now: &mut Relevance,
+) {
+    match (micro, cell) {
+        (Some(Micro::Load { register, .. }), Some(cell)) if now.after.contains(*register) => {
+            match cell {
+                Cell::Slot(index) => now.slots.insert(*index),
+                Cell::Global(address) => _ = flow.wanted_globals.insert(*address),
+            }
+        }
+        (Some(Micro::Store { .. }), _) => {
+            let matters = match cell {
+                Some(Cell::Slot(index)) => {
+                    let matters = now.slots.contains(*index);
+                    now.slots.remove(*index);
+                    matters
+                }
+                Some(Cell::Global(address)) => flow.wanted_globals.contains(address),
+                None => true,
+            };
+            if matters {
+                now.after = now.after | Registers::STORED;
+            }
+        }
+        _ => {}
+    }
 }
 
 fn relevant_before(
@@ -140,7 +210,10 @@ fn relevant_before(
         Micro::Load {
             register, address, ..
         } => (after - Registers::one(*register)) | read(address),
-        Micro::Store { address, value, .. } => after | read(address) | read(value),
+        Micro::Store { address, value, .. } if after.contains_stored() => {
+            after | read(address) | read(value)
+        }
+        Micro::Store { address, .. } => after | read(address),
         Micro::IfEqual { a, b, .. } | Micro::IfLess { a, b, .. } => after | read(a) | read(b),
         Micro::System { .. } => after | Registers::arguments(3) | Registers::one(Register::NUMBER),
         Micro::Jump { target, .. } => match transfer {
@@ -157,7 +230,7 @@ fn relevant_before(
 fn passed(flow: &mut Flow, callee: Option<u64>, after: Registers) -> Registers {
     match callee {
         Some(entry) if !flow.unfinished.contains(&entry) => {
-            let function = flow.function(entry, after);
+            let function = flow.function(entry, after | Registers::saved());
             let first = function.position(entry).expect("an entry starts a block");
             function.block(first).relevant & Registers::ARGUMENTS
         }

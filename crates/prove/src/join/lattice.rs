@@ -5,6 +5,8 @@
 
 use crashproof_logic::{Int, Term};
 
+const LARGEST_STRIDE_BITS: u32 = 29;
+
 /// A basis whose vectors begin at increasing rows, each with a positive entry.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Lattice {
@@ -30,8 +32,19 @@ impl Lattice {
     /// The least lattice that holds every value of the given vectors of terms.
     pub fn spanning(vectors: &[Vec<Term>]) -> Self {
         let mut lattice = Self::default();
-        for column in vectors.iter().flat_map(|vector| columns(vector)) {
-            lattice.insert(column.1);
+        for (_, column) in vectors.iter().flat_map(|vector| columns(vector)) {
+            // A value that has wrapped around keeps only congruences, which are not worth their
+            // huge factors.
+            for row in
+                (0..column.len()).filter(|row| column[*row].bit_length() > LARGEST_STRIDE_BITS)
+            {
+                lattice.insert(
+                    (0..column.len())
+                        .map(|i| Int::from(u8::from(i == row)))
+                        .collect(),
+                );
+            }
+            lattice.insert(column);
         }
         for index in 0..lattice.basis.len() {
             let (earlier, later) = lattice.basis.split_at_mut(index);

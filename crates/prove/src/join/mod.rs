@@ -3,6 +3,7 @@
 //! Locations that agree keep their terms. The others become a point of a lattice, which gives
 //! their equalities and strides. Linear programming then bounds a few templates on each path.
 
+mod bounds;
 mod lattice;
 mod pattern;
 mod ranges;
@@ -10,19 +11,18 @@ mod snapshot;
 mod templates;
 mod widen;
 
-use crashproof_arith::{Bound, Solver};
+use std::ops::Range;
+
 use crashproof_logic::{Assertion, Fact, Int, Name, Proof, Reshape, Sketch, Term, Var};
 
 use crate::flow::Registers;
 use crate::path::Path;
+use bounds::{Bounds, rounded};
 use pattern::{Pattern, Scope};
 pub(crate) use snapshot::Snapshot;
 use snapshot::{find_cell, spelled_for_cell};
 use templates::Templates;
 pub(crate) use widen::Widening;
-
-/// A bound with more bits says nothing about a word.
-const USEFUL_BITS: u32 = 64;
 
 pub(crate) struct Invariant {
     pattern: Pattern,
@@ -49,33 +49,6 @@ struct Join<'p, 'a> {
     arguments: Vec<Vec<Term>>,
 }
 
-/// Facts about a pattern's parameters, none implied by those before it.
-struct Bounds {
-    solver: Solver,
-    facts: Vec<Fact>,
-}
-
-impl Bounds {
-    fn add(&mut self, direction: &Term, bound: Int) {
-        let is_implied = self
-            .solver
-            .interval(direction)
-            .1
-            .is_some_and(|high| high <= bound)
-            || matches!(self.solver.maximum(direction), Bound::Finite(high) if high <= bound);
-        if !is_implied && bound.bit_length() <= USEFUL_BITS {
-            let fact = Fact::Ge(-direction + bound);
-            self.solver.assume(self.solver.next_fact(), &fact);
-            self.facts.push(fact);
-        }
-    }
-
-    fn limits(&self, term: &Term) -> bool {
-        let (low, high) = self.solver.interval(term);
-        low.is_some() || high.is_some()
-    }
-}
-
 impl<'p, 'a> Join<'p, 'a> {
     fn new(scope: &'p Scope<'a>, paths: &[&'p Path<'a>], relevant: Registers) -> Self {
         let snapshots: Vec<_> = paths.iter().map(|p| Snapshot::of(p, relevant)).collect();
@@ -96,48 +69,60 @@ impl<'p, 'a> Join<'p, 'a> {
         }
     }
 
-    /// The greatest value of a template on the paths at these positions, of which there are some.
-    fn greatest(&self, direction: &Term, paths: std::ops::Range<usize>) -> Option<Int> {
+    /// The greatest value of a template on the paths at these positions, of which there are some,
+    /// unless that is more than `useful`.
+    fn greatest(&self, direction: &Term, paths: Range<usize>, useful: &Int) -> Option<Int> {
         let base = self.scope.state.next_var;
         let on_path = |index: usize| {
             let term = direction.substitute(base, &self.arguments[index]);
-            self.snapshots[index].path.greatest(&term)
+            let bound = self.snapshots[index].path.greatest(&term)?;
+            Some(rounded(bound)).filter(|bound| bound <= useful)
         };
         let bounds: Option<Vec<Int>> = paths.map(on_path).collect();
         bounds?.into_iter().max()
     }
 
     /// `limits` are further landmarks and `suggested` further templates. `bound` gives the bound
-    /// to state for a template.
+    /// to state for a template, given the greatest that would be useful.
     fn conclude(
         &self,
         limits: &[Term],
         suggested: &[Term],
-        mut bound: impl FnMut(&Term) -> Option<Int>,
+        mut bound: impl FnMut(&Term, &Int) -> Option<Int>,
     ) -> Vec<Fact> {
-        let mut bounds = Bounds {
-            solver: self.scope.solver.clone(),
-            facts: Vec::new(),
-        };
-        let mut templates = Templates::default();
-        let mut bound_new = |templates: &mut Templates, bounds: &mut Bounds| {
-            for direction in templates.take() {
-                if let Some(bound) = bound(&direction) {
-                    bounds.add(&direction, bound);
-                }
-            }
-        };
-        let landmarks = templates::landmarks(self.scope, &self.pattern, &self.snapshots, limits);
-        let mut values = [self.pattern.parameters(), self.pattern.offsets()].concat();
-        templates.add_inherited(self.scope, &self.snapshots, &landmarks);
-        values.iter().for_each(|value| templates.add_both(value));
-        bound_new(&mut templates, &mut bounds);
-
         let base = self.scope.state.next_var;
-        values.retain(|value| !value.scoped(base) && bounds.limits(value));
+        let mut bounds = Bounds::new(
+            &self.scope.solver,
+            base.advance(self.pattern.parameter_count()),
+        );
+        let mut templates = Templates::default();
+        let mut landmarks =
+            templates::landmarks(self.scope, &self.pattern, &self.snapshots, limits);
+        landmarks.retain(|landmark| bounds.is_quantity(landmark));
+        let mut values = self.pattern.parameters();
+        values.iter().for_each(|value| templates.add_both(value));
+        templates.add_inherited(self.scope, &self.snapshots, &landmarks);
+        values.extend(self.pattern.offsets());
+        values.iter().for_each(|value| templates.add_both(value));
+        bounds.add_values(templates.take(), &mut bound);
+
+        values.retain(|value| !value.scoped(base) && bounds.is_quantity(value));
         suggested.iter().for_each(|term| templates.add_both(term));
         templates.add_relations(&values, &landmarks);
-        bound_new(&mut templates, &mut bounds);
+        bounds.add_relations(templates.take(), &mut bound);
+
+        for value in self.pattern.offsets() {
+            let on_path = |(snapshot, arguments): (&Snapshot, &Vec<Term>)| {
+                snapshot
+                    .path
+                    .holds(&Fact::Ne(value.substitute(base, arguments)))
+            };
+            if bounds.straddles_zero(&value)
+                && self.snapshots.iter().zip(&self.arguments).all(on_path)
+            {
+                bounds.add(Fact::Ne(value));
+            }
+        }
         bounds.facts
     }
 
@@ -163,7 +148,9 @@ impl Invariant {
     /// The strongest invariant of our templates that all these paths satisfy.
     pub fn covering<'a>(scope: &Scope<'a>, paths: &[&Path<'a>], relevant: Registers) -> Self {
         let join = Join::new(scope, paths, relevant);
-        let facts = join.conclude(&[], &[], |d| join.greatest(d, 0..paths.len()));
+        let facts = join.conclude(&[], &[], |d, useful| {
+            join.greatest(d, 0..paths.len(), useful)
+        });
         join.into_invariant(facts)
     }
 

@@ -59,18 +59,25 @@ impl Widening {
                 .iter()
                 .any(|fact| fact.terms()[0].with_offset(0) == -direction)
         };
-        let bound = |direction: &Term| {
+        let mut widened = BTreeSet::new();
+        let bound = |direction: &Term, useful: &Int| {
             (is_patient || is_stated(direction)).then_some(())?;
             if earlier.is_empty() || later.is_empty() {
-                return join.greatest(direction, 0..all.len());
+                return join.greatest(direction, 0..all.len(), useful);
             }
-            let old = join.greatest(direction, 0..earlier.len())?;
-            let new = join.greatest(direction, earlier.len()..all.len())?;
+            let old = join.greatest(direction, 0..earlier.len(), useful)?;
+            let new = join.greatest(direction, earlier.len()..all.len(), useful)?;
             if new <= old {
                 return Some(old);
             }
-            if self.grown.insert(direction.clone()) {
+            // A relation that grows along with a widened value is only that value's shadow.
+            if self.grown.insert(direction.clone())
+                && !direction.vars().any(|var| widened.contains(&var))
+            {
                 return Some(new);
+            }
+            if let [(var, _)] = direction.coefficients() {
+                widened.insert(*var);
             }
             let thresholds = self.thresholds.get(direction).filter(|_| is_patient)?;
             thresholds.range(new..).next().cloned()
@@ -91,7 +98,8 @@ impl Widening {
         join.pattern
             .has_parameters_of(&current.pattern)
             .then_some(())?;
-        let exact = |direction: &Term| join.greatest(direction, 0..paths.len());
+        let exact =
+            |direction: &Term, useful: &Int| join.greatest(direction, 0..paths.len(), useful);
         let facts = join.conclude(&self.limits, &self.compared, exact);
         let start = current.enter(scope, &[]);
         let says_more = facts.iter().any(|fact: &Fact| !start.holds(fact));

@@ -28,7 +28,7 @@ impl Read {
 }
 
 impl Path<'_> {
-    pub(super) fn store(&mut self, expr: &Expr, size: u8) -> Progress {
+    pub(super) fn store(&mut self, expr: &Expr, size: u8, remember: bool) -> Progress {
         let first = self.address(expr);
         let last = &first + i128::from(size);
         let Some(slot) = self.locate_or_explain(&first, &last) else {
@@ -36,7 +36,7 @@ impl Path<'_> {
         };
         let window = self.window(self.object(slot), &first, &last);
         let explain = |path: &Self, _: Option<&_>| path.outside_object(slot, &first, &last, true);
-        Progress::onward_if(self.insist(Step::StoreTo(slot, true, window), explain))
+        Progress::onward_if(self.insist(Step::StoreTo(slot, remember, window), explain))
     }
 
     /// `wanted` is the destination, if the value matters.
@@ -64,6 +64,8 @@ impl Path<'_> {
             self.spell_constant(register);
             return Ok(Progress::Onward);
         }
+        let global = wanted.and(read.address.as_constant()).and_then(Int::to_u64);
+        self.trace.unknown_globals.extend(global);
         let how = wanted.map_or(Source::Ignored, |_| Source::Named(true));
         let explain = |path: &Self, _: Option<&_>| {
             path.outside_object(slot, &read.address, &read.last(), false)

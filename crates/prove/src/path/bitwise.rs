@@ -3,7 +3,9 @@
 use crashproof_binary::Operator;
 use crashproof_logic::{Fact, Int, Law, Term};
 
-use super::Path;
+use super::{Path, anchor};
+
+const LARGEST_ALIGNMENT: i128 = 1 << 16;
 
 /// Each run of equal bits in a mask costs a quotient, so a finer mask gives only bounds.
 const MOST_RUNS: usize = 4;
@@ -90,7 +92,24 @@ impl Path<'_> {
             result = result + rest * &Int::pow2(shift);
         }
         self.law(Law::Mask(x.clone(), mask.clone(), quotients))
-            .then_some(result)
+            .then_some(())?;
+        Some(self.as_pointer(x, &result).unwrap_or(result))
+    }
+
+    /// Spells an aligned pointer as the pointer less some padding, so that its object is plain.
+    fn as_pointer(&mut self, pointer: &Term, aligned: &Term) -> Option<Term> {
+        let is_anchored = |term| anchor(&self.state.memory, term).is_some();
+        let padding = pointer - aligned;
+        let is_small = || {
+            self.greatest(&padding)
+                .is_some_and(|most| most < LARGEST_ALIGNMENT)
+        };
+        (is_anchored(pointer) && !is_anchored(aligned) && is_small()).then_some(())?;
+        let unit = padding.gcd().gcd(padding.offset());
+        let count = padding.divide(&unit)?;
+        let name = self.name(Law::Define(count), &[pointer])?;
+        self.state_bounds(&name);
+        Some(pointer - name * &unit)
     }
 
     /// Whether either term may be negative, and how many bits both need beside a sign.

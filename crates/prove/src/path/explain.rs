@@ -227,7 +227,11 @@ impl Path<'_> {
 
     fn place(&self, slot: Slot, from: &Term, until: &Term) -> String {
         let name = match from.as_constant().and_then(Int::to_u64) {
-            Some(address) => match self.subject.debug.variable_at(address) {
+            // A global's redzone follows it, so the range may begin with data that has none.
+            Some(_) => match (until.offset() - 1)
+                .to_u64()
+                .and_then(|a| self.subject.debug.variable_at(a))
+            {
                 Some(symbol) => format!("`{}`", symbol.name),
                 None => "the static data".into(),
             },

@@ -1,14 +1,12 @@
 //! Executes one instruction or service on a path.
 
 use crashproof_binary::{Expr, MODULUS, Micro, Register, View};
-use crashproof_logic::{
-    Condition, Fact, Proof, Reshape, Slot, Step, Term, branch_condition, wrap_constant,
-};
+use crashproof_logic::{Condition, Fact, Law, Proof, Step, Term, branch_condition, wrap_constant};
 
 use super::{Gap, Path, Split};
 use crate::flow::Registers;
 
-/// A sum of more variables is a checksum, not an address or a count.
+/// A sum of more variables is named, or forgotten if it has no useful bounds.
 const LONGEST_SUM: usize = 8;
 /// An indirect jump is followed to at most so many targets.
 const MOST_TARGETS: i128 = 256;
@@ -45,6 +43,7 @@ fn bounds_its_result(expr: &Expr) -> bool {
 impl Path<'_> {
     /// `relevant` holds the registers that matter afterwards.
     pub fn execute(&mut self, micro: Option<&Micro>, relevant: Registers) -> Progress {
+        let stack = self.register(Register::STACK).cloned();
         let progress = match micro {
             None | Some(Micro::System { .. }) => self.serve(),
             Some(Micro::Assign {
@@ -60,13 +59,25 @@ impl Path<'_> {
                 let wanted = relevant.contains(*register).then_some(*register);
                 self.load(address, *signed, *size, wanted)
             }
-            Some(Micro::Store { size, address, .. }) => Ok(self.store(address, *size)),
+            Some(Micro::Store { size, address, .. }) => {
+                Ok(self.store(address, *size, relevant.contains_stored()))
+            }
             Some(micro @ Micro::IfEqual { a, b, .. }) => self.branch(micro, a, b, None),
             Some(micro @ Micro::IfLess { signed, a, b, .. }) => {
                 self.branch(micro, a, b, Some(*signed))
             }
             Some(Micro::Jump { target, .. }) => self.jump(target),
         };
+        if self.register(Register::STACK) != stack.as_ref() {
+            let realigned = matches!(
+                micro,
+                Some(Micro::Assign {
+                    value: Expr::Modular(..),
+                    ..
+                })
+            );
+            self.stack_moved(stack.as_ref(), realigned);
+        }
         progress.unwrap_or_else(|Split(fact)| Progress::Cases(fact))
     }
 
@@ -86,7 +97,8 @@ impl Path<'_> {
         if wanted && (known || bounds_its_result(expr)) {
             self.name_registers(operands, false);
             let mut hints = Vec::new();
-            if self.value(expr, &mut hints)?.coefficients().len() <= LONGEST_SUM {
+            let value = self.value(expr, &mut hints)?;
+            if value.coefficients().len() <= LONGEST_SUM || self.is_narrow(&value) {
                 step = Step::Execute(hints);
             }
         }
@@ -95,10 +107,30 @@ impl Path<'_> {
             let _ = self.attempt(Step::Skip);
         }
         self.spell_constant(register);
-        if register == Register::STACK {
-            self.forget_freed_stack();
-        }
+        self.shorten(register);
+
         Ok(Progress::Onward)
+    }
+
+    /// Whether a term's bounds say more than that it is a word.
+    fn is_narrow(&self, term: &Term) -> bool {
+        let range = self.range(term);
+        range
+            .both()
+            .is_some_and(|(low, high)| high - low < MODULUS / 4)
+    }
+
+    /// Gives a long sum a variable of its own.
+    fn shorten(&mut self, register: Register) {
+        let sum = self
+            .register(register)
+            .filter(|t| t.coefficients().len() > LONGEST_SUM);
+        if let Some(sum) = sum.cloned()
+            && let Some(name) = self.name(Law::Define(sum.clone()), &[&sum])
+        {
+            self.state_bounds(&name);
+            let _ = self.attempt(Step::Restate(register, name, Term::ZERO));
+        }
     }
 
     /// Constants are signed, so that equal words are equal terms.
@@ -106,27 +138,6 @@ impl Path<'_> {
         let constant = self.register(register).and_then(Term::as_constant);
         if constant.is_some_and(|value| wrap_constant(View::signed(64), value) != *value) {
             self.restate(register, true);
-        }
-    }
-
-    fn forget_freed_stack(&mut self) {
-        let Some(pointer) = self.register(Register::STACK) else {
-            return;
-        };
-        let Some((slot, _)) = super::anchor(&self.state.memory, pointer) else {
-            return;
-        };
-        let notes = self.object(slot).notes.iter().enumerate();
-        let freed: Vec<usize> = notes
-            .filter(|(_, note)| !note.is_addressable() && note.until.at_most(pointer))
-            .map(|(index, _)| index)
-            .collect();
-        self.drop_notes(slot, freed);
-    }
-
-    fn drop_notes(&mut self, slot: Slot, positions: Vec<usize>) {
-        if !positions.is_empty() {
-            self.reshape(Reshape::DropNotes(positions), slot);
         }
     }
 

@@ -17,11 +17,15 @@ fn common_quotient(range: &Range, divisor: &Int) -> Option<Int> {
     (high.div_floor(divisor) <= quotient).then_some(quotient)
 }
 
-/// `whole` and `rest` with `term = divisor * whole + rest`, where the factors of `rest` are as
-/// near to zero as can be, and its constant is the least that is not negative.
+/// `whole` and `rest` with `term = divisor * whole + rest`. The factors that are multiples of the
+/// divisor, or very nearly so, go to `whole`, and the constant of `rest` is a remainder.
 fn divide_spelling(term: &Term, divisor: &Int) -> (Term, Term) {
     let half = (divisor - 1).div_floor(&Int::new(2));
-    let nearest = |(var, factor): &(_, Int)| (*var, (factor + &half).div_floor(divisor));
+    let nearest = |(var, factor): &(_, Int)| {
+        let times = (factor + &half).div_floor(divisor);
+        let is_near = (factor - &times * divisor).abs() << 16 < *divisor;
+        (*var, if is_near { times } else { Int::ZERO })
+    };
     let whole = Term::new(
         term.offset().div_floor(divisor),
         term.coefficients().iter().map(nearest),

@@ -78,6 +78,11 @@ impl Path<'_> {
         self.state.object(slot).expect("the slot holds an object")
     }
 
+    pub fn objects(&self) -> impl Iterator<Item = (Slot, &Object)> {
+        let memory = self.state.memory.iter();
+        memory.filter_map(|(slot, resource)| Some((*slot, resource.as_object()?)))
+    }
+
     /// A register's value as an address or a size.
     pub(super) fn unsigned(&mut self, register: Register) -> Term {
         let term = self.register(register).expect("operands are named first");
@@ -102,10 +107,7 @@ impl Path<'_> {
 
     /// The object that an access most likely means. It need not lie inside.
     pub(super) fn locate(&self, first: &Term, last: &Term) -> Option<Slot> {
-        let objects = || {
-            let memory = self.state.memory.iter();
-            memory.filter_map(|(slot, resource)| Some((*slot, resource.as_object()?)))
-        };
+        let objects = || self.objects();
         let holds_it = |(_, object): &(Slot, &Object)| {
             let bounds = in_object(object, first, last);
             bounds.iter().all(|fact| self.holds(fact))
@@ -155,7 +157,7 @@ impl Path<'_> {
     /// it cannot reach. A tighter window would grow with each round of a loop.
     pub(super) fn window(&self, object: &Object, first: &Term, last: &Term) -> Window {
         if first.gap(last).is_some() && self.is_comparable(object, first) {
-            return None;
+            return Window::default();
         }
         let extent = self.extent(object, first, last);
         let variable = (self
@@ -181,7 +183,7 @@ impl Path<'_> {
                 high = &note.from;
             }
         }
-        Some((low.clone(), high.clone()))
+        Some((low.clone(), high.clone())).into()
     }
 
     /// Whether an address is a fixed distance from an end of its object, as its notes are.

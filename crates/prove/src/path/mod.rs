@@ -13,6 +13,7 @@ mod integers;
 mod locate;
 mod operators;
 mod services;
+mod stack;
 
 use std::rc::Rc;
 
@@ -44,6 +45,8 @@ pub(crate) struct Trace {
     /// The return addresses of sanitizer checks.
     pub checks: Vec<u64>,
     pub guards: Vec<Guard>,
+    /// The fixed addresses from which a value that matters was loaded, and was not known.
+    pub unknown_globals: Vec<u64>,
     pub open: Vec<OpenCheck>,
 }
 

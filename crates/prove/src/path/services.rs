@@ -1,7 +1,7 @@
 //! Calls of the core and of Linux: finds the resources and notes that each contract takes.
 
 use crashproof_binary::{Register, Service};
-use crashproof_logic::{Fact, Order, Resource, Slot, Step, Term, Usage, equal, le};
+use crashproof_logic::{Fact, Order, Reshape, Resource, Slot, Step, Term, Usage, equal, le};
 
 use super::{Gap, Path, Progress, Refusal, Split};
 use crate::flow::Registers;
@@ -186,8 +186,29 @@ impl Path<'_> {
                 return false;
             }
         };
-        self.insist(Step::Serve(takes, Vec::new(), Usage::default()), |_, _| {
-            Gap::no_block()
-        })
+        let step = Step::Serve(takes.clone(), Vec::new(), Usage::default());
+        let goes_on = self.insist(step, |_, _| Gap::no_block());
+        if service == Service::Release {
+            self.refill(&takes);
+        }
+        goes_on
+    }
+
+    /// Moves the last block into the slots of a freed one. After `realloc`, memory then has the
+    /// shape that it had before.
+    fn refill(&mut self, freed: &[Slot]) -> Option<()> {
+        let blocks = self
+            .state
+            .memory
+            .iter()
+            .filter_map(|(slot, resource)| match resource {
+                Resource::Block(first, _) => Some((*slot, first)),
+                _ => None,
+            });
+        let (block, first) = blocks.max_by_key(|(slot, _)| *slot)?;
+        let (object, _) = self.objects().find(|(_, object)| object.start == *first)?;
+        (block > *freed.last()?).then_some(())?;
+        let step = Step::UseReshape(Reshape::Reslot, vec![object, block], freed.to_vec());
+        self.attempt(step).ok()
     }
 }
