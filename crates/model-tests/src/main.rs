@@ -35,6 +35,10 @@ fn compare_instructions(seed: u64) -> Result<bool> {
         ran + crashed + reserved,
         comparison.counts.len(),
     );
+    println!(
+        "{} more, vector instructions, in the model alone",
+        comparison.model_only
+    );
     Ok(show(&comparison.differences))
 }
 

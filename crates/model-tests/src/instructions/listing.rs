@@ -76,3 +76,9 @@ pub fn encodings() -> Vec<Encoding> {
     };
     ROWS.iter().flat_map(row).collect()
 }
+
+/// QEMU 7.2 runs the loads, stores and moves of whole vector registers even without the V extension.
+pub fn is_whole_vector_transfer(word: u32) -> bool {
+    let memory = word & 0x1ff0_005f == 0x0280_0007 && matches!(word >> 12 & 7, 0 | 5..);
+    memory || word & FUNCT7 == 0x9e00_3057
+}

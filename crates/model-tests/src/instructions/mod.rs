@@ -19,6 +19,8 @@ use case::{Case, DATA_WORDS};
 const CASES_PER_TERM: usize = 100;
 const CASES_PER_FILE: usize = 10_000;
 
+const SIGILL: u64 = 4;
+
 /// The name under which words that are not RV64IMA instructions are counted.
 pub const RESERVED: &str = "reserved";
 
@@ -39,13 +41,26 @@ pub struct Count {
 pub struct Comparison {
     /// What QEMU did, by the name of the instruction.
     pub counts: BTreeMap<&'static str, Count>,
+    /// The cases that QEMU is known to get wrong. The model must still call them illegal.
+    pub model_only: usize,
     pub differences: Vec<String>,
 }
 
 pub fn compare(plan: Plan) -> Result<Comparison> {
     let (qemu, probe, encodings) = (Qemu::find()?, build_probe()?, listing::encodings());
     let mut comparison = Comparison::default();
-    let (jumps, others): (Vec<_>, Vec<_>) = plan.cases().into_iter().partition(Case::may_jump);
+    let is_vector = |case: &Case| listing::is_whole_vector_transfer(case.word);
+    let (vectors, cases): (Vec<_>, Vec<_>) = plan.cases().into_iter().partition(is_vector);
+    comparison.model_only = vectors.len();
+    for (case, modelled) in vectors.iter().zip(in_model(&vectors)?) {
+        if modelled.ending != (Ending::Killed { signal: SIGILL }) {
+            comparison
+                .differences
+                .push(format!("vector {case:x?}\n  model: {modelled:x?}"));
+        }
+    }
+
+    let (jumps, others): (Vec<_>, Vec<_>) = cases.into_iter().partition(Case::may_jump);
     for cases in jumps
         .chunks(CASES_PER_FILE)
         .chain(others.chunks(CASES_PER_FILE))
