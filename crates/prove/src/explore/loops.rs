@@ -7,16 +7,17 @@ use std::ops::Range;
 
 use crashproof_logic::Name;
 
-use super::merge::{MOST_DISJUNCTS, forget_dead};
+use super::merge::{forget_dead, most_disjuncts};
 use super::tree::Checkpoint;
 use super::{Explorer, Leaf, Timeout, Waiting};
 use crate::flow::{Function, Position, Registers};
 use crate::join::{Invariant, Snapshot, Widening};
+use crate::modes::{Class, Mode};
 use crate::path::{Gap, Guard, Path};
 
 /// The kernel pays for every unrolled instruction.
 const MOST_UNROLLED: u64 = 1000;
-const MOST_ROUNDS: u32 = 40;
+const MOST_ROUNDS: usize = 40;
 
 /// The blocks of a loop, its head first.
 #[derive(Clone)]
@@ -24,6 +25,13 @@ struct Loop<'f> {
     function: &'f Function,
     blocks: Range<Position>,
     relevant: Registers,
+    modes: Vec<Mode>,
+}
+
+impl Loop<'_> {
+    fn classes(&self, snapshot: &Snapshot) -> Vec<Class> {
+        self.modes.iter().map(|mode| mode.class(snapshot)).collect()
+    }
 }
 
 /// What became of the paths that went round a loop once.
@@ -41,6 +49,8 @@ struct Head<'a> {
     current: Option<(Invariant, Path<'a>)>,
     /// A path that belongs here. For the first label it is the loop's entry.
     example: Path<'a>,
+    /// What the paths that belong here hold in the loop's modes.
+    classes: Vec<Class>,
 }
 
 impl Head<'_> {
@@ -72,6 +82,11 @@ impl<'a> Explorer<'a, '_> {
         let this = Loop {
             function,
             relevant: function.block(blocks.start).relevant,
+            modes: self
+                .flow
+                .modes
+                .at(function.block(blocks.start).start)
+                .to_vec(),
             blocks,
         };
         let peel = self.settings.peel && self.loop_depth == 0;
@@ -153,9 +168,12 @@ impl<'a> Explorer<'a, '_> {
         mut round: Round<'a>,
     ) -> Result<Waiting<'a>, Timeout> {
         let entry = self.tree.scope(checkpoint.node).clone();
-        let mut heads = vec![self.head(&entry)];
+        let mut heads = vec![self.head(this, &entry)];
         let mut may_narrow = true;
-        for count in 0..MOST_ROUNDS {
+        for count in 0.. {
+            if count > MOST_ROUNDS + heads.len() {
+                break;
+            }
             let Some(owners) = self.assign(this, &mut heads, &round.again) else {
                 break;
             };
@@ -177,7 +195,12 @@ impl<'a> Explorer<'a, '_> {
                     if !tighter {
                         let jumps = round.again.into_iter().zip(owners).zip(arrivals);
                         for ((leaf, owner), arrival) in jumps {
-                            self.goto(leaf, heads[owner].name, Some(arrival));
+                            self.jump_to(
+                                leaf,
+                                heads[owner].name,
+                                heads[owner].invariant(),
+                                Some(arrival),
+                            );
                         }
                         return Ok(round.exits);
                     }
@@ -194,8 +217,9 @@ impl<'a> Explorer<'a, '_> {
         Ok(Waiting::default())
     }
 
-    fn head(&mut self, example: &Path<'a>) -> Head<'a> {
+    fn head(&mut self, this: &Loop, example: &Path<'a>) -> Head<'a> {
         Head {
+            classes: this.classes(&Snapshot::of(example, this.relevant)),
             name: self.fresh_name(),
             widening: Widening::default(),
             current: None,
@@ -213,18 +237,31 @@ impl<'a> Explorer<'a, '_> {
         let mut owners = Vec::new();
         for leaf in leaves {
             let snapshot = Snapshot::of(&leaf.path, this.relevant);
-            let find = |test: fn(&Snapshot, &Snapshot) -> bool| {
-                heads.iter().position(|head| {
-                    let start = head.current.as_ref().map_or(&head.example, |c| &c.1);
-                    test(&Snapshot::of(start, this.relevant), &snapshot)
-                })
+            let classes = this.classes(&snapshot);
+            let passes = |head: &Head, test: fn(&Snapshot, &Snapshot) -> bool| {
+                let start = head.current.as_ref().map_or(&head.example, |c| &c.1);
+                test(&Snapshot::of(start, this.relevant), &snapshot)
             };
-            owners.push(match find(|a, b| a.is_like(b)) {
+            let own = |head: &Head| head.classes == classes && passes(head, |a, b| a.is_like(b));
+            owners.push(match heads.iter().position(own) {
                 Some(index) => index,
-                None if heads.len() == MOST_DISJUNCTS => find(|a, b| a.layout == b.layout)?,
-                None => {
-                    heads.push(self.head(&leaf.path));
+                None if heads.len() < most_disjuncts(&this.modes) => {
+                    heads.push(self.head(this, &leaf.path));
                     heads.len() - 1
+                }
+                // With no room for another, the head that agrees on the first modes.
+                None => {
+                    let agreement = |head: &Head| {
+                        let modes = head
+                            .classes
+                            .iter()
+                            .zip(&classes)
+                            .take_while(|(a, b)| a == b);
+                        (passes(head, |a, b| a.is_like(b)), modes.count())
+                    };
+                    let possible = (0..heads.len())
+                        .filter(|i| passes(&heads[*i], |a, b| a.layout == b.layout));
+                    possible.max_by_key(|index| agreement(&heads[*index]))?
                 }
             });
         }
@@ -274,7 +311,7 @@ impl<'a> Explorer<'a, '_> {
         let mut entry = self.tree.resume(checkpoint);
         let arrival =
             (heads[0].invariant()).admit(self.tree.scope(checkpoint.node), &mut entry.path);
-        self.goto(entry, heads[0].name, arrival);
+        self.jump_to(entry, heads[0].name, heads[0].invariant(), arrival);
         let names: Vec<Name> = heads.iter().map(|head| head.name).collect();
         let mut round = Round::default();
         for head in heads {

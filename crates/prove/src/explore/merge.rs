@@ -5,10 +5,22 @@ use crashproof_logic::{Ending, Name};
 use super::{Explorer, Leaf};
 use crate::flow::{Block, Registers};
 use crate::join::{Arrival, Invariant, Snapshot};
+use crate::modes::Mode;
 use crate::path::{Gap, Path};
 
 /// At most so many paths go on from one block, however unlike they are.
 pub(super) const MOST_DISJUNCTS: usize = 8;
+
+/// And so many where a `switch` tells them apart.
+const MOST_CASES: usize = 160;
+
+pub(super) fn most_disjuncts(modes: &[Mode]) -> usize {
+    if modes.iter().any(Mode::is_switch) {
+        MOST_CASES
+    } else {
+        MOST_DISJUNCTS
+    }
+}
 
 /// For each item, the number of its group. The first of a group speaks for it.
 fn group_by<T>(items: &[T], belongs: impl Fn(&T, &T) -> bool) -> Vec<usize> {
@@ -56,11 +68,27 @@ impl<'a> Explorer<'a, '_> {
             .iter()
             .map(|l| Snapshot::of(&l.path, relevant))
             .collect();
-        let is_few = |numbers: &Vec<usize>| numbers.iter().all(|n| *n < MOST_DISJUNCTS);
-        let numbers = Some(group_by(&snapshots, Snapshot::is_like))
+        let count = |numbers: &[usize]| numbers.iter().max().map_or(0, |last| last + 1);
+        let modes = self
+            .flow
+            .modes
+            .at(leaves[0].path.state.pc.offset().low_u64());
+        let is_few = |numbers: &Vec<usize>| count(numbers) <= most_disjuncts(modes);
+        let mut numbers = Some(group_by(&snapshots, Snapshot::is_like))
             .filter(is_few)
             .or_else(|| Some(group_by(&snapshots, |a, b| a.layout == b.layout)).filter(is_few))
             .unwrap_or_else(|| vec![0; leaves.len()]);
+
+        for mode in modes {
+            let classes = snapshots.iter().map(|snapshot| mode.class(snapshot));
+            let finer = group_by(
+                &numbers.iter().zip(classes).collect::<Vec<_>>(),
+                PartialEq::eq,
+            );
+            if is_few(&finer) {
+                numbers = finer;
+            }
+        }
         let mut groups: Vec<Vec<Leaf>> = Vec::new();
         for (leaf, number) in leaves.into_iter().zip(numbers) {
             groups.resize_with(groups.len().max(number + 1), Vec::new);
@@ -82,9 +110,26 @@ impl<'a> Explorer<'a, '_> {
         let body = invariant.enter(scope, &[name]);
         for mut leaf in leaves {
             let arrival = invariant.admit(self.tree.scope(node), &mut leaf.path);
-            self.goto(leaf, name, arrival);
+            self.jump_to(leaf, name, &invariant, arrival);
         }
         self.tree.define(node, name, invariant.sketch, body)
+    }
+
+    /// Like [`Self::goto`], and notes what the path brings to the label's varying locations.
+    pub(super) fn jump_to(
+        &mut self,
+        leaf: Leaf<'a>,
+        name: Name,
+        invariant: &Invariant,
+        arrival: Option<Arrival>,
+    ) {
+        if let Some(Arrival { arguments, .. }) = &arrival {
+            for (term, site) in invariant.numbers() {
+                let value = term.substitute(invariant.base(), arguments);
+                self.flow.modes.note_arrival(site, &leaf.path, &value);
+            }
+        }
+        self.goto(leaf, name, arrival);
     }
 
     pub(super) fn goto(&mut self, leaf: Leaf<'a>, name: Name, arrival: Option<Arrival>) {

@@ -12,6 +12,7 @@ use std::rc::Rc;
 
 use crashproof_binary::{DebugInfo, Expr, Micro, Program, Register};
 
+use crate::modes::Modes;
 pub(crate) use relevance::Registers;
 
 /// The place of a block in its function's order. Only the edges that close a loop go backwards.
@@ -39,7 +40,7 @@ pub(crate) struct Block {
     pub relevant: Registers,
     /// Where above the stack pointer the slots lie whose values do not matter.
     pub dead_slots: Vec<i128>,
-    /// Whether several edges lead here.
+    /// Whether several edges lead here, or the block makes a call that is costly to follow twice.
     pub merges: bool,
     /// For the head of a loop, the position after the loop's last block.
     pub loop_end: Option<Position>,
@@ -74,6 +75,7 @@ impl Function {
 }
 
 pub(crate) const INSTRUCTION_SIZE: u64 = 4;
+const CHEAP_LENGTH: usize = 100;
 
 /// How control leaves an instruction.
 enum Transfer {
@@ -109,9 +111,12 @@ pub(crate) struct Flow<'a> {
     /// By entry, and by the results and saved registers that the caller uses.
     functions: HashMap<(u64, Registers), Rc<Function>>,
     unfinished: HashSet<u64>,
+    /// The functions that are long, or have a loop, or call such a function.
+    costly: HashSet<u64>,
     /// The globals whose values are known to matter, and those whose stores were taken not to.
     wanted_globals: BTreeSet<u64>,
     ignored_globals: BTreeSet<u64>,
+    pub modes: Modes,
 }
 
 impl<'a> Flow<'a> {
@@ -121,8 +126,10 @@ impl<'a> Flow<'a> {
             debug,
             functions: HashMap::new(),
             unfinished: HashSet::new(),
+            costly: HashSet::new(),
             wanted_globals: BTreeSet::new(),
             ignored_globals: BTreeSet::new(),
+            modes: Modes::default(),
         }
     }
 
@@ -177,6 +184,15 @@ impl<'a> Flow<'a> {
             })
             .collect();
 
+        let ends_in_costly_call = |run: &Vec<u64>| match code[&run[run.len() - 1]].1 {
+            Transfer::Call { target, .. } => target.is_none_or(|callee| self.is_costly(callee)),
+            _ => false,
+        };
+        let costly: BTreeSet<u64> = runs
+            .iter()
+            .filter(|(_, run)| ends_in_costly_call(run))
+            .map(|(start, _)| *start)
+            .collect();
         let blocks: Vec<Block> = order::weak_topological(entry, &edges)
             .into_iter()
             .map(|place| Block {
@@ -190,18 +206,28 @@ impl<'a> Flow<'a> {
                     .collect(),
                 relevant: relevance[&place.block].before,
                 dead_slots: dead_slots(place.block),
-                merges: place.merges,
+                merges: place.merges || costly.contains(&place.block),
                 loop_end: place.loop_end.map(Position),
             })
             .collect();
         let positions = (blocks.iter().enumerate())
             .map(|(index, block)| (block.start, Position(index)))
             .collect();
+        if !costly.is_empty()
+            || code.len() > CHEAP_LENGTH
+            || blocks.iter().any(|b| b.loop_end.is_some())
+        {
+            self.costly.insert(entry);
+        }
         Function {
             entry,
             blocks,
             positions,
         }
+    }
+
+    fn is_costly(&self, entry: u64) -> bool {
+        self.costly.contains(&entry) || self.unfinished.contains(&entry)
     }
 
     fn discover(&self, entry: u64) -> Code {

@@ -12,14 +12,16 @@ mod templates;
 mod widen;
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use crashproof_logic::{Assertion, Fact, Int, Name, Proof, Reshape, Sketch, Term, Var};
 
 use crate::flow::Registers;
+use crate::modes::Site;
 use crate::path::Path;
 use bounds::{Bounds, rounded};
 use pattern::{Pattern, Scope};
-pub(crate) use snapshot::Snapshot;
+pub(crate) use snapshot::{Location, Snapshot};
 use snapshot::{find_cell, spelled_for_cell};
 use templates::Templates;
 pub(crate) use widen::Widening;
@@ -27,6 +29,7 @@ pub(crate) use widen::Widening;
 pub(crate) struct Invariant {
     pattern: Pattern,
     relevant: Registers,
+    base: Var,
     pub sketch: Sketch,
     assertion: Assertion,
     /// For each parameter, the parameters of outer labels from which it derives.
@@ -137,6 +140,7 @@ impl<'p, 'a> Join<'p, 'a> {
         Invariant {
             sources: (0..self.arguments[0].len()).map(sources_of).collect(),
             assertion: scope.expand(&sketch),
+            base: scope.next_var,
             sketch,
             pattern: self.pattern,
             relevant: self.relevant,
@@ -156,10 +160,26 @@ impl Invariant {
 
     /// The path at the start of the label's body. `group` names the labels defined with it.
     pub fn enter<'a>(&self, scope: &Scope<'a>, group: &[Name]) -> Path<'a> {
-        scope.entered(
+        let mut path = scope.entered(
             scope.state.enter(&self.assertion, &[], group),
             &self.sources,
-        )
+        );
+        Rc::make_mut(&mut path.joined).extend(self.numbers());
+        path
+    }
+
+    /// The first parameter.
+    pub fn base(&self) -> Var {
+        self.base
+    }
+
+    /// The varying values that are no pointers, in terms of the parameters.
+    pub fn numbers(&self) -> impl Iterator<Item = (Term, Site)> {
+        let pc = self.sketch.pc.offset().low_u64();
+        let varying = self.pattern.varying.iter().zip(self.pattern.offsets());
+        let numbers =
+            varying.filter(|((_, anchor), term)| anchor.is_none() && term.as_constant().is_none());
+        numbers.map(move |((location, _), term)| (term, (pc, location.clone())))
     }
 
     /// Takes the steps that put a path into the invariant's shape, and proves it there.

@@ -25,6 +25,7 @@ use crashproof_logic::{
 };
 
 use crate::OpenCheck;
+use crate::modes::Site;
 pub(crate) use explain::{Gap, STACK};
 pub(crate) use instruction::Progress;
 pub(crate) use locate::anchor;
@@ -45,6 +46,8 @@ pub(crate) struct Trace {
     /// The return addresses of sanitizer checks.
     pub checks: Vec<u64>,
     pub guards: Vec<Guard>,
+    /// The joined values that were compared with constants.
+    pub compared: Vec<(Site, Int)>,
     /// The fixed addresses from which a value that matters was loaded, and was not known.
     pub unknown_globals: Vec<u64>,
     pub open: Vec<OpenCheck>,
@@ -99,6 +102,8 @@ pub(crate) struct Path<'a> {
     quotients: Rc<Vec<(Term, Int, Var)>>,
     /// For some variables, in ascending order, the parameters from which they derive.
     lineage: Rc<Vec<(Var, Vec<Var>)>>,
+    /// The values that varied at the labels on this path.
+    pub joined: Rc<Vec<(Term, Site)>>,
 }
 
 impl<'a> Path<'a> {
@@ -112,6 +117,7 @@ impl<'a> Path<'a> {
             splits: 0,
             quotients: Rc::default(),
             lineage: Rc::default(),
+            joined: Rc::default(),
         };
         path.catch_up();
         Some(path)
@@ -128,6 +134,7 @@ impl<'a> Path<'a> {
             splits: self.splits,
             quotients: Rc::clone(&self.quotients),
             lineage: Rc::clone(&self.lineage),
+            joined: Rc::clone(&self.joined),
         };
         path.catch_up();
         path
@@ -286,11 +293,23 @@ impl<'a> Path<'a> {
         sources
     }
 
+    /// Where a value was last joined, and what has been added to it since.
+    pub fn site_of(&self, value: &Term) -> Option<(&Site, Int)> {
+        let shifted = self
+            .joined
+            .iter()
+            .filter_map(|(term, site)| Some((site, term.gap(value)?)));
+        shifted.rev().min_by_key(|(_, shift)| !shift.is_zero())
+    }
+
     fn note_guard(&mut self, a: &Term, b: &Term) {
         if a.gap(b).is_some() {
             return;
         }
         for (value, limit) in [(a, b), (b, a)] {
+            if let Some((constant, (site, shift))) = limit.as_constant().zip(self.site_of(value)) {
+                self.trace.compared.push((site.clone(), constant - shift));
+            }
             if value.as_constant().is_none() || limit.as_constant().is_none() {
                 self.trace.guards.push(Guard {
                     value: value.clone(),
