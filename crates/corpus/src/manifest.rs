@@ -27,6 +27,14 @@ pub struct Manifest {
     pub definitions: Vec<String>,
     /// The bytes of a crashing input. A target without one must be proved.
     pub crash: Option<Vec<u8>>,
+    /// Well-formed inputs, from which the mutation test derives others.
+    #[serde(default)]
+    pub samples: Vec<String>,
+    /// The target counts in the benchmark's ratio to Eva's time.
+    #[serde(default)]
+    pub headline: bool,
+    /// For a fresh target: whether the prover closed it before anyone had looked at why not.
+    pub proved_at_first_try: Option<bool>,
     pub source: Source,
 }
 

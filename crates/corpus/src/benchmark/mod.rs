@@ -1,0 +1,179 @@
+//! Takes the measurements of `docs/benchmarks.md`. Whatever is timed runs alone.
+
+mod eva;
+mod generated;
+mod machine;
+mod page;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use clap::ValueEnum;
+use crashproof_build::Request;
+use crashproof_cache::write;
+use rayon::prelude::*;
+
+use crate::manifest::Group;
+use crate::target::Target;
+use crate::tool::{self, Run};
+use eva::Analysis;
+use machine::Machine;
+
+const PAGE: &str = "docs/benchmarks.md";
+/// Bundles and generated programs stay here, for a closer look.
+const FOLDER: &str = "target/benchmark";
+/// The options of the builds of `linear` besides the default one.
+const OTHER_BUILDS: [&str; 3] = ["-O0", "-Os", "--sanitize address,undefined"];
+/// The decoders in two generated programs whose instructions, with the runtime's, are as 1 to 10.
+const SIZES: [usize; 2] = [12, 168];
+/// A generated program has this many times the limit.
+const GENERATED_PATIENCE: u32 = 5;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Targets and groups; all, if none is named
+    names: Vec<String>,
+    /// Leave these parts out
+    #[arg(long, value_name = "PARTS", value_delimiter = ',')]
+    skip: Vec<Part>,
+    /// Seconds for each run of crashproof or Eva
+    #[arg(long, default_value_t = 60)]
+    timeout: u32,
+    /// Where the page goes [default: docs/benchmarks.md; standard output for a subset]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Part {
+    /// Every run of Eva
+    Eva,
+    /// Eva at a higher precision
+    Precise,
+    /// Other optimisation levels and sanitizers
+    Builds,
+    /// The generated programs
+    Growth,
+}
+
+struct Row {
+    target: Target,
+    run: Run,
+    eva: Option<Analysis>,
+    precise_eva: Option<Analysis>,
+    /// One for each of `OTHER_BUILDS`, or none.
+    other_builds: Vec<Run>,
+}
+
+struct Results {
+    machine: Machine,
+    /// The command's own arguments.
+    arguments: Vec<String>,
+    limit: Duration,
+    rows: Vec<Row>,
+    /// One for each of `SIZES`, or none.
+    generated: Vec<Run>,
+    duration: Duration,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let targets = Target::select(&arguments.names)?;
+    let machine = Machine::describe(arguments.wants(Part::Eva))?;
+    let requests: Vec<_> = targets.iter().map(Target::request).collect::<Result<_>>()?;
+    eprintln!("Warming the caches");
+    prove_generated(0, Duration::from_secs(300))?;
+
+    let start = Instant::now();
+    let rows = targets.into_iter().zip(&requests);
+    let rows = rows.map(|(target, request)| arguments.measure(target, request));
+    let mut rows: Vec<_> = rows.collect::<Result<_>>()?;
+    let mut generated = Vec::new();
+    if arguments.wants(Part::Growth) {
+        for size in SIZES {
+            let limit = arguments.limit() * GENERATED_PATIENCE;
+            generated.push(prove_generated(size, limit)?);
+        }
+    }
+    if arguments.wants(Part::Builds) {
+        let rows = rows.par_iter_mut().zip(&requests).with_max_len(1);
+        rows.filter(|(row, _)| row.target.manifest.group == Group::Linear)
+            .try_for_each(|(row, request)| arguments.add_other_builds(row, request))?;
+    }
+
+    let page = page::render(&Results {
+        machine,
+        arguments: std::env::args().skip(2).collect(),
+        limit: arguments.limit(),
+        rows,
+        generated,
+        duration: start.elapsed(),
+    });
+    let whole = arguments.names.is_empty() && arguments.skip.is_empty();
+    match (arguments.out.as_deref()).or(whole.then_some(Path::new(PAGE))) {
+        Some(path) => {
+            write(path, page)?;
+            eprintln!("Wrote {}", path.display());
+        }
+        None => print!("{page}"),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Arguments {
+    fn wants(&self, part: Part) -> bool {
+        !self.skip.contains(&part)
+    }
+
+    fn limit(&self) -> Duration {
+        Duration::from_secs(self.timeout.into())
+    }
+
+    fn measure(&self, target: Target, request: &Request) -> Result<Row> {
+        let run = prove(&target.name, request, "", self.limit())?;
+        let eva = |wanted: bool, options| {
+            let wanted = wanted && self.wants(Part::Eva);
+            let analysis = wanted.then(|| eva::analyse(request, options, self.limit()));
+            analysis.transpose()
+        };
+        let precise = target.manifest.headline && self.wants(Part::Precise);
+        Ok(Row {
+            eva: eva(true, &[])?,
+            precise_eva: eva(precise, &[eva::PRECISE])?,
+            target,
+            run,
+            other_builds: Vec::new(),
+        })
+    }
+
+    fn add_other_builds(&self, row: &mut Row, request: &Request) -> Result<()> {
+        let runs = OTHER_BUILDS.par_iter();
+        let runs = runs.map(|options| prove(&row.target.name, request, options, self.limit()));
+        row.other_builds = runs.collect::<Result<_>>()?;
+        Ok(())
+    }
+}
+
+fn prove(name: &str, request: &Request, options: &str, limit: Duration) -> Result<Run> {
+    let name = format!("{name}{}", options.replace([' ', ','], "-"));
+    let options: Vec<_> = options.split_whitespace().collect();
+    let bundle = Path::new(FOLDER).join(&name);
+    let run = tool::prove(request, &options, &bundle, limit)?;
+    eprintln!("{name:46}{:6.1} s  {}", run.measured.seconds, run.verdict());
+    if run.report.verdict == "error" {
+        eprint!("{}", run.measured.output);
+    }
+    Ok(run)
+}
+
+fn prove_generated(decoders: usize, limit: Duration) -> Result<Run> {
+    let name = format!("generated-{decoders}");
+    let file = Path::new(FOLDER).join(&name).with_extension("c");
+    write(&file, generated::program(decoders))?;
+    let request = Request {
+        files: vec![file],
+        ..Request::default()
+    };
+    prove(&name, &request, "", limit)
+}

@@ -1,0 +1,89 @@
+//! Runs the `crashproof` beside this executable as a user would, and reads its report.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+use crashproof_build::Request;
+use serde::Deserialize;
+
+use crate::measure::{Measured, measure};
+use crate::target::preprocessor_options;
+
+/// `--timeout` counts neither the build nor the first set-up.
+const BEYOND_TIMEOUT: Duration = Duration::from_secs(900);
+
+/// The part of `report.json` that is read here.
+#[derive(Default, Deserialize)]
+pub struct Report {
+    pub verdict: String,
+    pub cause: Option<String>,
+    #[serde(default)]
+    pub open: Vec<serde::de::IgnoredAny>,
+    pub coverage: Option<Coverage>,
+    pub certificate: Option<Digest>,
+    pub seconds: Phases,
+}
+
+#[derive(Deserialize)]
+pub struct Coverage {
+    pub instructions: u64,
+}
+
+#[derive(Deserialize)]
+pub struct Digest {
+    pub bytes: u64,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Phases {
+    pub build: f64,
+    pub prove: f64,
+    pub kernel: f64,
+}
+
+pub struct Run {
+    /// Its verdict is "error" if the command gave none.
+    pub report: Report,
+    pub measured: Measured,
+}
+
+impl Run {
+    pub fn is_proved(&self) -> bool {
+        self.report.verdict == "proved"
+    }
+
+    /// The verdict, and why it is not a better one.
+    pub fn verdict(&self) -> String {
+        let Report { verdict, open, .. } = &self.report;
+        match self.report.cause.as_deref() {
+            None => verdict.clone(),
+            Some("open_checks") => format!("{verdict} ({} open)", open.len()),
+            Some(cause) => format!("{verdict} ({})", cause.replace('_', " ")),
+        }
+    }
+}
+
+pub fn command() -> Result<Command> {
+    Ok(Command::new(
+        std::env::current_exe()?.with_file_name("crashproof"),
+    ))
+}
+
+pub fn prove(request: &Request, options: &[&str], bundle: &Path, timeout: Duration) -> Result<Run> {
+    let mut prove = command()?;
+    prove.arg("prove").args(&request.files);
+    prove.args(preprocessor_options(request)).args(options);
+    prove.arg(format!("--timeout={}", timeout.as_secs()));
+    let measured = measure(prove.arg("--out").arg(bundle), timeout + BEYOND_TIMEOUT)?;
+    let report = match measured.status.and_then(|status| status.code()) {
+        Some(0 | 1 | 3) => serde_json::from_slice(&fs::read(bundle.join("report.json"))?)?,
+        _ => Report {
+            verdict: "error".to_owned(),
+            ..Report::default()
+        },
+    };
+    Ok(Run { report, measured })
+}

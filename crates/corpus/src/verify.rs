@@ -1,0 +1,61 @@
+//! Checks each target's verdict: a target with a known crash must not be proved, and any other must.
+
+use std::fs;
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use crashproof_mutation::{Ending, Qemu};
+
+use crate::target::Target;
+use crate::tool;
+
+const BUNDLES: &str = "target/corpus";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Targets and groups; all, if none is named
+    names: Vec<String>,
+    /// Seconds for each target
+    #[arg(long, default_value_t = 300)]
+    timeout: u32,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let timeout = Duration::from_secs(arguments.timeout.into());
+    let mut status = ExitCode::SUCCESS;
+    for target in Target::select(&arguments.names)? {
+        let result = verify(&target, timeout).unwrap_or_else(|error| {
+            status = ExitCode::FAILURE;
+            format!("FAILED: {error:#}")
+        });
+        println!("{:10}{:22}{result}", target.manifest.group, target.name);
+    }
+    Ok(status)
+}
+
+/// Gives the target's line of the table, if its verdict is the expected one.
+fn verify(target: &Target, timeout: Duration) -> Result<String> {
+    let bundle = Path::new(BUNDLES).join(&target.name);
+    let run = tool::prove(&target.request()?, &[], &bundle, timeout)?;
+    let (verdict, output) = (run.verdict(), &run.measured.output);
+    if let Some(input) = &target.manifest.crash {
+        ensure!(!run.is_proved(), "a program with a known crash was proved");
+        let fault = verdict == "error" || run.report.cause.as_deref() == Some("prover_fault");
+        ensure!(!fault, "{verdict}\n{output}");
+        let qemu = Qemu::new(&fs::read(bundle.join("program.elf"))?)?;
+        ensure!(
+            qemu.run(input)? == Ending::Crashed,
+            "the known input does not crash the program"
+        );
+    } else {
+        ensure!(run.is_proved(), "{verdict}\n{output}");
+        let check = tool::command()?.arg("check").arg(&bundle).output()?;
+        ensure!(
+            check.status.success(),
+            "`crashproof check` does not accept the proof"
+        );
+    }
+    Ok(format!("{:6.1} s  {verdict}", run.measured.seconds))
+}

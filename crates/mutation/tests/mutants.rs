@@ -1,0 +1,97 @@
+//! The quick share of the mutation test, on the small programs of `tests/`. `corpus/mutate`
+//! does the same to real libraries. `CRASHPROOF_SEED` chooses other programs and mutants.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use crashproof_build::{Request, build};
+use crashproof_mutation::{Experiment, Settings, Subject, Tally, certificate};
+
+const FOLDERS: [&str; 2] = ["twins", "cases"];
+const SUBJECTS: usize = 8;
+const PATIENCE: Duration = Duration::from_secs(20);
+
+fn seed() -> u64 {
+    std::env::var("CRASHPROOF_SEED").map_or(1, |text| text.parse().expect("a number"))
+}
+
+/// Every program, in an order that the seed decides.
+fn subjects() -> impl Iterator<Item = Subject> {
+    let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests");
+    let folders = FOLDERS.iter().flat_map(|f| fs::read_dir(tests.join(f)));
+    let mut files: Vec<_> = folders.flatten().map(|e| e.unwrap().path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "c"));
+    // Sorting by a hash keeps the order of the others when a program is added.
+    files.sort_by_cached_key(|file| {
+        crashproof_cache::sha256(format!("{} {}", seed(), name(file)).as_bytes())
+    });
+    files.into_iter().map(subject)
+}
+
+fn name(file: &Path) -> String {
+    file.file_stem().unwrap().to_string_lossy().into_owned()
+}
+
+fn subject(file: PathBuf) -> Subject {
+    let source = fs::read_to_string(&file).unwrap();
+    let known = source.lines().filter_map(|l| l.strip_prefix("// crash: "));
+    Subject {
+        name: name(&file),
+        known_inputs: known.map(python_bytes).collect(),
+        request: Request {
+            files: vec![file],
+            ..Request::default()
+        },
+    }
+}
+
+fn python_bytes(expression: &str) -> Vec<u8> {
+    let script = format!("import sys; sys.stdout.buffer.write({expression})");
+    let python = Command::new("python3").args(["-c", &script]).output();
+    let python = python.unwrap();
+    assert!(python.status.success(), "{expression}");
+    python.stdout
+}
+
+#[test]
+fn no_crashing_mutant_is_proved_and_no_certificate_is_rejected() {
+    let settings = Settings {
+        seed: seed(),
+        mutants: 4,
+        inputs: 16,
+        patience: PATIENCE,
+    };
+    let experiment = Experiment::new(settings).unwrap();
+    let tallies = subjects().filter_map(|subject| {
+        let tally = experiment.run(&subject).unwrap()?;
+        println!("{}: {tally}", subject.name);
+        Some(tally)
+    });
+    let mut total = Tally::default();
+    tallies.take(SUBJECTS).for_each(|tally| total.add(tally));
+
+    assert!(total.faults.is_empty(), "{:#?}", total.faults);
+    assert!(total.crashed >= 4, "too few mutants crash: {total}");
+    assert!(total.proved >= 8, "too few mutants are proved: {total}");
+}
+
+#[test]
+fn the_same_sources_give_the_same_binary_and_certificate() {
+    let mut proved = 0;
+    for subject in subjects().take(SUBJECTS) {
+        let run = || {
+            let built = build(&subject.request).unwrap();
+            (certificate(&built, PATIENCE).unwrap(), built.elf)
+        };
+        // Another thread has other addresses, and other seeds in its hash tables.
+        let (first, second) = std::thread::scope(|scope| {
+            let other = scope.spawn(run);
+            (run(), other.join().unwrap())
+        });
+        assert!(first == second, "two runs on {} differ", subject.name);
+        proved += usize::from(first.0.is_some());
+    }
+    assert!(proved >= 2, "only {proved} certificates were compared");
+}
