@@ -2,15 +2,21 @@
 
 use std::time::Instant;
 
-use crashproof_binary::{Expr, Micro, Register};
-use crashproof_logic::{Condition, Ending, Fact, Proof, Script, Term};
+use crashproof_binary::{Micro, Register};
+use crashproof_logic::{Condition, Ending, Fact, Proof, Term};
 
 use super::{Explorer, Leaf, Timeout, Waiting, following};
 use crate::flow::{Block, Function, Instruction, Registers};
 use crate::path::{Path, Progress};
 
-fn pair(scripts: Vec<Script>) -> [Script; 2] {
-    scripts.try_into().expect("a fork in two has two scripts")
+/// The leaves or the scripts of a fork in two.
+pub(super) fn pair<T>(sides: Vec<T>) -> [T; 2] {
+    (sides.try_into().ok()).expect("a fork in two has two sides")
+}
+
+pub(super) fn returns(micro: &Micro) -> bool {
+    matches!(micro, Micro::Jump { link, target, .. }
+        if *link != Register::LINK && Registers::read_by(target).contains(Register::LINK))
 }
 
 impl<'a> Explorer<'a, '_> {
@@ -23,6 +29,9 @@ impl<'a> Explorer<'a, '_> {
     ) -> Result<(), Timeout> {
         if self.deadline.is_some_and(|end| Instant::now() >= end) {
             return Err(Timeout);
+        }
+        if self.recursion.must_restart {
+            return Ok(());
         }
         let mut inside = vec![leaf];
         while let Some(mut leaf) = inside.pop() {
@@ -38,7 +47,9 @@ impl<'a> Explorer<'a, '_> {
             self.executed += 1;
             leaf.path.trace.executed.push(pc);
             match progress {
-                Progress::Onward if block.instruction(following(pc)).is_some() => inside.push(leaf),
+                Progress::Onward if block.instruction(following(pc)).is_some() => {
+                    inside.extend(self.guided(pc, leaf));
+                }
                 Progress::Onward => self.leave(function, pc, instruction, leaf, waiting)?,
                 Progress::Cases(fact) => inside.extend(self.cases(leaf, fact)),
                 Progress::Branch(hints, proofs, condition) => {
@@ -55,14 +66,8 @@ impl<'a> Explorer<'a, '_> {
 
     /// Splits a path on an arithmetic fact. Gives the cases that are possible.
     pub fn cases(&mut self, leaf: Leaf<'a>, fact: Fact) -> Vec<Leaf<'a>> {
-        let (yes, no) =
-            (leaf.path.state.cases(&fact)).expect("the fact is arithmetic and in scope");
-        let sides = vec![leaf.path.continued(yes), leaf.path.continued(no)];
-        let leaves = self.tree.fork(leaf, sides, |scripts| {
-            let [yes, no] = pair(scripts);
-            Ending::Cases(fact, yes, no)
-        });
-        self.possible(leaves)
+        let leaves = self.suppose(leaf, fact);
+        self.possible(leaves.into())
     }
 
     fn branch(
@@ -114,8 +119,19 @@ impl<'a> Explorer<'a, '_> {
         leaf: Leaf<'a>,
         waiting: &mut Waiting<'a>,
     ) -> Result<(), Timeout> {
+        let mut leaves = self.guided(pc, leaf).into_iter();
+        leaves.try_for_each(|leaf| self.transfer(function, pc, instruction, leaf, waiting))
+    }
+
+    fn transfer(
+        &mut self,
+        function: &Function,
+        pc: u64,
+        instruction: &Instruction,
+        leaf: Leaf<'a>,
+        waiting: &mut Waiting<'a>,
+    ) -> Result<(), Timeout> {
         let place = |leaf: &Leaf| function.position(leaf.path.state.address()?);
-        let returns = |target: &Expr| Registers::read_by(target).contains(Register::LINK);
         match &instruction.micro {
             Some(Micro::Jump { link, .. }) if *link == Register::LINK => {
                 // A callee may also come back by `longjmp`, to this function or to a caller.
@@ -127,7 +143,7 @@ impl<'a> Explorer<'a, '_> {
                 }
             }
             None => waiting.returned.push(leaf),
-            Some(Micro::Jump { target, .. }) if returns(target) => waiting.returned.push(leaf),
+            Some(micro) if returns(micro) => waiting.returned.push(leaf),
             Some(_) => match place(&leaf) {
                 Some(position) => waiting.add(position, leaf),
                 None => {

@@ -4,8 +4,11 @@
 //! topological order, so all that meet at a block have arrived before they are joined.
 
 mod block;
+mod guide;
 mod loops;
 mod merge;
+mod quantifiers;
+mod recursion;
 mod tree;
 
 use std::collections::BTreeMap;
@@ -17,17 +20,16 @@ use crashproof_logic::Name;
 use crate::OpenCheck;
 use crate::flow::{Flow, Function, INSTRUCTION_SIZE, Position, Registers};
 use crate::path::{Gap, Path, Subject};
+use guide::Guide;
+use recursion::Recursion;
 use tree::Leaf;
 pub(crate) use tree::Tree;
 
 /// How often jumps that the flow graph lacks, such as `longjmp`, may lead backwards.
 const MOST_RESTARTS: u32 = 8;
 
-/// A function is followed in context into so many calls of itself.
-const MOST_REENTRIES: usize = 2;
-
 /// How much precision to pay for.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Settings {
     /// So many paths pass a merge without being joined.
     pub disjuncts: usize,
@@ -73,6 +75,7 @@ impl<'a> Waiting<'a> {
 }
 
 /// A call that has not returned.
+#[derive(Clone, Copy)]
 struct Frame {
     entry: u64,
     /// The address of the call instruction.
@@ -85,6 +88,8 @@ pub(crate) struct Explorer<'a, 'f> {
     deadline: Option<Instant>,
     pub tree: Tree<'a>,
     frames: Vec<Frame>,
+    recursion: Recursion<'a>,
+    guide: Option<Box<dyn Guide<'a>>>,
     /// How many loops enclose the current block, in this function and its callers.
     loop_depth: u32,
     last_name: u32,
@@ -100,6 +105,8 @@ impl<'a, 'f> Explorer<'a, 'f> {
             deadline,
             tree: Tree::default(),
             frames: Vec::new(),
+            recursion: Recursion::default(),
+            guide: None,
             loop_depth: 0,
             last_name: 0,
             executed: 0,
@@ -110,11 +117,16 @@ impl<'a, 'f> Explorer<'a, 'f> {
         let Some(path) = Path::start(subject) else {
             return Ok(());
         };
-        let root = self.tree.leaf(None, path);
-        for leaf in self.call(root, None, Registers::NONE)? {
-            self.give_up(leaf, Gap::unknown_target());
+        loop {
+            let root = self.tree.leaf(None, path.clone());
+            for leaf in self.call(root, None, Registers::NONE)? {
+                self.give_up(leaf, Gap::unknown_target());
+            }
+            if !std::mem::take(&mut self.recursion.must_restart) {
+                return Ok(());
+            }
+            self.tree = Tree::default();
         }
-        Ok(())
     }
 
     /// Runs the function at whose entry a path stands. Gives the paths that leave it.
@@ -128,16 +140,21 @@ impl<'a, 'f> Explorer<'a, 'f> {
             self.give_up_at(leaf, site, Gap::unknown_target());
             return Ok(Vec::new());
         };
-        let active = self.frames.iter().filter(|frame| frame.entry == entry);
-        if active.count() > MOST_REENTRIES {
-            self.give_up_at(leaf, site, Gap::recursion());
-            return Ok(Vec::new());
-        }
-        let function = self.flow.function(entry, relevant_after);
+        self.dispatch(leaf, Frame { entry, site }, relevant_after)
+    }
+
+    /// Runs a function's own code.
+    fn follow(
+        &mut self,
+        leaf: Leaf<'a>,
+        frame: Frame,
+        relevant_after: Registers,
+    ) -> Result<Vec<Leaf<'a>>, Timeout> {
+        let function = self.flow.function(frame.entry, relevant_after);
         let mut waiting = Waiting::default();
         let first = function.position(function.entry);
         waiting.add(first.expect("an entry starts a block"), leaf);
-        self.frames.push(Frame { entry, site });
+        self.frames.push(frame);
         let result = self.run_range(&function, Position::FIRST..function.end(), &mut waiting);
         self.frames.pop();
         result.map(|()| waiting.returned)
@@ -171,8 +188,10 @@ impl<'a, 'f> Explorer<'a, 'f> {
                 Some(end) => self.run_loop(function, cursor..end, waiting)?,
                 None => {
                     let block = function.block(cursor);
-                    for leaf in self.merge_at(block, waiting.take(cursor)) {
-                        self.run_block(function, block, leaf, waiting)?;
+                    for group in self.by_verdict(block, waiting.take(cursor)) {
+                        for leaf in self.merge_at(block, group) {
+                            self.run_block(function, block, leaf, waiting)?;
+                        }
                     }
                 }
             }

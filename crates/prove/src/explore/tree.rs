@@ -8,6 +8,7 @@ use std::mem;
 
 use crashproof_logic::{Ending, Name, Script, Sketch};
 
+use super::recursion::Reentry;
 use crate::path::{Path, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +38,8 @@ struct Node<'a> {
     /// The path after the node's steps, if anything follows it.
     last: Option<Path<'a>>,
     labels: Vec<(Name, Sketch, NodeId)>,
+    /// Set if the node's last path is about to call a contract from its own body.
+    reentry: Option<Reentry>,
     end: End,
 }
 
@@ -107,6 +110,21 @@ impl<'a> Tree<'a> {
         node.labels.clear();
         node.end = End::Continue(leaf.node);
         leaf
+    }
+
+    /// Notes a recursive call, which is forgotten again if its round of some loop is undone.
+    pub(super) fn record(&mut self, leaf: Leaf<'a>, reentry: Reentry) -> Leaf<'a> {
+        self.nodes[leaf.node.0].reentry = Some(reentry);
+        let checkpoint = self.checkpoint(leaf);
+        self.resume(checkpoint)
+    }
+
+    pub(super) fn reentries_since(
+        &self,
+        checkpoint: Checkpoint,
+    ) -> impl Iterator<Item = (&Reentry, &Path<'a>)> {
+        let nodes = self.nodes[checkpoint.length..].iter();
+        nodes.filter_map(|node| node.reentry.as_ref().zip(node.last.as_ref()))
     }
 
     /// The path from which the labels of a node inherit.

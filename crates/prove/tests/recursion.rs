@@ -1,0 +1,66 @@
+//! Each file of `tests/cases/recursion` is safe, and crashes on the input in its `// crash:` line
+//! when built with `-DBUG`. The kernel must accept the first, and the second must stay undecided.
+
+use std::path::Path;
+
+use crashproof_binary::{DebugInfo, Program};
+use crashproof_build::Request;
+use crashproof_check::{Claim, Library, Rocq, THEOREMS, Verdict};
+use crashproof_prove::{Options, Outcome, prove};
+
+const OVERFLOW: &str = "may overflow the stack";
+const OUTSIDE: &str = "may pass the end";
+
+fn search(name: &str, definitions: &[&str]) -> (Vec<u8>, Outcome) {
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/cases/recursion");
+    let request = Request {
+        files: vec![cases.join(name).with_extension("c")],
+        definitions: definitions.iter().map(|d| d.to_string()).collect(),
+        ..Request::default()
+    };
+    let built = crashproof_build::build(&request).unwrap();
+    let program = Program::parse(&built.elf).unwrap();
+    let debug = DebugInfo::parse(&built.debug).unwrap();
+    (built.elf, prove(&program, &debug, &Options::default()))
+}
+
+fn is_proved_but_for(name: &str, fault: &str) {
+    let (elf, outcome) = search(name, &[]);
+    let Outcome::Certified { certificate, .. } = outcome else {
+        panic!("{outcome:x?}");
+    };
+    let claim = Claim::new(&elf, &certificate);
+    let library = Library::prepare(&Rocq::find().unwrap(), &claim.modules(THEOREMS), &|_, _| {});
+    let verdict = library.unwrap().check(&claim, None).unwrap();
+    assert!(matches!(verdict, Verdict::Accepted { .. }), "{verdict:?}");
+
+    let Outcome::Undecided { open, .. } = search(name, &["BUG"]).1 else {
+        panic!("a bug is certified");
+    };
+    assert!(
+        open.iter().any(|check| check.what.contains(fault)),
+        "{open:x?}"
+    );
+}
+
+macro_rules! cases {
+    ($($name:ident: $fault:expr,)*) => {$(
+        #[test]
+        fn $name() {
+            is_proved_but_for(stringify!($name), $fault);
+        }
+    )*};
+}
+
+cases! {
+    count_down: OVERFLOW,
+    grammar: OVERFLOW,
+    halving: OVERFLOW,
+    large_frames: OVERFLOW,
+    mutual: OVERFLOW,
+    out_parameter: OUTSIDE,
+    padded: "this access",
+    result: OUTSIDE,
+    scratch_blocks: "freed",
+    short_input: OVERFLOW,
+}
