@@ -32,7 +32,12 @@ Inductive law :=
 | Distribute (x y z other product : term) (j k c : Z)  (** [x * (j * y + k * other + c)] *)
 | Division (x y q : term)                         (** names [y * q] *)
 | ShiftBelow (x y z : term)
-| Power (x y z : term) (low high : Z).            (** names [2^y] for a left shift *)
+| Power (x y z : term) (low high : Z)             (** names [2^y] for a left shift *)
+| HighProduct (x y z q : term)                    (** the high word of the product [z] *)
+| AndSplit (x y z xh yh zh : term) (k : Z)        (** and, from the low [k] bits and the others *)
+| ShiftDivides (x y z p : term)                   (** a right shift divides by the power [p] *)
+| Negated (x y q r : term)                        (** division rounds towards zero *)
+| PowerSum (a b p q r : term).                    (** [2^a * 2^b = 2^(a + b)] *)
 
 Definition is_quotient (t : term) (d : Z) (q : term) : list fact :=
   between 0 (sub t (scale d q)) (d - 1).
@@ -136,4 +141,22 @@ Definition law_effect (next : var) (l : law) : option effect :=
       names next [x; y; z] (operates ShiftLeft x y z :: between low y high)
         (operates ShiftLeft (constant 1) y new :: operates Mul x new z
          :: between (2 ^ low) new (2 ^ high))
+  | HighProduct x y z q =>
+      implies (operates Mul x y z :: is_quotient z modulus q) [operates MulHigh x y q]
+  | AndSplit x y z xh yh zh k =>
+      require small_exponent k in
+      let whole low high := add low (scale (2 ^ k) high) in
+      implies (operates And x y z :: operates And xh yh zh
+               :: between 0 x (2 ^ k - 1) ++ between 0 y (2 ^ k - 1))
+              [operates And (whole x xh) (whole y yh) (whole z zh)]
+  | ShiftDivides x y z p =>
+      implies [operates ShiftRight x y z; operates ShiftLeft (constant 1) y p; Ge x; Ge y]
+              [operates Quot x p z]
+  | Negated x y q r =>
+      implies [operates Quot x y q; operates Rem x y r; Ne y]
+              [operates Quot (scale (-1) x) y (scale (-1) q);
+               operates Rem (scale (-1) x) y (scale (-1) r)]
+  | PowerSum a b p q r =>
+      let power exponent z := operates ShiftLeft (constant 1) exponent z in
+      implies [power a p; power b q; power (add a b) r; Ge a; Ge b] [operates Mul p q r]
   end.

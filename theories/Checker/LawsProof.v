@@ -14,6 +14,21 @@ Proof. unfold is_quotient. now rewrite all_hold_between, eval_sub, eval_scale. Q
 Lemma eval_signed_by env sign t : eval env (signed_by sign t) = if sign then eval env t else - eval env t.
 Proof. destruct sign; [reflexivity | apply eval_scale]. Qed.
 
+Lemma land_split k a b c d : 0 <= k -> 0 <= a < 2 ^ k -> 0 <= b < 2 ^ k ->
+  Z.land (a + 2 ^ k * c) (b + 2 ^ k * d) = Z.land a b + 2 ^ k * Z.land c d.
+Proof.
+  intros Hk Ha Hb.
+  assert (Hhigh : forall n m, 0 <= n < 2 ^ k -> Z.shiftr (n + 2 ^ k * m) k = m).
+  { intros n m Hn. rewrite Z.shiftr_div_pow2 by assumption. symmetry. apply (Z.div_unique _ _ _ n); lia. }
+  assert (Hlow : forall n m, 0 <= n < 2 ^ k -> Z.land (n + 2 ^ k * m) (Z.ones k) = n).
+  { intros n m Hn. rewrite Z.land_ones by assumption. symmetry. apply (Z.mod_unique _ _ m); lia. }
+  rewrite (Z.div_mod (Z.land (a + _) _) (2 ^ k)), Z.add_comm by lia. f_equal.
+  - rewrite <- Z.land_ones, <- (Z.land_diag (Z.ones k)) by assumption.
+    rewrite <- Z.land_assoc, (Z.land_assoc (b + _)), Hlow, (Z.land_comm b), Z.land_assoc by assumption.
+    now rewrite Hlow.
+  - now rewrite <- Z.shiftr_div_pow2, Z.shiftr_land, !Hhigh.
+Qed.
+
 Lemma eval_or_from env a b z : eval env z = Z.land (eval env a) (eval env b) ->
   eval env (or_from a b z) = Z.lor (eval env a) (eval env b).
 Proof. intros Hz. unfold or_from. now rewrite eval_sub, eval_add, Hz, lor_from_land. Qed.
@@ -220,6 +235,35 @@ Section Laws.
     rewrite Z.shiftl_1_l, Z.shiftl_mul_pow2 by lia. repeat split; apply Z.pow_le_mono_r; lia.
   Qed.
 
+  Lemma high_product_lawful a b z q : valid (HighProduct a b z q).
+  Proof. implication env. intros [-> <-%quotient_unique]. now rewrite Z.shiftr_div_pow2. Qed.
+
+  Lemma and_split_lawful a b z ah bh zh k : valid (AndSplit a b z ah bh zh k).
+  Proof.
+    apply require_lawful. intros Hk%small_exponent_sound. implication env. intros (-> & -> & Ha & Hb).
+    rewrite land_split; lia.
+  Qed.
+
+  Lemma shift_divides_lawful a b z p : valid (ShiftDivides a b z p).
+  Proof.
+    implication env. rewrite Z.shiftl_1_l. intros (-> & -> & Ha & Hb & _).
+    rewrite Z.shiftr_div_pow2 by assumption.
+    split; [symmetry; apply divide_by_positive; lia | trivial].
+  Qed.
+
+  Lemma negated_lawful a b q r : valid (Negated a b q r).
+  Proof.
+    implication env. intros (-> & -> & Hb & _).
+    replace (-1 * eval env a) with (- eval env a) by ring.
+    rewrite (proj2 (Z.eqb_neq _ _) Hb), Z.quot_opp_l, Z.rem_opp_l by assumption. lia.
+  Qed.
+
+  Lemma power_sum_lawful a b p q r : valid (PowerSum a b p q r).
+  Proof.
+    implication env. rewrite !Z.shiftl_1_l. intros (-> & -> & -> & Ha & Hb & _).
+    now rewrite Z.pow_add_r.
+  Qed.
+
   Lemma law_effect_lawful l : valid l.
   Proof.
     destruct l.
@@ -244,6 +288,11 @@ Section Laws.
     - apply division_lawful.
     - apply shift_below_lawful.
     - apply power_lawful.
+    - apply high_product_lawful.
+    - apply and_split_lawful.
+    - apply shift_divides_lawful.
+    - apply negated_lawful.
+    - apply power_sum_lawful.
   Qed.
 End Laws.
 

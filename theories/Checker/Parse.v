@@ -174,6 +174,11 @@ Definition a_law (fuel : list Z) : parser law := tagged (fun tag =>
   | 18 => three_terms (just Division)
   | 19 => three_terms (just ShiftBelow)
   | 20 => three_terms (just Power) <*> natural <*> natural
+  | 21 => three_terms (just HighProduct) <*> a_term
+  | 22 => three_terms (three_terms (just AndSplit)) <*> natural
+  | 23 => three_terms (just ShiftDivides) <*> a_term
+  | 24 => three_terms (just Negated) <*> a_term
+  | 25 => three_terms (just PowerSum) <*> a_term <*> a_term
   | _ => refuse
   end).
 

@@ -244,6 +244,11 @@ impl Encode for Law {
             Law::Division(x, y, q) => tagged!(out, 18, x, y, q),
             Law::ShiftBelow(x, y, z) => tagged!(out, 19, x, y, z),
             Law::Power(x, y, z, low, high) => tagged!(out, 20, x, y, z, low, high),
+            Law::HighProduct(x, y, z, q) => tagged!(out, 21, x, y, z, q),
+            Law::AndSplit(x, y, z, xh, yh, zh, k) => tagged!(out, 22, x, y, z, xh, yh, zh, k),
+            Law::ShiftDivides(x, y, z, p) => tagged!(out, 23, x, y, z, p),
+            Law::Negated(x, y, q, r) => tagged!(out, 24, x, y, q, r),
+            Law::PowerSum(a, b, p, q, r) => tagged!(out, 25, a, b, p, q, r),
         }
     }
 }

@@ -47,6 +47,16 @@ pub enum Law {
     ShiftBelow(Term, Term, Term),
     /// `x, y, z, low, high`: names `2^y` for a left shift.
     Power(Term, Term, Term, u32, u32),
+    /// `x, y, z, q`: the high word of the product `z`.
+    HighProduct(Term, Term, Term, Term),
+    /// `x, y, z, xh, yh, zh, k`: and, from the low `k` bits and the others.
+    AndSplit(Term, Term, Term, Term, Term, Term, u32),
+    /// `x, y, z, p`: a right shift divides by the power `p`.
+    ShiftDivides(Term, Term, Term, Term),
+    /// `x, y, q, r`: division rounds towards zero.
+    Negated(Term, Term, Term, Term),
+    /// `a, b, p, q, r`: `2^a * 2^b = 2^(a + b)`.
+    PowerSum(Term, Term, Term, Term, Term),
 }
 
 pub fn is_quotient(term: &Term, divisor: &Int, quotient: &Term) -> Vec<Fact> {
@@ -121,6 +131,7 @@ pub fn law_effect(next: Var, law: &Law) -> Option<Effect> {
         Some(Effect::demands(needed).naming(given))
     };
     let ge = |term: &Term| Fact::Ge(term.clone());
+    let is_power = |exponent: &Term, z: &Term| operates(ShiftLeft, &Term::constant(1), exponent, z);
     match law {
         Law::Have(fact) => implies([fact.clone()], [fact.clone()]),
         Law::Define(t) => names(&[t], vec![], vec![equal(new, t)]),
@@ -214,10 +225,40 @@ pub fn law_effect(next: Var, law: &Law) -> Option<Effect> {
         ),
         Law::Power(x, y, z, low, high) => {
             let needed = [vec![operates(ShiftLeft, x, y, z)], between(*low, y, *high)].concat();
-            let one = &Term::constant(1);
-            let mut given = vec![operates(ShiftLeft, one, y, new), operates(Mul, x, new, z)];
+            let mut given = vec![is_power(y, new), operates(Mul, x, new, z)];
             given.extend(between(power(*low)?, new, power(*high)?));
             names(&[x, y, z], needed, given)
+        }
+        Law::HighProduct(x, y, z, q) => {
+            let mut needed = vec![operates(Mul, x, y, z)];
+            needed.extend(is_quotient(z, &MODULUS.into(), q));
+            implies(needed, [operates(MulHigh, x, y, q)])
+        }
+        Law::AndSplit(x, y, z, xh, yh, zh, k) => {
+            let limit = power(*k)?;
+            let whole = |low: &Term, high: &Term| low + high * &limit;
+            let mut needed = vec![operates(And, x, y, z), operates(And, xh, yh, zh)];
+            needed.extend([x, y].into_iter().flat_map(|t| between(0, t, &limit - 1)));
+            let given = operates(And, &whole(x, xh), &whole(y, yh), &whole(z, zh));
+            implies(needed, [given])
+        }
+        Law::ShiftDivides(x, y, z, p) => implies(
+            [operates(ShiftRight, x, y, z), is_power(y, p), ge(x), ge(y)],
+            [operates(Quot, x, p, z)],
+        ),
+        Law::Negated(x, y, q, r) => {
+            let divides = Fact::Ne(y.clone());
+            implies(
+                [operates(Quot, x, y, q), operates(Rem, x, y, r), divides],
+                [operates(Quot, &-x, y, &-q), operates(Rem, &-x, y, &-r)],
+            )
+        }
+        Law::PowerSum(a, b, p, q, r) => {
+            let sum = is_power(&(a + b), r);
+            implies(
+                [is_power(a, p), is_power(b, q), sum, ge(a), ge(b)],
+                [operates(Mul, p, q, r)],
+            )
         }
     }
 }

@@ -162,6 +162,14 @@ fn bits() {
             "16*q And y is 0",
         );
         misapplied(s, Law::AndDisjoint(q(), y(), 129));
+        let split = |k| Law::AndSplit(x(), y(), z(), term("p"), q(), q(), k);
+        law(
+            s,
+            "x And y is z, p And q is q, 0 <= x, x <= 15, 0 <= y, y <= 15",
+            split(4),
+            "x + 16*p And y + 16*q is z + 16*q",
+        );
+        misapplied(s, split(129));
         law(
             s,
             "x Xor y is z, z == 0",
@@ -269,5 +277,29 @@ fn products() {
             "x Rem y is x - a, x - a + 1 <= y, q <= x",
         );
         misapplied(s, Law::Division(x(), y(), term("a")));
+        law(
+            s,
+            "x Quot y is q, x Rem y is z, y != 0",
+            Law::Negated(x(), y(), q(), z()),
+            "0 - x Quot y is 0 - q, 0 - x Rem y is 0 - z",
+        );
+        law(
+            s,
+            "x Mul y is z, 2^64*q <= z, z <= 2^64*q + 2^64 - 1",
+            Law::HighProduct(x(), y(), z(), q()),
+            "x MulHigh y is q",
+        );
+        law(
+            s,
+            "x ShiftRight y is z, 1 ShiftLeft y is q, 0 <= x, 0 <= y",
+            Law::ShiftDivides(x(), y(), z(), q()),
+            "x Quot q is z",
+        );
+        law(
+            s,
+            "1 ShiftLeft x is p, 1 ShiftLeft y is q, 1 ShiftLeft x + y is z, 0 <= x, 0 <= y",
+            Law::PowerSum(x(), y(), term("p"), q(), z()),
+            "p Mul q is z",
+        );
     });
 }
