@@ -1,13 +1,16 @@
 //! The attempts at a proof. More precision costs time and sometimes loses a proof, so the first
 //! attempt has the least, and each later one builds on what those before it noticed.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use crashproof_binary::DebugInfo;
 use crashproof_logic::Script;
 
 use crate::explore::{Explorer, Settings, Tree};
 use crate::flow::Flow;
+use crate::modes::Family;
 use crate::path::Subject;
 use crate::{Coverage, OpenCheck, Options, Outcome};
 
@@ -22,8 +25,11 @@ const THOROUGH: Settings = Settings {
     narrow: true,
 };
 
-/// Keeping some paths apart shows which others should be.
-const MODE_ROUNDS: usize = 2;
+/// At most so many families of modes are tried.
+const MOST_FAMILIES: usize = 8;
+/// A later attempt may execute so many times what the first did, and some more.
+const BUDGET_FACTOR: u64 = 8;
+const SPARE_BUDGET: u64 = 100_000;
 
 struct Search<'a> {
     subject: Subject<'a>,
@@ -33,6 +39,12 @@ struct Search<'a> {
     fewest: Option<Vec<OpenCheck>>,
 }
 
+/// An attempt that has not ended the search.
+struct Failed {
+    executed: u64,
+    is_best: bool,
+}
+
 pub(crate) fn search(subject: Subject, options: &Options) -> Outcome {
     let mut search = Search {
         subject,
@@ -40,56 +52,87 @@ pub(crate) fn search(subject: Subject, options: &Options) -> Outcome {
         flow: Flow::new(subject.program, subject.debug),
         fewest: None,
     };
-    search.run().unwrap_or_else(|| Outcome::Undecided {
-        open: search.fewest.unwrap_or_default(),
-        timed_out: false,
-    })
+    search
+        .run()
+        .break_value()
+        .unwrap_or_else(|| Outcome::Undecided {
+            open: search.fewest.unwrap_or_default(),
+            timed_out: false,
+        })
 }
 
 impl Search<'_> {
-    fn run(&mut self) -> Option<Outcome> {
-        let mut outcome = self.attempt(PLAIN);
-        for _ in 0..MODE_ROUNDS {
-            if outcome.is_none() && self.flow.modes.choose() {
-                outcome = self.attempt(PLAIN);
+    /// Adds one family of modes at a time, and keeps those that close a check.
+    fn run(&mut self) -> ControlFlow<Outcome> {
+        let first = self.attempt(PLAIN)?;
+        self.flow.budget = first.executed * BUDGET_FACTOR + SPARE_BUDGET;
+        let mut families = self.flow.modes.families();
+        families.sort_by_cached_key(|family| (self.distance(family), Reverse(family.len())));
+        families.truncate(MOST_FAMILIES);
+        let mut kept = Vec::new();
+        for family in families {
+            tracing::debug!("modes {family:x?}");
+            kept.push(family);
+            self.flow.modes.choose(&kept);
+            if !self.attempt(PLAIN)?.is_best {
+                kept.pop();
             }
         }
-        outcome.or_else(|| {
-            self.flow.modes.forget();
-            self.attempt(THOROUGH)
-        })
+        self.flow.modes.choose(&kept);
+        self.attempt(THOROUGH).map_continue(drop)
     }
 
-    /// Gives the outcome if the search is over.
-    fn attempt(&mut self, settings: Settings) -> Option<Outcome> {
+    /// How many calls lie between a family and the nearest open check.
+    fn distance(&self, family: &Family) -> usize {
+        let function = |pc: u64| {
+            self.subject
+                .debug
+                .function_at(pc)
+                .map(|symbol| symbol.start)
+        };
+        let homes: BTreeSet<_> = family.iter().map(|(pc, _)| function(*pc)).collect();
+        let checks = self.fewest.iter().flatten();
+        let depths =
+            checks.filter_map(|c| c.stack.iter().position(|pc| homes.contains(&function(*pc))));
+        // A function that has returned may have set an error code for any of its callers.
+        depths.min().unwrap_or(2)
+    }
+
+    fn attempt(&mut self, settings: Settings) -> ControlFlow<Outcome, Failed> {
         let mut explorer = Explorer::new(&mut self.flow, settings, self.options.deadline);
-        let timed_out = explorer.explore(self.subject).is_err();
+        let finished = explorer.explore(self.subject).is_ok();
         let (executed, tree) = (explorer.executed, explorer.tree);
         let open = open_checks(&tree);
-        tracing::info!(?settings, executed, open = open.len(), "attempt");
+        tracing::info!(?settings, executed, finished, open = open.len(), "attempt");
         open.iter()
             .for_each(|check| tracing::debug!("open {check:x?}"));
-        if timed_out {
-            let open = self.fewest.take().unwrap_or(open);
-            return Some(Outcome::Undecided { open, timed_out });
+        if !finished && executed <= self.flow.budget {
+            return Break(Outcome::Undecided {
+                open: self.fewest.take().unwrap_or(open),
+                timed_out: true,
+            });
         }
-        if open.is_empty() {
+        let is_best = finished
+            && self
+                .fewest
+                .as_ref()
+                .is_none_or(|best| open.len() < best.len());
+        if finished && open.is_empty() {
             let coverage = coverage(&tree, self.subject.debug);
-            return Some(certified(self.subject, &tree.into_script()?, coverage));
+            let script = tree
+                .into_script()
+                .expect("a path with no end has an open check");
+            return Break(certified(self.subject, &script, coverage));
         }
         let unknown = tree.traces().flat_map(|trace| &trace.unknown_globals);
         if self.flow.reconsider(unknown.copied()) {
             return self.attempt(settings);
         }
         self.flow.modes.note_comparisons(tree.traces());
-        if self
-            .fewest
-            .as_ref()
-            .is_none_or(|best| open.len() < best.len())
-        {
+        if is_best {
             self.fewest = Some(open);
         }
-        None
+        Continue(Failed { executed, is_best })
     }
 }
 

@@ -8,6 +8,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crashproof_logic::{Int, Term};
+use petgraph::unionfind::UnionFind;
 
 use crate::join::{Location, Snapshot};
 use crate::path::{Path, Trace};
@@ -17,6 +18,9 @@ const SWITCH_CASES: usize = 3;
 
 /// A location at the address of a label.
 pub(crate) type Site = (u64, Location);
+
+/// The modes, at several addresses, that are one variable of the program.
+pub(crate) type Family = Vec<(u64, Mode)>;
 
 /// How a mode's value lies among the constants that it is compared with.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,7 +42,7 @@ pub(crate) struct Modes {
     chosen: BTreeMap<u64, Vec<Mode>>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Mode {
     location: Location,
     constants: BTreeSet<Int>,
@@ -93,8 +97,40 @@ impl Modes {
         }
     }
 
-    /// Chooses the modes from all that was noted. Gives whether they have changed.
-    pub fn choose(&mut self) -> bool {
+    /// The modes that have been noted, in families that pass a value on to one another.
+    pub fn families(&mut self) -> Vec<Family> {
+        self.propagate();
+        let sites: Vec<&Site> = (self.compared.iter())
+            .filter(|(site, constants)| self.constant.contains(site) && !constants.is_empty())
+            .map(|(site, _)| site)
+            .collect();
+        let mut related = UnionFind::new(sites.len());
+        let mut cells = BTreeMap::new();
+        for (index, site) in sites.iter().enumerate() {
+            for feeder in self.feeders.get(site).into_iter().flatten() {
+                related.union(index, sites.binary_search(&feeder).unwrap_or(index));
+            }
+            if let Location::Cell(_) = site.1 {
+                related.union(index, *cells.entry(&site.1).or_insert(index));
+            }
+        }
+        let mut families: BTreeMap<usize, Family> = BTreeMap::new();
+        for (index, site) in sites.into_iter().enumerate() {
+            let mode = Mode {
+                location: site.1.clone(),
+                constants: self.compared[site].clone(),
+            };
+            families
+                .entry(related.find(index))
+                .or_default()
+                .push((site.0, mode));
+        }
+        families.into_values().collect()
+    }
+
+    /// A value is compared with whatever it will be after later joins, and has been a constant if
+    /// it was one before earlier joins.
+    fn propagate(&mut self) {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (site, feeders) in &self.feeders {
@@ -107,33 +143,17 @@ impl Modes {
                 }
             }
         }
-        let mut chosen: BTreeMap<u64, Vec<Mode>> = BTreeMap::new();
-        for (site, constants) in &self.compared {
-            if self.constant.contains(site) && !constants.is_empty() {
-                chosen.entry(site.0).or_default().push(Mode {
-                    location: site.1.clone(),
-                    constants: constants.clone(),
-                });
-            }
-        }
-        for (pc, modes) in &mut chosen {
-            modes.sort_by_key(|mode| std::cmp::Reverse(mode.constants.len()));
-            for Mode {
-                location,
-                constants,
-            } in modes
-            {
-                tracing::debug!(pc, %location, ?constants, "mode");
-            }
-        }
-        std::mem::replace(&mut self.chosen, chosen) != self.chosen
     }
 
-    pub fn forget(&mut self) {
+    /// Keeps paths apart by these families from now on.
+    pub fn choose(&mut self, families: &[Family]) {
         self.chosen.clear();
+        for (pc, mode) in families.iter().flatten() {
+            self.chosen.entry(*pc).or_default().push(mode.clone());
+        }
     }
 
-    /// The modes at an address, those with the most cases first.
+    /// The modes at an address, in the order of their families.
     pub fn at(&self, pc: u64) -> &[Mode] {
         self.chosen.get(&pc).map_or(&[], Vec::as_slice)
     }

@@ -53,6 +53,7 @@ pub(crate) struct Tree<'a> {
 pub(crate) struct Checkpoint {
     pub node: NodeId,
     length: usize,
+    labels: usize,
 }
 
 impl<'a> Tree<'a> {
@@ -96,19 +97,28 @@ impl<'a> Tree<'a> {
         let node = &mut self.nodes[leaf.node.0];
         node.trace = mem::take(&mut leaf.path.trace);
         node.last = Some(leaf.path);
+        self.checkpoint_at(leaf.node)
+    }
+
+    /// For labels at a node that already has children, which stay.
+    pub fn checkpoint_at(&self, node: NodeId) -> Checkpoint {
         Checkpoint {
-            node: leaf.node,
+            node,
             length: self.nodes.len(),
+            labels: self.nodes[node.0].labels.len(),
         }
+    }
+
+    pub fn undo(&mut self, checkpoint: Checkpoint) {
+        self.nodes.truncate(checkpoint.length);
+        (self.nodes[checkpoint.node.0].labels).truncate(checkpoint.labels);
     }
 
     /// Undoes all that followed a checkpoint, and goes on from it afresh.
     pub fn resume(&mut self, checkpoint: Checkpoint) -> Leaf<'a> {
-        self.nodes.truncate(checkpoint.length);
+        self.undo(checkpoint);
         let leaf = self.leaf(Some(checkpoint.node), self.scope(checkpoint.node).clone());
-        let node = &mut self.nodes[checkpoint.node.0];
-        node.labels.clear();
-        node.end = End::Continue(leaf.node);
+        self.nodes[checkpoint.node.0].end = End::Continue(leaf.node);
         leaf
     }
 

@@ -117,6 +117,8 @@ pub(crate) struct Flow<'a> {
     wanted_globals: BTreeSet<u64>,
     ignored_globals: BTreeSet<u64>,
     pub modes: Modes,
+    /// How many instructions the current attempt may execute.
+    pub budget: u64,
 }
 
 impl<'a> Flow<'a> {
@@ -130,6 +132,7 @@ impl<'a> Flow<'a> {
             wanted_globals: BTreeSet::new(),
             ignored_globals: BTreeSet::new(),
             modes: Modes::default(),
+            budget: u64::MAX,
         }
     }
 

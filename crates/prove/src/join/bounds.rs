@@ -52,6 +52,20 @@ impl Bounds {
         self.facts.push(fact);
     }
 
+    /// Finds bounds for the inherited variables in these terms that have none of their own.
+    pub fn measure(&mut self, terms: &[Term]) {
+        for var in terms.iter().flat_map(Term::vars) {
+            for direction in [Term::var(var), -Term::var(var)] {
+                if self.solver.interval(&direction).1.is_none()
+                    && let Bound::Finite(bound) = self.solver.maximum(&direction)
+                {
+                    let fact = Fact::Ge(-direction + bound);
+                    self.solver.assume(self.solver.next_fact(), &fact);
+                }
+            }
+        }
+    }
+
     /// Bounds templates that each stand for one value.
     pub fn add_values(
         &mut self,

@@ -101,11 +101,14 @@ impl<'p, 'a> Join<'p, 'a> {
         let mut templates = Templates::default();
         let mut landmarks =
             templates::landmarks(self.scope, &self.pattern, &self.snapshots, limits);
+        bounds.measure(&landmarks);
         landmarks.retain(|landmark| bounds.is_quantity(landmark));
-        let mut values = self.pattern.parameters();
-        values.iter().for_each(|value| templates.add_both(value));
+        let parameters = self.pattern.parameters();
+        parameters
+            .iter()
+            .for_each(|value| templates.add_both(value));
         templates.add_inherited(self.scope, &self.snapshots, &landmarks);
-        values.extend(self.pattern.offsets());
+        let mut values = self.pattern.offsets();
         values.iter().for_each(|value| templates.add_both(value));
         bounds.add_values(templates.take(), &mut bound);
 

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use crashproof_logic::{Fact, Int, Term};
+use crashproof_logic::{Fact, Int, Term, Var};
 
 use super::pattern::{Pattern, Scope, inherited};
 use super::snapshot::{Location, Snapshot};
@@ -83,18 +83,9 @@ impl Templates {
     }
 
     pub fn add_relations(&mut self, values: &[Term], landmarks: &[Term]) {
-        // A stride hides that an offset counts the same things as an index.
-        let with_directions = |terms: &[Term], most: usize| {
-            let all = terms
-                .iter()
-                .cloned()
-                .chain(terms.iter().filter_map(direction));
-            let mut all = distinct(all);
-            all.truncate(most);
-            all
-        };
-        let values = with_directions(values, MOST_RELATED);
-        let landmarks = with_directions(landmarks, MOST_LANDMARKS);
+        let mut values = distinct(values.iter().cloned());
+        values.truncate(MOST_RELATED);
+        let landmarks = &landmarks[..landmarks.len().min(MOST_LANDMARKS)];
         let pairs = || (0..values.len()).flat_map(|i| (0..i).map(move |j| (i, j)));
         for x in &values {
             landmarks.iter().for_each(|u| self.add_both(&(x - u)));
@@ -118,10 +109,24 @@ pub(super) fn landmarks(
     limits: &[Term],
 ) -> Vec<Term> {
     let base = scope.state.next_var;
-    let fixed = pattern.fixed.iter();
-    let held = fixed.filter(|(location, _)| !matches!(location, Location::Start(_)));
+    // What no path has learnt anything about is related only through the values that the
+    // locations had before.
+    let first = scope.state.known.next_fact();
+    let learnt = snapshots
+        .iter()
+        .flat_map(|s| s.path.state.known.since(first));
+    let touched: BTreeSet<Var> = learnt
+        .flat_map(|(_, fact)| fact.terms())
+        .flat_map(Term::vars)
+        .collect();
+    let held = (pattern.fixed.iter())
+        .filter(|(location, value)| match location {
+            Location::Start(_) => false,
+            Location::Stop(slot) if pattern.varying.iter().any(|v| v.1 == Some(*slot)) => true,
+            _ => value.offset.vars().all(|var| touched.contains(&var)),
+        })
+        .map(|(_, value)| value.offset.clone());
     let points = snapshots.iter().filter_map(|s| pattern.point(scope, s));
     let earlier = points.flatten().map(|term| inherited(&term, base));
-    let all = (limits.iter().cloned()).chain(held.map(|(_, value)| value.offset.clone()));
-    distinct(all.chain(earlier))
+    distinct(limits.iter().cloned().chain(held).chain(earlier))
 }
