@@ -17,7 +17,7 @@ Inductive source :=
 Definition noted_value (image : Z -> Z) (s : saying) (address : term) (size : Z) : option term :=
   let count := Z.to_nat size in
   match s with
-  | Addressable => None
+  | Addressable | Nonzero => None
   | Image origin => let? a := gap origin address in Some (constant (little_endian image a count))
   | Filled byte =>
       let? b := as_constant byte in Some (constant (little_endian (fun _ => b mod 256) 0 count))

@@ -29,7 +29,7 @@ Proof.
     little_endian (byte_at h) (eval env address) (Z.to_nat size) = little_endian f b (Z.to_nat size)).
   { intros f b Hf. apply little_endian_ext. intros i Hi.
     destruct (Howns (eval env address + i)) as (c & ->%byte_at_cell & Hsays); [lia|auto]. }
-  destruct s as [|origin|byte|contents origin]; cbn [noted_value saying_holds] in *; [discriminate|..].
+  destruct s as [|origin|byte|contents origin|]; cbn [noted_value saying_holds] in *; try discriminate.
   - destruct (gap origin address) as [a|] eqn:Hgap; [injection Hnoted as <-|discriminate].
     apply (gap_sound env) in Hgap. rewrite eval_constant, (Hread image a); trivial.
     intros i c ->. f_equal. lia.

@@ -13,7 +13,7 @@ Definition note_entails (have want : note) : option (list fact) :=
   require at_most (from have) (from want) in
   require at_most (until want) (until have) in
   match says have, says want with
-  | Addressable, Addressable => Some []
+  | Addressable, Addressable | Nonzero, Nonzero => Some []
   | Image a, Image b => require term_eqb a b in Some []
   | Filled a, Filled b => Some (same a b)
   | Contents a origin, Contents b other =>

@@ -28,7 +28,7 @@ Section Entailment.
       destruct (at_most (from have) _) eqn:From; [apply (at_most_sound env) in From|discriminate].
       destruct (at_most (until want) _) eqn:Until; [apply (at_most_sound env) in Until|discriminate].
       destruct (Have a) as (c & Cell & Range & Says); [lia|]. exists c. do 2 (split; [assumption|]).
-      destruct (says have) as [|origin|byte|number origin], (says want) as [|other|other|same_number other];
+      destruct (says have) as [|origin|byte|number origin|], (says want) as [|other|other|same_number other|];
         try discriminate; cbn [saying_holds] in *.
       - exact Says.
       - destruct (term_eqb origin other) eqn:Same; [|discriminate].
@@ -37,6 +37,7 @@ Section Entailment.
       - destruct (term_eqb origin other) eqn:Same; [|discriminate].
         destruct (_ && _); [injection Entails as <-|discriminate].
         rewrite <- (same_sound _ _ _ _ Goals), <- (term_eqb_eq _ _ Same). exact Says.
+      - exact Says.
     Qed.
 
     Lemma find_note_sound have want goals later :

@@ -49,6 +49,7 @@ Definition saying_holds (image : Z -> Z) (env : valuation) (s : saying) (a : Z) 
   | Image origin => value c = image (a - eval env origin)
   | Filled byte => value c = eval env byte mod 256
   | Contents number origin => value c = byte_of (eval env number) (a - eval env origin)
+  | Nonzero => value c <> 0
   end.
 
 (** A note that is not empty lies inside its object. *)

@@ -60,6 +60,7 @@ Definition moved (distance : term) (n : note) : list note :=
   | Image origin => at_copy (Image (add origin distance))
   | Filled byte => at_copy (Filled byte)
   | Contents number origin => at_copy (Contents number (add origin distance))
+  | Nonzero => at_copy Nonzero
   end.
 
 (** Drops the notes at the ascending positions [dropped], counting from [index]. *)

@@ -210,6 +210,6 @@ Section Notes.
       destruct (Hcopy _ c Hsource Hc) as (copy & Hcell & Hvalue & Htarget).
       apply (Hsays _ _ _ Hvalue) in Hsaid. rewrite Z.sub_add in *. eauto. }
     unfold moved. destruct (says n); [constructor|..];
-      apply Hmoved; cbn [saying_holds]; intros a c copy -> ->; simpl_eval; f_equal; lia.
+      apply Hmoved; cbn [saying_holds]; intros a c copy ->; trivial; intros ->; simpl_eval; f_equal; lia.
   Qed.
 End Notes.

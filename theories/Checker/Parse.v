@@ -137,6 +137,7 @@ Definition a_note : parser note := bind a_term (fun first =>
     | 1 => Image <$> a_term
     | 2 => Filled <$> a_term
     | 3 => Contents <$> a_term <*> further
+    | 4 => just Nonzero
     | _ => refuse
     end)).
 
@@ -200,6 +201,10 @@ Definition a_reshape : parser reshape := tagged (fun tag =>
   | 13 => Table <$> small <*> flag <*> natural <*> integer <*> integer <*> small <*> a_term
   | 14 => Recall <$> small <*> a_term <*> natural
   | 15 => Unlike <$> small <*> small
+  | 16 => Relocate <$> small <*> a_term
+  | 17 => NoteNonzero <$> small
+  | 18 => InNonzero <$> small <*> small
+  | 19 => PastNonzero <$> small <*> small
   | _ => refuse
   end).
 

@@ -25,6 +25,10 @@ Inductive reshape :=
 | Observe (index : nat) (address : term) (size : nat) (x : term)  (** from a read to a note *)
 | Witness (index : nat) (value : nat)                             (** from a note to a read *)
 | Unlike (one other : nat)                  (** different values have different addresses *)
+| Relocate (index : nat) (address : term)   (** the same value, its address spelled otherwise *)
+| NoteNonzero (value : nat)
+| InNonzero (index value : nat)             (** a byte in a nonzero range is not zero *)
+| PastNonzero (index value : nat)           (** a zero that is not before such a range is past it *)
 | Table (index : nat) (sign : bool) (size : Z) (first stride : Z) (count : nat) (row : term).
     (** bounds the entry at [first + stride * row] of a constant table *)
 
@@ -39,9 +43,18 @@ Definition value_at (o : object) (index : nat) : option (note * term * Z) :=
   | _ => None
   end.
 
+(** The address and the value of a note of one byte. *)
+Definition noted_byte (o : object) (index : nat) : option (term * term) :=
+  let? (n, x, size) := value_at o index in
+  require size =? 1 in Some (from n, x).
+
+Definition nonzero_at (o : object) (index : nat) : option note :=
+  let? n := nth_error (notes o) index in
+  match says n with Nonzero => Some n | _ => None end.
+
 Definition saying_eqb (a b : saying) : bool :=
   match a, b with
-  | Addressable, Addressable => true
+  | Addressable, Addressable | Nonzero, Nonzero => true
   | Image s, Image t | Filled s, Filled t => term_eqb s t
   | Contents x s, Contents y t => term_eqb x y && term_eqb s t
   | _, _ => false
@@ -126,6 +139,20 @@ Definition reshape_object (image : Z -> Z) (next : var) (r : reshape) (o : objec
       require size =? width in
       implies (Ne (sub x y) :: between (1 - 256 ^ size) (sub x y) (256 ^ size - 1))
         [Ne (sub (from a) (from b))]
+  | Relocate index address =>
+      let? (n, x, size) := value_at o index in
+      becomes [equal (from n) address] [noting o (value_note address size x)]
+  | NoteNonzero value =>
+      let? (address, x) := noted_byte o value in
+      becomes (Ne x :: between (-255) x 255) [noting o (Note address (plus address 1) Nonzero)]
+  | InNonzero index value =>
+      let? n := nonzero_at o index in
+      let? (address, x) := noted_byte o value in
+      implies (in_note n address (plus address 1)) [Ne x]
+  | PastNonzero index value =>
+      let? n := nonzero_at o index in
+      let? (address, x) := noted_byte o value in
+      implies [Eq x; le (from n) address] [le (until n) address]
   | Table index sign size first stride (S count) row =>
       let? n := nth_error (notes o) index in
       match says n with

@@ -20,6 +20,7 @@ Proof.
   - now intros ->%term_eqb_eq.
   - now intros ->%term_eqb_eq.
   - now intros [->%term_eqb_eq ->%term_eqb_eq]%andb_prop.
+  - reflexivity.
 Qed.
 
 Lemma extremes_sound entry stride count : forall a row, 0 <= row <= Z.of_nat count ->
@@ -109,11 +110,34 @@ Section Rules.
     /\ spells env o h (eval env (from n)) (eval env (until n)) (eval env number) (eval env (from n)).
   Proof.
     intros Hobject. unfold value_at. destruct (nth_error _ _) as [found|] eqn:Hn; [|discriminate].
-    destruct (says found) as [| | |contents origin] eqn:Hsays; try discriminate.
+    destruct (says found) as [| | |contents origin|] eqn:Hsays; try discriminate.
     destruct (gap _ _) as [width|] eqn:Hgap; [|discriminate].
     destruct (_ && _) eqn:Hshape; [|discriminate]. intros [= -> -> ->].
     apply andb_prop in Hshape as [[->%term_eqb_eq Hsize%Z.leb_le]%andb_prop _].
     eauto using gap_sound, contents_spells.
+  Qed.
+
+  Lemma noted_byte_cell env o h index address number :
+    object_holds image env o h -> noted_byte o index = Some (address, number) ->
+    exists c, cells h (eval env address) = Some c
+      /\ eval env (start o) <= eval env address < eval env (stop o) /\ value c = eval env number mod 256.
+  Proof.
+    intros Hobject. unfold noted_byte. destruct (value_at o index) as [[[n byte] size]|] eqn:Hn; [|discriminate].
+    destruct (size =? 1); [intros [= <- <-]|discriminate].
+    destruct (value_at_spells _ _ _ _ _ _ _ Hobject Hn) as (Hsize & Hend & Hspells).
+    rewrite <- byte_of_0, <- (Z.sub_diag (eval env (from n))). apply Hspells. lia.
+  Qed.
+
+  Lemma nonzero_excludes env o h index n place address number :
+    object_holds image env o h -> nonzero_at o index = Some n -> noted_byte o place = Some (address, number) ->
+    eval env (from n) <= eval env address < eval env (until n) -> eval env number <> 0.
+  Proof.
+    unfold nonzero_at. intros Hobject Hfound Hbyte Hinside Hzero.
+    destruct (nth_error _ _) as [found|] eqn:Hn; [|discriminate].
+    destruct (says found) eqn:Hsays; try discriminate. injection Hfound as ->.
+    destruct (noted_byte_cell _ _ _ _ _ _ Hobject Hbyte) as (c & Hc & _ & Hvalue).
+    destruct (object_note _ _ _ _ _ _ Hobject Hn _ Hinside) as (d & Hd & _ & Hnonzero).
+    rewrite Hsays in Hnonzero. rewrite Hzero, Zmod_0_l in Hvalue. apply Hnonzero. congruence.
   Qed.
 
   Lemma value_note_holds env o h address size number :
@@ -259,7 +283,7 @@ Section Rules.
   Lemma high_part_faithful index skipped q o : valid (HighPart index skipped q) o.
   Proof.
     cbn [reshape_object]. destruct (nth_error _ _) as [n|] eqn:Hn; [|discriminate].
-    destruct (says n) as [| | |number origin] eqn:Hsays; try discriminate.
+    destruct (says n) as [| | |number origin|] eqn:Hsays; try discriminate.
     destruct (_ && _) eqn:Hskipped; [|discriminate]. apply noting_faithful.
     intros env h _ Hobject [Hfirst%holds_le Hq%is_quotient_holds%quotient_unique]%all_hold_cons.
     apply (spells_part _ _ _ _ _ _ _ _ _ _ _ (contents_spells _ _ _ _ _ _ _ Hobject Hn Hsays)); [easy..|].
@@ -282,7 +306,7 @@ Section Rules.
   Lemma observe_faithful index address size number o : valid (Observe index address size number) o.
   Proof.
     cbn [reshape_object]. destruct (nth_error _ _) as [n|] eqn:Hn; [|discriminate].
-    destruct (says n) as [| | |contents origin] eqn:Hsays; try discriminate. apply noting_faithful.
+    destruct (says n) as [| | |contents origin|] eqn:Hsays; try discriminate. apply noting_faithful.
     intros env h _ Hobject [Hread Hinside%all_hold_in_note]%all_hold_cons.
     cbn [holds relation_holds map] in Hread. rewrite eval_sub in Hread. rewrite eval_plus in Hinside.
     apply value_note_holds.
@@ -294,7 +318,7 @@ Section Rules.
   Proof.
     cbn [reshape_object]. destruct (nth_error _ _) as [n|] eqn:Hn; [|discriminate].
     destruct (value_at o place) as [[[v number] size]|] eqn:Hv; [|discriminate].
-    destruct (says n) as [| | |contents origin] eqn:Hsays; try discriminate. apply implies_faithful.
+    destruct (says n) as [| | |contents origin|] eqn:Hsays; try discriminate. apply implies_faithful.
     intros env h [Hinside%all_hold_in_note Hrange%all_hold_between]%all_hold_app Hobject%one_object.
     destruct (value_at_spells _ _ _ _ _ _ _ Hobject Hv) as (Hsize & Hend & Hvalue).
     constructor; [|constructor]. cbn [holds relation_holds map].
@@ -323,6 +347,43 @@ Section Rules.
     apply Z.divide_abs_r, Z.divide_pos_le in Hmultiple; lia.
   Qed.
 
+  Lemma relocate_faithful index address o : valid (Relocate index address) o.
+  Proof.
+    cbn [reshape_object]. destruct (value_at o index) as [[[n number] size]|] eqn:Hn; [|discriminate].
+    apply noting_faithful. intros env h _ Hobject [Hsame%holds_equal _]%all_hold_cons.
+    destruct (value_at_spells _ _ _ _ _ _ _ Hobject Hn) as (_ & Hend & Hspells).
+    apply value_note_holds. now rewrite <- Hsame, <- Hend.
+  Qed.
+
+  Lemma note_nonzero_faithful place o : valid (NoteNonzero place) o.
+  Proof.
+    cbn [reshape_object]. destruct (noted_byte o place) as [[address number]|] eqn:Hbyte; [|discriminate].
+    apply noting_faithful. intros env h _ Hobject [Hnonzero Hnear%all_hold_between]%all_hold_cons a.
+    cbn [from until says saying_holds holds] in *. rewrite eval_plus. intros Ha.
+    replace a with (eval env address) by lia.
+    destruct (noted_byte_cell _ _ _ _ _ _ Hobject Hbyte) as (c & Hc & Hinside & Hvalue).
+    exists c. do 2 (split; [assumption|]). rewrite Hvalue, Z.mod_divide by lia. intros [k Hk]. lia.
+  Qed.
+
+  Lemma in_nonzero_faithful index place o : valid (InNonzero index place) o.
+  Proof.
+    cbn [reshape_object]. destruct (nonzero_at o index) as [n|] eqn:Hn; [|discriminate].
+    destruct (noted_byte o place) as [[address number]|] eqn:Hbyte; [|discriminate].
+    apply implies_faithful. intros env h Hinside%all_hold_in_note Hobject%one_object.
+    rewrite eval_plus in Hinside. constructor; [|constructor].
+    apply (nonzero_excludes _ _ _ _ _ _ _ _ Hobject Hn Hbyte). lia.
+  Qed.
+
+  Lemma past_nonzero_faithful index place o : valid (PastNonzero index place) o.
+  Proof.
+    cbn [reshape_object]. destruct (nonzero_at o index) as [n|] eqn:Hn; [|discriminate].
+    destruct (noted_byte o place) as [[address number]|] eqn:Hbyte; [|discriminate].
+    apply implies_faithful.
+    intros env h [Hzero [Hfrom%holds_le _]%all_hold_cons]%all_hold_cons Hobject%one_object.
+    constructor; [apply holds_le|constructor]. cbn [holds] in Hzero.
+    pose proof (nonzero_excludes _ _ _ _ _ _ _ _ Hobject Hn Hbyte) as Hexcluded. lia.
+  Qed.
+
   Lemma image_origin_scoped o index n origin :
     resource_scoped next (Bytes o) = true -> nth_error (notes o) index = Some n -> says n = Image origin ->
     scoped next origin = true.
@@ -337,7 +398,7 @@ Section Rules.
   Proof.
     cbn [reshape_object]. destruct count as [|count]; [discriminate|].
     destruct (nth_error _ _) as [n|] eqn:Hn; [|discriminate].
-    destruct (says n) as [|origin| |] eqn:Hsays; try discriminate.
+    destruct (says n) as [|origin| | |] eqn:Hsays; try discriminate.
     destruct (_ && _) eqn:Hshape; [|discriminate].
     apply andb_prop in Hshape as [Hsize%access_size_range Hrow].
     set (entry := fun a => wrap_constant _ _). pose proof (extremes_sound entry stride count first) as Hbounds.
@@ -370,6 +431,10 @@ Section Rules.
     - apply observe_faithful.
     - apply witness_faithful.
     - apply unlike_faithful.
+    - apply relocate_faithful.
+    - apply note_nonzero_faithful.
+    - apply in_nonzero_faithful.
+    - apply past_nonzero_faithful.
     - apply table_faithful.
   Qed.
 

@@ -15,7 +15,8 @@ Inductive saying :=
 | Addressable
 | Image (origin : term)            (** it is the byte that the loader put at [a - origin] *)
 | Filled (byte : term)             (** it is [byte] modulo 256 *)
-| Contents (number origin : term). (** it is byte [a - origin] of [number] *)
+| Contents (number origin : term)  (** it is byte [a - origin] of [number] *)
+| Nonzero.
 
 Record note := Note { from : term; until : term; says : saying }.
 
@@ -49,7 +50,7 @@ Definition is_addressable (n : note) : bool :=
 
 Definition saying_terms (s : saying) : list term :=
   match s with
-  | Addressable => []
+  | Addressable | Nonzero => []
   | Image t | Filled t => [t]
   | Contents number origin => [number; origin]
   end.
@@ -71,6 +72,7 @@ Definition map_note (f : term -> term) (n : note) : note :=
     | Image origin => Image (f origin)
     | Filled byte => Filled (f byte)
     | Contents number origin => Contents (f number) (f origin)
+    | Nonzero => Nonzero
     end.
 
 Definition substitute_resource (base : var) (args : list term) (r : resource) : resource :=

@@ -39,7 +39,7 @@ impl From<Option<(Term, Term)>> for Window {
 /// A number whose low `size` bytes are those that a note puts at `address`.
 pub fn noted_value(code: &dyn Code, says: &Saying, address: &Term, size: u8) -> Option<Term> {
     let number = match says {
-        Saying::Addressable => return None,
+        Saying::Addressable | Saying::Nonzero => return None,
         Saying::Image(origin) => image_number(code, &origin.gap(address)?, size),
         Saying::Filled(byte) => {
             let byte = byte.as_constant()? & 255;

@@ -195,6 +195,7 @@ impl Encode for Note {
             Saying::Image(origin) => tagged!(out, 1, origin),
             Saying::Filled(byte) => tagged!(out, 2, byte),
             Saying::Contents(number, origin) => tagged!(out, 3, number, origin - &self.from),
+            Saying::Nonzero => out.push(4),
         }
     }
 }
@@ -280,8 +281,12 @@ impl Encode for Reshape {
             } => {
                 tagged!(out, 13, index, signed, size, first, stride, count, row)
             }
-            Reshape::Unlike(one, other) => tagged!(out, 15, one, other),
             Reshape::Recall(index, address, size) => tagged!(out, 14, index, address, size),
+            Reshape::Unlike(one, other) => tagged!(out, 15, one, other),
+            Reshape::Relocate(index, address) => tagged!(out, 16, index, address),
+            Reshape::NoteNonzero(value) => tagged!(out, 17, value),
+            Reshape::InNonzero(index, value) => tagged!(out, 18, index, value),
+            Reshape::PastNonzero(index, value) => tagged!(out, 19, index, value),
         }
     }
 }

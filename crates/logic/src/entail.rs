@@ -10,7 +10,9 @@ pub fn same(a: &Term, b: &Term) -> Option<Fact> {
 pub fn note_entails(have: &Note, want: &Note) -> Option<Vec<Fact>> {
     require(have.from.at_most(&want.from) && want.until.at_most(&have.until))?;
     match (&have.says, &want.says) {
-        (Saying::Addressable, Saying::Addressable) => Some(Vec::new()),
+        (Saying::Addressable, Saying::Addressable) | (Saying::Nonzero, Saying::Nonzero) => {
+            Some(Vec::new())
+        }
         (Saying::Image(a), Saying::Image(b)) => (a == b).then(Vec::new),
         (Saying::Filled(a), Saying::Filled(b)) => Some(Vec::from_iter(same(a, b))),
         (Saying::Contents(a, origin), Saying::Contents(b, other)) => {

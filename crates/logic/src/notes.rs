@@ -86,6 +86,7 @@ pub fn moved(distance: &Term, n: &Note) -> Option<Note> {
         Saying::Image(origin) => Saying::Image(origin + distance),
         Saying::Filled(byte) => Saying::Filled(byte.clone()),
         Saying::Contents(number, origin) => Saying::Contents(number.clone(), origin + distance),
+        Saying::Nonzero => Saying::Nonzero,
     };
     Some(Note {
         from: &n.from + distance,

@@ -38,6 +38,13 @@ pub enum Reshape {
     Witness(usize, usize),
     /// `one, other`: different values have different addresses.
     Unlike(usize, usize),
+    /// `index, address`: the same value, its address spelled otherwise.
+    Relocate(usize, Term),
+    NoteNonzero(usize),
+    /// `index, value`: a byte in a nonzero range is not zero.
+    InNonzero(usize, usize),
+    /// `index, value`: a zero that is not before such a range is past it.
+    PastNonzero(usize, usize),
     /// Bounds the entry at `first + stride * row` of a constant table with `count` rows.
     Table {
         index: usize,
@@ -56,6 +63,16 @@ pub fn value_at(o: &Object, index: usize) -> Option<(&Note, &Term, u32)> {
     let (x, origin) = contents(note)?;
     let size = note.from.gap(&note.until)?.to_u32()?;
     (*origin == note.from && (1..=16).contains(&size)).then_some((note, x, size))
+}
+
+/// The address and the value of a note of one byte.
+pub fn noted_byte(o: &Object, index: usize) -> Option<(&Term, &Term)> {
+    let (note, x, size) = value_at(o, index)?;
+    (size == 1).then_some((&note.from, x))
+}
+
+pub fn nonzero_at(o: &Object, index: usize) -> Option<&Note> {
+    o.notes.get(index).filter(|n| n.says == Saying::Nonzero)
 }
 
 fn contents(note: &Note) -> Option<(&Term, &Term)> {
@@ -168,6 +185,31 @@ fn reshape_object(code: &dyn Code, next: Var, rule: &Reshape, o: &Object) -> Opt
             implies(
                 [vec![Fact::Ne(x - y)], near].concat(),
                 [Fact::Ne(&a.from - &b.from)],
+            )
+        }
+        Reshape::Relocate(index, address) => {
+            let (n, x, size) = value_at(o, *index)?;
+            becomes(
+                vec![equal(&n.from, address)],
+                o.noting(value_note(address, size, x)),
+            )
+        }
+        Reshape::NoteNonzero(value) => {
+            let (address, x) = noted_byte(o, *value)?;
+            becomes(
+                [vec![Fact::Ne(x.clone())], between(-255, x, 255)].concat(),
+                o.noting(Note::new(address, &(address + 1), Saying::Nonzero)),
+            )
+        }
+        Reshape::InNonzero(index, value) => {
+            let (n, (address, x)) = (nonzero_at(o, *index)?, noted_byte(o, *value)?);
+            implies(in_note(n, address, &(address + 1)), [Fact::Ne(x.clone())])
+        }
+        Reshape::PastNonzero(index, value) => {
+            let (n, (address, x)) = (nonzero_at(o, *index)?, noted_byte(o, *value)?);
+            implies(
+                [Fact::Eq(x.clone()), le(&n.from, address)],
+                [le(&n.until, address)],
             )
         }
         Reshape::Table {

@@ -14,6 +14,7 @@ pub enum Saying {
     Filled(Term),
     /// A number and an origin: it is byte `a - origin` of the number.
     Contents(Term, Term),
+    Nonzero,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -108,7 +109,7 @@ impl Note {
 
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         let (first, second) = match &self.says {
-            Saying::Addressable => (None, None),
+            Saying::Addressable | Saying::Nonzero => (None, None),
             Saying::Image(term) | Saying::Filled(term) => (Some(term), None),
             Saying::Contents(number, origin) => (Some(number), Some(origin)),
         };
@@ -129,6 +130,7 @@ impl Note {
                 Saying::Contents(number, origin) => {
                     Saying::Contents(change(number), change(origin))
                 }
+                Saying::Nonzero => Saying::Nonzero,
             },
         }
     }

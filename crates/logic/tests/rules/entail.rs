@@ -29,13 +29,14 @@ fn wanting(edits: &[Edit]) -> Ending {
 fn resources() {
     suite(|s| {
         let put = |resource| wanting(&[Edit::Put(FIRST, resource)]);
-        let held =
-            "p..p + 8: holds x, p + 8..p + 16: filled x, p + 16..p + 24: image q, p..p + 32: open";
+        let held = "p..p + 8: holds x, p + 8..p + 16: filled x, p + 16..p + 24: image q, \
+             p + 24..p + 30: nonzero, p..p + 32: open";
         let case = given("x == y, n == 32").owning(object("p..p + 32", held));
         for wanted in [
             "p + 1..p + 31: open, p + 17..p + 20: image q",
             "p + 9..p + 16: filled y, p..p + 8: holds y",
             "p + 99..p + 99: holds z",
+            "p + 25..p + 30: nonzero",
         ] {
             s.accepts(&case, put(read_only("p..p + n", wanted)));
         }
@@ -43,6 +44,7 @@ fn resources() {
             ("p..p + 8: holds z", "Unproved 0"),
             ("p + 8..p + 16: filled z", "Unproved 0"),
             ("p..p + 4: holds x", "Mismatch"),
+            ("p + 24..p + 31: nonzero", "Mismatch"),
             ("p..p + 8: holds x at p + 1", "Mismatch"),
             ("p + 16..p + 24: image p", "Mismatch"),
             ("p..p + 33: open", "Mismatch"),

@@ -240,3 +240,40 @@ fn unlike_values() {
         s.rejects(&noting("y == 1", held), unlike(2), "Misapplied");
     });
 }
+
+#[test]
+fn relocated_values() {
+    suite(|s| {
+        let held = "x..x + 2: holds y, q..q + 2: filled y";
+        let relocate = |index| Relocate(index, term("n"));
+        adds(s, &noting("x == n", held), relocate(0), "n..n + 2: holds y");
+        s.rejects(&noting("x <= n", held), on_first(relocate(0)), "Unproved 0");
+        s.rejects(&noting("q == n", held), on_first(relocate(1)), "Misapplied");
+    });
+}
+
+#[test]
+fn nonzero_ranges() {
+    suite(|s| {
+        let case = |known| noting(known, "x..x + 1: holds y, p..n: nonzero, x..x + 2: holds y");
+        let made = "x..x + 1: nonzero";
+        adds(s, &case("-255 <= y, y <= -1"), NoteNonzero(0), made);
+        let note = |index| on_first(NoteNonzero(index));
+        s.rejects(&case("0 <= y, y <= 255"), note(0), "Unproved 0");
+        s.rejects(&case("y == -256"), note(0), "Unproved 1");
+        s.rejects(&case("y == 256"), note(0), "Unproved 2");
+        s.rejects(&case("y == 1"), note(2), "Misapplied");
+
+        let inside = |index| steps([on_first(InNonzero(index, 0)), have("y != 0")]);
+        s.accepts(&case("p <= x, x + 1 <= n"), inside(1));
+        s.rejects(&case("p <= x + 1, x + 1 <= n"), inside(1), "Unproved 0");
+        s.rejects(&case("p <= x, x <= n"), inside(1), "Unproved 1");
+        s.rejects(&case("p <= x, x + 1 <= n"), inside(2), "Misapplied");
+
+        let past = |index| steps([on_first(PastNonzero(index, 0)), have("n <= x")]);
+        s.accepts(&case("y == 0, p <= x"), past(1));
+        s.rejects(&case("0 <= y, p <= x"), past(1), "Unproved 0");
+        s.rejects(&case("y == 0, p <= x + 1"), past(1), "Unproved 1");
+        s.rejects(&case("y == 0, p <= x"), past(2), "Misapplied");
+    });
+}

@@ -72,13 +72,15 @@ pub fn range(text: &str) -> (Term, Term) {
     (term(from), term(until))
 }
 
-/// Each is a range and `open`, `image ORIGIN`, `filled BYTE`, `holds X` or `holds X at ORIGIN`.
+/// Each is a range and `open`, `nonzero`, `image ORIGIN`, `filled BYTE`, `holds X` or
+/// `holds X at ORIGIN`.
 pub fn notes(text: &str) -> Vec<Note> {
     let note = |text: &str| {
         let (place, saying) = text.split_once(": ").expect(text);
         let (from, until) = range(place);
         let says = match saying.split_once(' ').unwrap_or((saying, "")) {
             ("open", "") => Saying::Addressable,
+            ("nonzero", "") => Saying::Nonzero,
             ("image", origin) => Saying::Image(term(origin)),
             ("filled", byte) => Saying::Filled(term(byte)),
             ("holds", number) => match number.split_once(" at ") {
