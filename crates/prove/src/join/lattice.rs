@@ -13,6 +13,10 @@ pub(super) struct Lattice {
     basis: Vec<Vec<Int>>,
 }
 
+fn unit(length: usize, row: usize) -> Vec<Int> {
+    (0..length).map(|i| Int::from(u8::from(i == row))).collect()
+}
+
 fn pivot(vector: &[Int]) -> Option<usize> {
     vector.iter().position(|entry| !entry.is_zero())
 }
@@ -38,21 +42,51 @@ impl Lattice {
             for row in
                 (0..column.len()).filter(|row| column[*row].bit_length() > LARGEST_STRIDE_BITS)
             {
-                lattice.insert(
-                    (0..column.len())
-                        .map(|i| Int::from(u8::from(i == row)))
-                        .collect(),
-                );
+                lattice.insert(unit(column.len(), row));
             }
             lattice.insert(column);
         }
-        for index in 0..lattice.basis.len() {
-            let (earlier, later) = lattice.basis.split_at_mut(index);
+        lattice.normalise();
+        lattice
+    }
+
+    /// Gives up the strides that have shrunk since `previous`, a lattice of the same rows, and
+    /// says whether there were any.
+    pub fn loosen(&mut self, previous: &Self) -> bool {
+        let stride = |vector: &Vec<Int>| pivot(vector).map(|row| (row, vector[row].clone()));
+        let before: Vec<_> = previous.basis.iter().filter_map(stride).collect();
+        let has_shrunk =
+            |(row, now): &(usize, Int)| before.iter().any(|(r, old)| r == row && old != now);
+        let shrunk: Vec<_> = self
+            .basis
+            .iter()
+            .filter_map(stride)
+            .filter(has_shrunk)
+            .collect();
+        for (row, stride) in &shrunk {
+            // The values that were tied to this one stay so, if their factors allow it.
+            let index = self.basis.iter().position(|v| pivot(v) == Some(*row));
+            let mut vector = self.basis[index.expect("pivots stay")].clone();
+            if vector.iter().all(|entry| entry.is_multiple_of(stride)) {
+                vector
+                    .iter_mut()
+                    .for_each(|entry| *entry = &*entry / stride);
+            } else {
+                vector = unit(vector.len(), *row);
+            }
+            self.insert(vector);
+        }
+        self.normalise();
+        !shrunk.is_empty()
+    }
+
+    fn normalise(&mut self) {
+        for index in 0..self.basis.len() {
+            let (earlier, later) = self.basis.split_at_mut(index);
             for vector in earlier {
                 reduce(vector, &later[0]);
             }
         }
-        lattice
     }
 
     pub fn rank(&self) -> usize {

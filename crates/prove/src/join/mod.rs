@@ -53,9 +53,18 @@ struct Join<'p, 'a> {
 }
 
 impl<'p, 'a> Join<'p, 'a> {
-    fn new(scope: &'p Scope<'a>, paths: &[&'p Path<'a>], relevant: Registers) -> Self {
+    /// `previous` is the pattern of a loop whose strides have had their chance.
+    fn new(
+        scope: &'p Scope<'a>,
+        paths: &[&'p Path<'a>],
+        relevant: Registers,
+        previous: Option<&Pattern>,
+    ) -> Self {
         let snapshots: Vec<_> = paths.iter().map(|p| Snapshot::of(p, relevant)).collect();
-        let pattern = Pattern::of(scope, &snapshots);
+        let mut pattern = Pattern::of(scope, &snapshots);
+        previous
+            .into_iter()
+            .for_each(|previous| pattern.loosen(previous));
         let arguments = (snapshots.iter())
             .map(|s| {
                 pattern
@@ -154,7 +163,7 @@ impl<'p, 'a> Join<'p, 'a> {
 impl Invariant {
     /// The strongest invariant of our templates that all these paths satisfy.
     pub fn covering<'a>(scope: &Scope<'a>, paths: &[&Path<'a>], relevant: Registers) -> Self {
-        let join = Join::new(scope, paths, relevant);
+        let join = Join::new(scope, paths, relevant, None);
         let facts = join.conclude(&[], &[], |d, useful| {
             join.greatest(d, 0..paths.len(), useful)
         });

@@ -156,6 +156,13 @@ impl Pattern {
         self.lattice.point(&self.origin, &self.parameters())
     }
 
+    /// A value that is shifted right in a loop would lose its stride one bit a round.
+    pub fn loosen(&mut self, previous: &Self) {
+        if self.varying == previous.varying && self.lattice.loosen(&previous.lattice) {
+            self.origin = self.lattice.simplest(&self.origin);
+        }
+    }
+
     /// Whether the parameters mean the same in both.
     pub fn has_parameters_of(&self, other: &Self) -> bool {
         self.varying == other.varying

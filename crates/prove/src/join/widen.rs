@@ -16,6 +16,8 @@ use crate::path::{Guard, Path, anchor};
 
 /// After so many rounds no threshold is tried, and no bound is looked for that was not stated.
 const PATIENT_ROUNDS: u32 = 14;
+/// After so many rounds a stride that shrinks is given up, and so is a relation that grows.
+const FREE_ROUNDS: u32 = 2;
 
 /// The history of one label at the head of a loop.
 #[derive(Default)]
@@ -40,7 +42,11 @@ impl Widening {
     ) -> Invariant {
         self.rounds += 1;
         let all = [earlier, later].concat();
-        let join = Join::new(scope, &all, relevant);
+        let is_late = self.rounds > FREE_ROUNDS;
+        let settled = previous
+            .filter(|_| is_late)
+            .map(|previous| &previous.pattern);
+        let join = Join::new(scope, &all, relevant, settled);
         self.note_limits(scope, guards);
         match previous.filter(|previous| previous.pattern.has_parameters_of(&join.pattern)) {
             Some(previous) => guards
@@ -71,8 +77,12 @@ impl Widening {
                 return Some(old);
             }
             // A relation that grows along with a widened value is only that value's shadow.
+            let is_shadow = direction.vars().any(|var| widened.contains(&var));
+            let is_relation = direction.coefficients().len() > 1;
+            let is_order = (-1..=1).contains(&new.to_i128().unwrap_or(i128::MAX));
             if self.grown.insert(direction.clone())
-                && !direction.vars().any(|var| widened.contains(&var))
+                && !is_shadow
+                && !(is_relation && is_late && !is_order)
             {
                 return Some(new);
             }
@@ -94,7 +104,7 @@ impl Widening {
         current: &Invariant,
         paths: &[&Path<'a>],
     ) -> Option<Invariant> {
-        let join = Join::new(scope, paths, current.relevant);
+        let join = Join::new(scope, paths, current.relevant, None);
         join.pattern
             .has_parameters_of(&current.pattern)
             .then_some(())?;
