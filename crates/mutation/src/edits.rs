@@ -9,9 +9,9 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-/// Comments, literals and longer operators are matched only so that they are passed over whole.
+/// Comments, literals, longer operators and status codes are matched only so that they are passed over whole.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?s:/\*.*?\*/)|//.*|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'|<<=?|>>=?|->|[<>=!]=?|sizeof(\([\w *\[\]]+\)| \w+\b)|\w+"#;
+    let pattern = r#"(?s:/\*.*?\*/)|//.*|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'|return -?\d+;|<<=?|>>=?|->|[<>=!]=?|sizeof(\([\w *\[\]]+\)| \w+\b)|\w+"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -111,7 +111,7 @@ mod tests {
 
     #[test]
     fn other_text_stays() {
-        let text = "/* 1\n< */ x1 = p->a << b >> '<' + \"2\"; // 3\na < 4";
+        let text = "/* 1\n< */ x1 = p->a << b >> '<' + \"2\"; return 0; // 3\na < 4";
         assert_eq!(mutants(text, 2), [""; 0]);
     }
 

@@ -17,7 +17,7 @@ use anyhow::Result;
 use crashproof_binary::{DebugInfo, Program};
 use crashproof_build::{Built, Request, Toolchain, Zig};
 use crashproof_cache::sha256;
-use crashproof_check::{Claim, Library, Rocq, THEOREMS, Verdict};
+use crashproof_check::{CHECKER, Claim, Library, Rocq};
 use crashproof_prove::{Options, Outcome};
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -85,7 +85,7 @@ pub struct Experiment {
 
 impl Experiment {
     pub fn new(settings: Settings) -> Result<Experiment> {
-        let modules = Claim::new(&[], &[]).modules(THEOREMS);
+        let modules = Claim::new(&[], &[]).modules(CHECKER);
         Ok(Experiment {
             settings,
             toolchain: Toolchain::prepare(Zig::find()?, || ())?,
@@ -130,15 +130,14 @@ impl Experiment {
             (Some(None), None) => tally.undecided += 1,
             (Some(Some(certificate)), crash) => {
                 let claim = Claim::new(&built.elf, &certificate);
-                match (self.library.check(&claim, None)?, crash) {
-                    (Verdict::Accepted { .. }, None) => tally.proved += 1,
-                    (Verdict::Accepted { .. }, Some(input)) => {
-                        fault(&format!(
-                            "PROVED, yet it crashes on {}",
-                            input.escape_ascii()
-                        ));
+                // This evaluates the theorem's own premise, at half the cost of stating it.
+                match (self.library.diagnose(&claim, None)?, crash) {
+                    (None, None) => tally.proved += 1,
+                    (None, Some(input)) => {
+                        let input = input.escape_ascii();
+                        fault(&format!("PROVED, yet it crashes on \"{input}\""));
                     }
-                    (verdict, _) => fault(&format!("the kernel's answer is {verdict:?}")),
+                    (Some(failure), _) => fault(&format!("the certificate is rejected: {failure}")),
                 }
             }
         }

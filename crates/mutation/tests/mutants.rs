@@ -10,8 +10,12 @@ use crashproof_build::{Request, build};
 use crashproof_mutation::{Experiment, Settings, Subject, Tally, certificate};
 
 const FOLDERS: [&str; 2] = ["twins", "cases"];
-const SUBJECTS: usize = 8;
-const PATIENCE: Duration = Duration::from_secs(20);
+/// Programs are mutated until this many mutants have crashed, and this many have been proved.
+const CRASHED: usize = 6;
+const PROVED: usize = 12;
+/// The certificates that are made twice.
+const REPEATED: usize = 4;
+const PATIENCE: Duration = Duration::from_secs(10);
 
 fn seed() -> u64 {
     std::env::var("CRASHPROOF_SEED").map_or(1, |text| text.parse().expect("a number"))
@@ -59,39 +63,39 @@ fn python_bytes(expression: &str) -> Vec<u8> {
 fn no_crashing_mutant_is_proved_and_no_certificate_is_rejected() {
     let settings = Settings {
         seed: seed(),
-        mutants: 4,
-        inputs: 16,
+        mutants: 3,
+        inputs: 8,
         patience: PATIENCE,
     };
     let experiment = Experiment::new(settings).unwrap();
-    let tallies = subjects().filter_map(|subject| {
-        let tally = experiment.run(&subject).unwrap()?;
-        println!("{}: {tally}", subject.name);
-        Some(tally)
-    });
     let mut total = Tally::default();
-    tallies.take(SUBJECTS).for_each(|tally| total.add(tally));
-
-    assert!(total.faults.is_empty(), "{:#?}", total.faults);
-    assert!(total.crashed >= 4, "too few mutants crash: {total}");
-    assert!(total.proved >= 8, "too few mutants are proved: {total}");
+    for subject in subjects() {
+        if let Some(tally) = experiment.run(&subject).unwrap() {
+            println!("{}: {tally}", subject.name);
+            assert!(tally.faults.is_empty(), "{:#?}", tally.faults);
+            total.add(tally);
+        }
+        if total.crashed >= CRASHED && total.proved >= PROVED {
+            return;
+        }
+    }
+    panic!("too few mutants crash, or too few are proved: {total}");
 }
 
 #[test]
 fn the_same_sources_give_the_same_binary_and_certificate() {
-    let mut proved = 0;
-    for subject in subjects().take(SUBJECTS) {
+    let compared = subjects().filter_map(|subject| {
         let run = || {
             let built = build(&subject.request).unwrap();
-            (certificate(&built, PATIENCE).unwrap(), built.elf)
+            Some((certificate(&built, PATIENCE).unwrap()?, built.elf))
         };
         // Another thread has other addresses, and other seeds in its hash tables.
         let (first, second) = std::thread::scope(|scope| {
             let other = scope.spawn(run);
             (run(), other.join().unwrap())
         });
-        assert!(first == second, "two runs on {} differ", subject.name);
-        proved += usize::from(first.0.is_some());
-    }
-    assert!(proved >= 2, "only {proved} certificates were compared");
+        assert!(first? == second?, "two runs on {} differ", subject.name);
+        Some(())
+    });
+    assert_eq!(compared.take(REPEATED).count(), REPEATED);
 }
