@@ -12,7 +12,7 @@ Proof.
   unfold lemma_effect. intros Proved. destruct (_ && _) eqn:Fits; [|discriminate].
   apply andb_prop in Fits as [Arity%Nat.eqb_eq Scoped].
   destruct (resources_entail _ _) as [goals|] eqn:Entail; [|discriminate].
-  intros [= <-] env h _ Bytes [Goals Hypotheses%all_hold_substitute_closed]%all_hold_app Taken.
+  intros [= <-] env h _ Bytes _ [Goals Hypotheses%all_hold_substitute_closed]%all_hold_app Taken.
   apply (resources_entail_sound _ _ _ _ _ _ _ Entail Goals), resources_hold_substitute_closed in Taken.
   rewrite <- (map_length (eval env)) in Arity.
   destruct (Proved image _ h Arity Bytes Hypotheses Taken) as (found & <- & Conclusions).

@@ -301,7 +301,7 @@ Proof. apply (law_effect_lawful no_extension). Qed.
 
 Theorem law_effect_sound x image next l e : law_effect next l = Some e -> view_holds x image next [] e.
 Proof.
-  intros [Hleaves Hgives]%(law_effect_lawful x) env h _ _ Hneeds _.
+  intros [Hleaves Hgives]%(law_effect_lawful x) env h _ _ _ Hneeds _.
   destruct (Hgives env Hneeds) as (later & Hagree & Hgiven).
   exists later. unfold remaining. now rewrite Hleaves.
 Qed.

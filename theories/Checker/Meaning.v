@@ -87,7 +87,7 @@ Definition bytes_only (h : heap) : Prop :=
 Definition view_holds (x : extension) (image : Z -> Z) (next : var) (taken : list resource)
     (e : effect) : Prop :=
   forall env h,
-    forallb (resource_scoped next) taken = true -> bytes_only h ->
+    forallb (resource_scoped next) taken = true -> bytes_only h -> blocks_spaced h ->
     all_hold x env (needs e) -> resources_hold x image env taken h ->
     exists later, agree next env later /\ all_hold x later (gives e)
                   /\ resources_hold x image later (remaining e taken) h.

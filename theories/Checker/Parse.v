@@ -205,6 +205,7 @@ Definition a_reshape : parser reshape := tagged (fun tag =>
   | 17 => NoteNonzero <$> small
   | 18 => InNonzero <$> small <*> small
   | 19 => PastNonzero <$> small <*> small
+  | 20 => Unequal <$> a_term <*> a_term
   | _ => refuse
   end).
 

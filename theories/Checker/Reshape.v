@@ -14,6 +14,7 @@ Inductive reshape :=
 | SplitAt (point : term)
 | Merge
 | Disjoint                  (** two objects share no address *)
+| Unequal (p q : term)      (** pointers into two blocks, or just past them, differ *)
 | DropNotes (positions : list nat)
 | Narrow (index : nat) (first last : term)
 | JoinNotes (lower upper : nat)
@@ -188,6 +189,8 @@ Definition reshape_effect (image : Z -> Z) (next : var) (r : reshape) (taken : l
         [Object (start a) (stop b) (mutable a && mutable b) (merge_notes (notes a) (notes b))]
   | Disjoint, [Bytes a; Bytes b] =>
       implies [] [Never [start a; stop a; start b; stop b] 1 shared_address]
+  | Unequal p q, [Block a size; Block b other] =>
+      implies [le a p; le p (add a size); le b q; le q (add b other)] [Ne (sub p q)]
   | _, [Bytes o] => reshape_object image next r o
   | _, _ => None
   end.

@@ -170,14 +170,14 @@ Section Rules.
        resources_hold x image env (map Bytes after) h) ->
     faithful taken (becomes goals after).
   Proof.
-    intros Hbecomes e [= <-] env h _ Hbytes Hgoals Htaken.
+    intros Hbecomes e [= <-] env h _ Hbytes _ Hgoals Htaken.
     exists env. split; [apply agree_refl|]. split; [constructor | now apply Hbecomes].
   Qed.
 
   Lemma implies_faithful taken needed given :
     (forall env h, all_hold x env needed -> resources_hold x image env taken h -> all_hold x env given) ->
     faithful taken (implies needed given).
-  Proof. intros Himplies e [= <-] env h _ _ Hneeded Htaken. eauto using agree_refl. Qed.
+  Proof. intros Himplies e [= <-] env h _ _ _ Hneeded Htaken. eauto using agree_refl. Qed.
 
   Lemma noting_faithful o goals n :
     (forall env h, bytes_only h -> object_holds image env o h -> all_hold x env goals -> holds_in env o h n) ->
@@ -196,7 +196,7 @@ Section Rules.
     faithful [Bytes o] (Some (Effect goals 1 given
       (Some [Bytes (noting o (Note first last (Contents (variable next) first)))]))).
   Proof.
-    intros Hrange Hnumber e [= <-] env h Hscoped Hbytes Hgoals Htaken.
+    intros Hrange Hnumber e [= <-] env h Hscoped Hbytes _ Hgoals Htaken.
     destruct (Hnumber env h Hbytes (proj1 (one_object _ _ _) Htaken) Hgoals) as (number & Hgiven & Hspells).
     exists (bind next [number] env). split; [apply bind_agree|]. split; [assumption|].
     apply one_object, object_noting.
@@ -442,7 +442,7 @@ Section Rules.
 
   Lemma reslot_faithful taken : faithful taken (reshape_effect image next Reslot taken).
   Proof.
-    intros e [= <-] env h _ _ _ Htaken. exists env. split; [apply agree_refl|]. now split; [constructor|].
+    intros e [= <-] env h _ _ _ _ Htaken. exists env. split; [apply agree_refl|]. now split; [constructor|].
   Qed.
 
   Lemma merge_faithful a b : faithful [Bytes a; Bytes b] (reshape_effect image next Merge [Bytes a; Bytes b]).
@@ -470,6 +470,20 @@ Section Rules.
             /\ eval env (start b) <= place /\ place + 1 <= eval env (stop b) /\ True) in Hshared.
     apply (disjoint_owns _ _ _ _ _ _ _ _ place Hapart Ha Hb); lia.
   Qed.
+
+  Lemma unequal_faithful p q a size b other (taken := [Block a size; Block b other]) :
+    faithful taken (reshape_effect image next (Unequal p q) taken).
+  Proof.
+    intros e [= <-] env h _ _ Hspaced Hgoals Htaken.
+    exists env. split; [apply agree_refl|]. split; [|assumption].
+    destruct Htaken as (left & right & Hleft & Hright & [_ Hapart] & [_ Ha] & Hrest).
+    apply star_left in Hrest as (part & Hpart & _ & Hb). apply Hpart in Hb.
+    assert (Hdiffer : eval env a <> eval env b) by (destruct (Hapart (eval env a)); congruence).
+    apply Hleft in Ha. apply Hright in Hb.
+    pose proof (Hspaced _ _ _ _ Ha Hb) as Hbelow. pose proof (Hspaced _ _ _ _ Hb Ha) as Habove.
+    cbn [needs gives] in *. autorewrite with holds eval in Hgoals.
+    constructor; [|constructor]. rewrite holds_Ne, eval_sub. lia.
+  Qed.
 End Rules.
 
 Theorem reshape_effect_sound x image next r taken e :
@@ -479,4 +493,5 @@ Proof.
     destruct taken as [|[a| |] [|[b| |] [|]]]; try discriminate; try apply reshape_object_faithful.
   - apply merge_faithful.
   - apply disjoint_faithful.
+  - apply unequal_faithful.
 Qed.

@@ -150,7 +150,8 @@ Section Steps.
   Hypothesis Scoped : state_scoped st.
   Hypothesis Formed : well_formed words h.
 
-  Let Bytes_only : bytes_only h := proj2 Formed.
+  Let Bytes_only : bytes_only h := proj1 (proj2 Formed).
+  Let Spaced : blocks_spaced h := proj2 (proj2 Formed).
 
   Lemma taken_scoped taken rest :
     splits (memory st) taken rest -> forallb (resource_scoped (next_var st)) taken = true.
@@ -236,6 +237,7 @@ Section Steps.
     intros others Needs (part & beside & Included & Beside & Disjoint & Taken & Others) Afterwards.
     destruct (View env part (taken_scoped _ _ Splits)) as (later & Agree & Gives & After); trivial.
     - intros a c Cell. apply Bytes_only, Included, Cell.
+    - intros a size b other First%Included Second%Included. exact (Spaced _ _ _ _ First Second).
     - apply Needs, agree_refl.
     - apply (Afterwards later address); trivial; [exists part, beside; auto|].
       apply updates_nothing. reflexivity.

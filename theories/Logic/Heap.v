@@ -15,6 +15,11 @@ Record heap := Heap {
 Definition owns (h : heap) (from until : Z) (P : Z -> cell -> Prop) : Prop :=
   forall a, from <= a < until -> exists c, cells h a = Some c /\ P a c.
 
+(** A live block ends before the next one starts, so no pointer into it, or just past it, equals one
+    into another. *)
+Definition blocks_spaced (h : heap) : Prop :=
+  forall x size y other, blocks h x = Some size -> blocks h y = Some other -> x < y -> x + size < y.
+
 Definition any_cell (_ : Z) (_ : cell) : Prop := True.
 Definition writable_cell (_ : Z) (c : cell) : Prop := writable c = true.
 Definition addressable_cell (_ : Z) (c : cell) : Prop := addressable c = true.

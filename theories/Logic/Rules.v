@@ -21,7 +21,8 @@ Record program := Program {
 
 Definition well_formed (regs : registers) (h : heap) : Prop :=
   (forall r, 0 <= regs r < modulus)
-  /\ forall a c, cells h a = Some c -> 0 <= a < highest_address /\ 0 <= value c < 256.
+  /\ (forall a c, cells h a = Some c -> 0 <= a < highest_address /\ 0 <= value c < 256)
+  /\ blocks_spaced h.
 
 Definition called (s : service) (regs : registers) : heap -> Prop :=
   requires s (regs first_argument) (regs second_argument) (regs third_argument).

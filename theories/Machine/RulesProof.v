@@ -50,7 +50,9 @@ Proof.
   - intros n pc regs h Hnot gp s Hpc Hmirrors Hintact Hrep. apply survives_stable. intros Hcrash.
     apply Hnot. intros Hsafe. now apply Hcrash, (Hsafe gp).
   - intros n pc regs h Hsafe gp s Hpc Hmirrors Hintact Hrep. apply Hsafe with (gp := gp); trivial.
-    split; [apply Hmirrors|]. intros a c. apply (represents_well_formed _ _ _ _ _ Hrep).
+    split; [apply Hmirrors|split].
+    + intros a c. apply (represents_well_formed _ _ _ _ _ Hrep).
+    + apply (blocks_ordered _ _ _ (represents_allocated _ _ _ Hrep)).
   - intros * Hfetch Hsafe. apply (safe_step _ _ _ _ _ _ Hfetch).
     eauto using safe_arrives.
   - apply load_safe.

@@ -54,7 +54,7 @@ Lemma allocated_allocate used gp h size byte :
   well_placed gp -> allocated used gp h -> 0 <= size -> next_used used size <= 0x200000000 ->
   allocated (next_used used size) gp (allocate h (next_block used gp) size byte).
 Proof.
-  intros [_ Hgp] [Hused Hcells Hblocks Hapart] Hsize Hbudget.
+  intros [_ Hgp] [Hused Hcells Hblocks Hapart Hspaced] Hsize Hbudget.
   assert (Hnext : used + 32 + size < next_used used size) by (unfold next_used; arith).
   unfold next_block. set (x := gp + heap_offset + used + 32).
   split; cbn [allocate set_block replace cells blocks].
@@ -66,6 +66,12 @@ Proof.
   - intros y n a Hy Ha. destruct (Z.eqb_spec y x) as [->|_].
     + injection Hy as <-. destruct (inside_spec x (x + size) a); [|apply Hcells]; lia.
     + pose proof (Hblocks y n Hy). destruct (inside_spec x (x + size) a); [lia|eauto].
+  - intros y n z k. cbn [allocate set_block replace blocks].
+    destruct (Z.eqb_spec y x) as [->|_], (Z.eqb_spec z x) as [->|_].
+    + lia.
+    + intros _ Hz%Hblocks. lia.
+    + intros Hy%Hblocks _. lia.
+    + apply Hspaced.
 Qed.
 
 Theorem represents_allocate m counted entered later gp h size :
@@ -115,11 +121,13 @@ Qed.
 Lemma allocated_release used gp h x size :
   allocated used gp h -> allocated used gp (release h x size).
 Proof.
-  intros [Hused Hcells Hblocks Hapart]. split; cbn [release set_block replace cells blocks].
+  intros [Hused Hcells Hblocks Hapart Hspaced]. split; cbn [release set_block replace cells blocks].
   - assumption.
   - intros a Ha. destruct inside; auto.
   - intros y n. destruct (y =? x); [discriminate|apply Hblocks].
   - intros y n a. destruct (y =? x), inside; try easy. apply Hapart.
+  - intros y n z k. cbn [release set_block replace blocks].
+    destruct (y =? x), (z =? x); try discriminate. apply Hspaced.
 Qed.
 
 Theorem represents_release m entered later gp h x size :

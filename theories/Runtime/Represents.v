@@ -66,7 +66,8 @@ Record allocated (used gp : Z) (h : heap) : Prop := {
   blocks_below : forall x size, blocks h x = Some size ->
     x mod 32 = 0 /\ gp + heap_offset <= x /\ 0 <= size /\ x + size < gp + heap_offset + used;
   blocks_apart : forall x size a,
-    blocks h x = Some size -> x + size <= a < x + size + 8 -> cells h a = None
+    blocks h x = Some size -> x + size <= a < x + size + 8 -> cells h a = None;
+  blocks_ordered : blocks_spaced h
 }.
 
 Record represents (m : memory) (gp : Z) (h : heap) : Prop := {

@@ -112,7 +112,7 @@ Lemma allocated_map used gp h from until (f : Z -> cell -> cell) :
   allocated used gp h ->
   allocated used gp (replace h from until (fun a => option_map (f a) (cells h a))).
 Proof.
-  intros [Hused Hcells Hblocks Hapart]. split; cbn [replace cells blocks]; try assumption.
+  intros [Hused Hcells Hblocks Hapart Hspaced]. split; cbn [replace cells blocks]; try assumption.
   - intros a Ha. rewrite Hcells by assumption. now destruct inside.
   - intros x size a Hx Ha. rewrite (Hapart x size a) by assumption. now destruct inside.
 Qed.

@@ -287,6 +287,7 @@ impl Encode for Reshape {
             Reshape::NoteNonzero(value) => tagged!(out, 17, value),
             Reshape::InNonzero(index, value) => tagged!(out, 18, index, value),
             Reshape::PastNonzero(index, value) => tagged!(out, 19, index, value),
+            Reshape::Unequal(p, q) => tagged!(out, 20, p, q),
         }
     }
 }

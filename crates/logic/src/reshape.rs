@@ -17,6 +17,8 @@ pub enum Reshape {
     Merge,
     /// Two objects share no address.
     Disjoint,
+    /// Pointers into two blocks, or just past them, differ.
+    Unequal(Term, Term),
     DropNotes(Vec<usize>),
     /// `index, first, last`.
     Narrow(usize, Term, Term),
@@ -93,7 +95,7 @@ fn becomes(goals: Vec<Fact>, after: Object) -> Option<Effect> {
 
 fn reshape_object(code: &dyn Code, next: Var, rule: &Reshape, o: &Object) -> Option<Effect> {
     match rule {
-        Reshape::Reslot | Reshape::Merge | Reshape::Disjoint => None,
+        Reshape::Reslot | Reshape::Merge | Reshape::Disjoint | Reshape::Unequal(..) => None,
         Reshape::SplitAt(point) => {
             let piece = |low, high| {
                 let notes = o.notes.iter().filter_map(|note| within(o, low, high, note));
@@ -294,6 +296,10 @@ pub fn reshape_effect(
             let ends = [&a.start, &a.stop, &b.start, &b.stop].map(Term::clone);
             implies([], [Fact::Never(ends.into(), 1, shared_address())])
         }
+        (Reshape::Unequal(p, q), [Resource::Block(a, size), Resource::Block(b, other)]) => implies(
+            [le(a, p), le(p, &(a + size)), le(b, q), le(q, &(b + other))],
+            [Fact::Ne(p - q)],
+        ),
         (_, [Resource::Bytes(o)]) => reshape_object(code, next, rule, o),
         _ => None,
     }

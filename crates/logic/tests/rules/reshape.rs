@@ -89,6 +89,28 @@ fn objects() {
 }
 
 #[test]
+fn unequal_pointers() {
+    suite(|s| {
+        let one = given("0 <= n").owning(block("p", "n"));
+        let two = one.clone().owning(block("q", "8"));
+        let rule = |x, y, takes: [Slot; 2]| {
+            Step::UseReshape(Unequal(term(x), term(y)), takes.into(), vec![])
+        };
+        let unequal = |x, y| rule(x, y, [FIRST, SECOND]);
+        s.accepts(&two, steps([unequal("p + n", "q"), have("p + n != q")]));
+        let after = s.accepts(&two, unequal("p", "q + 8"));
+        assert_eq!(after.resource(SECOND), Some(&block("q", "8")));
+        s.rejects(&two, unequal("p - 1", "q"), "Unproved 0");
+        s.rejects(&two, unequal("p + n + 1", "q"), "Unproved 1");
+        s.rejects(&two, unequal("p", "q - 1"), "Unproved 2");
+        s.rejects(&two, unequal("p", "q + 9"), "Unproved 3");
+        s.rejects(&two, rule("p", "p", [FIRST, FIRST]), "Misapplied");
+        let bytes = one.owning(object("q..q + 8", ""));
+        s.rejects(&bytes, unequal("p", "q"), "Misapplied");
+    });
+}
+
+#[test]
 fn ranges() {
     suite(|s| {
         let case = noting(

@@ -34,6 +34,9 @@ impl Path<'_> {
         if op == Operator::And {
             return and;
         }
+        if op == Operator::Xor {
+            self.tell_apart(x, y);
+        }
         self.law(Law::FromAnd(x.clone(), y.clone(), and.clone()));
         x + y - and * if op == Operator::Or { 1 } else { 2 }
     }

@@ -193,6 +193,7 @@ impl Path<'_> {
                 let signed = [&x, &y]
                     .iter()
                     .any(|t| t.as_constant().is_some_and(|c| *c < 0));
+                self.tell_apart(&x, &y);
                 let multiple = self.multiple_of_difference(&x, &y, signed);
                 self.note_guard(&(x - &multiple * MODULUS), &y);
                 hints.push(multiple);

@@ -7,6 +7,7 @@
 
 mod access;
 mod bitwise;
+mod blocks;
 mod explain;
 mod instruction;
 mod integers;
