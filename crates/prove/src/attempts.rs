@@ -124,8 +124,10 @@ impl Search<'_> {
                 .expect("a path with no end has an open check");
             return Break(certified(self.subject, &script, coverage));
         }
+        let needs_strings = tree.traces().any(|trace| trace.seeks_terminator);
+        self.subject.strings |= needs_strings;
         let unknown = tree.traces().flat_map(|trace| &trace.unknown_globals);
-        if self.flow.reconsider(unknown.copied()) {
+        if self.flow.reconsider(unknown.copied()) || needs_strings {
             return self.attempt(settings);
         }
         self.flow.modes.note_comparisons(tree.traces());

@@ -62,6 +62,7 @@ pub fn prove(program: &Program, debug: &DebugInfo, options: &Options) -> Outcome
         program,
         debug,
         extension: &Extension::default(),
+        strings: false,
     };
     stacker::grow(STACK_SIZE, || attempts::search(subject, options))
 }

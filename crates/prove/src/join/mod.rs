@@ -8,6 +8,7 @@ mod lattice;
 mod pattern;
 mod ranges;
 mod snapshot;
+mod strings;
 mod templates;
 mod widen;
 
@@ -206,6 +207,7 @@ impl Invariant {
                 .ok()
         };
         self.note_cells(path)?;
+        path.respell_strings(&wanted.owned);
         Some(Arrival {
             proofs: prove(path)?,
             arguments,

@@ -10,6 +10,7 @@ use crashproof_logic::{
 use super::lattice::Lattice;
 use super::ranges;
 use super::snapshot::{Cell, Kind, Location, Snapshot, Value};
+use super::strings::Place;
 use crate::path::Path;
 
 /// Where a label is defined. It inherits the variables and the facts known there.
@@ -77,31 +78,61 @@ impl Pattern {
             pattern.classify(location, snapshots);
         }
         pattern.join_ranges(snapshots);
+        pattern.span(scope, snapshots);
+        while let Some(index) = pattern.loose_place() {
+            pattern.varying.remove(index);
+            pattern.span(scope, snapshots);
+        }
+        pattern
+    }
 
+    /// Finds the lattice in which the varying locations move.
+    fn span(&mut self, scope: &Scope, snapshots: &[Snapshot]) {
         let points: Vec<Vec<Term>> = (snapshots.iter())
-            .map(|s| {
-                pattern
-                    .point(scope, s)
-                    .expect("every path has each location")
-            })
+            .map(|s| self.point(scope, s).expect("every path has each location"))
             .collect();
-        let origin: Vec<Term> = points[0].iter().map(|t| inherited(t, base)).collect();
+        let origin: Vec<Term> = points[0].iter().map(|t| inherited(t, self.base)).collect();
         let difference =
             |point: &Vec<Term>| point.iter().zip(&origin).map(|(p, o)| p - o).collect();
-        pattern.lattice = Lattice::spanning(&points.iter().map(difference).collect::<Vec<_>>());
-        pattern.origin = pattern.lattice.simplest(&origin);
-        pattern
+        self.lattice = Lattice::spanning(&points.iter().map(difference).collect::<Vec<_>>());
+        self.origin = self.lattice.simplest(&origin);
+    }
+
+    /// The position of a place in a string that has a parameter of its own, and is not worth one.
+    fn loose_place(&self) -> Option<usize> {
+        let mut known = self.base;
+        let mut locations = self.varying.iter().zip(self.offsets());
+        locations.position(|((location, _), offset)| {
+            let is_new = !offset.scoped(known);
+            known = known.advance(u32::from(is_new));
+            is_new && matches!(location, Location::String(place, _) if !place.deserves_parameter())
+        })
     }
 
     fn classify(&mut self, location: &Location, snapshots: &[Snapshot]) {
         let is_kept = |slot: Option<Slot>| slot.is_none_or(|slot| self.layout.contains_key(&slot));
-        let is_placed = !matches!(location, Location::Cell(cell) if !cell.offset.scoped(self.base));
+        let is_placed = match location {
+            Location::Cell(Cell { offset, .. })
+            | Location::String(Place::Terminator(offset), _) => offset.scoped(self.base),
+            _ => true,
+        };
         let values: Option<Vec<Value>> = snapshots.iter().map(|s| s.get(location)).collect();
         let Some(values) = values.filter(|_| is_placed && is_kept(location.slot())) else {
             return;
         };
         let first = &values[0];
-        if first.term.scoped(self.base) && values.iter().all(|value| value.term == first.term) {
+        // A terminator is the same whether it was stored or found.
+        let ends_string = |(snapshot, value): (&Snapshot, &Value)| {
+            snapshot.path.subject.strings && snapshot.path.is_zero(&value.term)
+        };
+        if matches!(location, Location::Cell(Cell { size: 1, .. }))
+            && snapshots.iter().zip(&values).all(ends_string)
+        {
+            self.fixed
+                .insert(location.clone(), Value::number(Term::ZERO));
+        } else if first.term.scoped(self.base)
+            && values.iter().all(|value| value.term == first.term)
+        {
             self.fixed.insert(location.clone(), first.clone());
         } else if is_kept(first.anchor) && values.iter().all(|value| value.anchor == first.anchor) {
             self.varying.push((location.clone(), first.anchor));
@@ -240,7 +271,18 @@ impl Pattern {
             _ => None,
         });
         let ranges = self.ranges[&slot].iter();
-        let notes = cells.chain(ranges.map(|note| ranges::placed(note, start, stop)));
+        let mut notes: Vec<Note> =
+            (cells.chain(ranges.map(|note| ranges::placed(note, start, stop)))).collect();
+        let held = |register| values.get(&Location::Register(register)).cloned();
+        for (location, address) in values {
+            if let Location::String(place, owner) = location
+                && *owner == slot
+                && let Some(note) = place.note(start, address, held)
+                && !notes.contains(&note)
+            {
+                notes.insert(0, note);
+            }
+        }
         Resource::Bytes(Object::new(start, stop, mutable, notes))
     }
 }

@@ -19,7 +19,8 @@ fn shifted(note: &Note, place: impl Fn(&Term) -> Term) -> Note {
 
 /// The notes of an object by their offsets, but for those that mention a variable from `base` on.
 fn relative(object: &Object, size_varies: bool, base: Var) -> Vec<Note> {
-    let ranges = object.notes.iter().filter(|note| cell_size(note).is_none());
+    let is_range = |note: &&Note| cell_size(note).is_none() && note.says != Saying::Nonzero;
+    let ranges = object.notes.iter().filter(is_range);
     let by_offset = |note: &Note| {
         let mut moved = shifted(note, |term| term - &object.start);
         if size_varies && note.until == object.stop {

@@ -10,6 +10,7 @@ use crashproof_logic::{
     DefinitionId, Note, Object, Resource, Saying, Slot, Slots, Term, noted_value, wrap_constant,
 };
 
+use super::strings::Place;
 use crate::flow::Registers;
 use crate::path::{Path, STACK, anchor};
 
@@ -22,6 +23,7 @@ pub(crate) enum Location {
     Argument(Slot, usize),
     Register(Register),
     Cell(Cell),
+    String(Place, Slot),
 }
 
 /// So many bytes at an offset in an object.
@@ -46,6 +48,16 @@ pub(crate) struct Value {
     pub anchor: Option<Slot>,
     /// The term itself, if it is no pointer.
     pub offset: Term,
+}
+
+impl Value {
+    pub fn number(term: Term) -> Self {
+        Self {
+            offset: term.clone(),
+            anchor: None,
+            term,
+        }
+    }
 }
 
 /// How the value of a cell is found.
@@ -121,6 +133,14 @@ fn value(memory: &Slots, term: Term) -> Value {
     }
 }
 
+fn pointer(slot: Slot, object: &Object, term: Term) -> Value {
+    Value {
+        offset: &term - &object.start,
+        anchor: Some(slot),
+        term,
+    }
+}
+
 impl<'p, 'a> Snapshot<'p, 'a> {
     pub fn of(path: &'p Path<'a>, relevant: Registers) -> Self {
         let mut snapshot = Self {
@@ -136,6 +156,12 @@ impl<'p, 'a> Snapshot<'p, 'a> {
         for (slot, resource) in &path.state.memory {
             let kind = snapshot.add_resource(*slot, resource);
             snapshot.layout.insert(*slot, kind);
+        }
+        for (slot, object) in path.objects().filter(|_| path.subject.strings) {
+            for (place, address) in Place::all(path, object, relevant) {
+                let value = pointer(slot, object, address);
+                snapshot.values.insert(Location::String(place, slot), value);
+            }
         }
         snapshot.forget_leaks();
         snapshot
@@ -159,13 +185,8 @@ impl<'p, 'a> Snapshot<'p, 'a> {
     }
 
     fn add_object(&mut self, slot: Slot, object: &Object) -> Kind {
-        let own = |term: &Term, anchor, offset| Value {
-            term: term.clone(),
-            anchor,
-            offset,
-        };
-        let start = own(&object.start, None, object.start.clone());
-        let stop = own(&object.stop, Some(slot), &object.stop - &object.start);
+        let start = Value::number(object.start.clone());
+        let stop = pointer(slot, object, object.stop.clone());
         self.values.insert(Location::Start(slot), start);
         self.values.insert(Location::Stop(slot), stop);
         for note in object.notes.iter() {
@@ -214,6 +235,10 @@ impl<'p, 'a> Snapshot<'p, 'a> {
                 let number = spelled_for_cell(&find_cell(self.path, cell)?.number, cell.size);
                 Some(value(&self.path.state.memory, number))
             }
+            (None, Location::String(place, slot)) => {
+                let object = self.path.state.object(*slot)?;
+                Some(pointer(*slot, object, place.implied(self.path, object)?))
+            }
             (None, _) => None,
         }
     }
@@ -233,6 +258,7 @@ impl Location {
         match self {
             Self::Start(slot) | Self::Stop(slot) | Self::Argument(slot, _) => Some(*slot),
             Self::Cell(cell) => Some(cell.slot),
+            Self::String(_, slot) => Some(*slot),
             Self::Register(_) => None,
         }
     }
@@ -246,6 +272,7 @@ impl std::fmt::Display for Location {
             Self::Argument(slot, index) => write!(f, "argument {index} of #{}", slot.0),
             Self::Register(register) => write!(f, "{register}"),
             Self::Cell(Cell { slot, offset, size }) => write!(f, "#{}[{offset}; {size}]", slot.0),
+            Self::String(place, slot) => write!(f, "{place} in #{}", slot.0),
         }
     }
 }

@@ -122,6 +122,7 @@ pub(super) fn landmarks(
     let held = (pattern.fixed.iter())
         .filter(|(location, value)| match location {
             Location::Start(_) => false,
+            Location::String(..) => true,
             Location::Stop(slot) if pattern.varying.iter().any(|v| v.1 == Some(*slot)) => true,
             _ => value.offset.vars().all(|var| touched.contains(&var)),
         })

@@ -34,9 +34,22 @@ impl Path<'_> {
         let Some(slot) = self.locate_or_explain(&first, &last) else {
             return Progress::Stuck;
         };
+        let is_character = self.subject.strings && size == 1;
+        let mut rewritten = None;
+        self.prepare_write(slot, &first, &last);
+        if is_character {
+            match self.rewritten_terminator(slot, &first) {
+                Ok(terminator) => rewritten = terminator,
+                Err(Split(fact)) => return Progress::Cases(fact),
+            }
+        }
         let window = self.window(self.object(slot), &first, &last);
         let explain = |path: &Self, _: Option<&_>| path.outside_object(slot, &first, &last, true);
-        Progress::onward_if(self.insist(Step::StoreTo(slot, remember, window), explain))
+        let goes_on = self.insist(Step::StoreTo(slot, remember, window), explain);
+        if goes_on && is_character {
+            self.stored_byte(slot, &first, rewritten);
+        }
+        Progress::onward_if(goes_on)
     }
 
     /// `wanted` is the destination, if the value matters.
@@ -71,6 +84,9 @@ impl Path<'_> {
             path.outside_object(slot, &read.address, &read.last(), false)
         };
         let goes_on = self.insist(Step::LoadFrom(slot, how, Vec::new()), explain);
+        if goes_on && wanted.is_some() && size == 1 {
+            self.loaded_byte(slot, &read.address);
+        }
         Ok(Progress::onward_if(goes_on))
     }
 
@@ -107,6 +123,12 @@ impl Path<'_> {
         if let Some(index) = self.concatenate(read) {
             return Ok(Some(index));
         }
+        if self.subject.strings
+            && read.size == 1
+            && self.relocate_byte(read.slot, &read.address).is_some()
+        {
+            return Ok(Some(0));
+        }
         let object = self.object(read.slot);
         let uniform = |note: &Note| matches!(note.says, Saying::Image(_) | Saying::Filled(_));
         if !object.notes.iter().any(uniform) {
@@ -134,7 +156,7 @@ impl Path<'_> {
         let notes = self.object(read.slot).notes.iter().enumerate();
         notes
             .filter(|(_, n)| n.from.at_most(&read.address) && last.at_most(&n.until))
-            .filter(|(_, n)| !n.is_addressable())
+            .filter(|(_, n)| !matches!(n.says, Saying::Addressable | Saying::Nonzero))
             .min_by_key(|(_, n)| n.from.gap(&n.until))
             .map(|(index, _)| index)
     }

@@ -112,6 +112,7 @@ impl Path<'_> {
                 self.state_bounds(&Term::var(var));
             }
         }
+        self.learn_of_bytes(fact);
     }
 
     /// How many spans to take from a term to bring it into a view.

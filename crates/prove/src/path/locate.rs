@@ -153,11 +153,20 @@ impl Path<'_> {
             .or_else(|| find(&|n| extent.ends_in(n)))
     }
 
+    /// Which notes survive a write.
+    pub(super) fn window(&self, object: &Object, first: &Term, last: &Term) -> Window {
+        let mut window = Window::from(self.reach(object, first, last));
+        if self.subject.strings {
+            window.spared = self.spared(object, (first, last), &window);
+        }
+        window
+    }
+
     /// What a write at a varying place may touch: its whole variable, short of the values that
     /// it cannot reach. A tighter window would grow with each round of a loop.
-    pub(super) fn window(&self, object: &Object, first: &Term, last: &Term) -> Window {
+    fn reach(&self, object: &Object, first: &Term, last: &Term) -> Option<(Term, Term)> {
         if first.gap(last).is_some() && self.is_comparable(object, first) {
-            return Window::default();
+            return None;
         }
         let extent = self.extent(object, first, last);
         let variable = (self
@@ -183,7 +192,7 @@ impl Path<'_> {
                 high = &note.from;
             }
         }
-        Some((low.clone(), high.clone())).into()
+        Some((low.clone(), high.clone()))
     }
 
     /// Whether an address is a fixed distance from an end of its object, as its notes are.

@@ -15,6 +15,7 @@ mod locate;
 mod operators;
 mod services;
 mod stack;
+mod strings;
 
 use std::rc::Rc;
 
@@ -30,6 +31,7 @@ use crate::modes::Site;
 pub(crate) use explain::{Gap, STACK};
 pub(crate) use instruction::Progress;
 pub(crate) use locate::anchor;
+pub(crate) use strings::{bytes, runs};
 
 /// What all paths share.
 #[derive(Clone, Copy)]
@@ -37,6 +39,8 @@ pub(crate) struct Subject<'a> {
     pub program: &'a Program,
     pub debug: &'a DebugInfo,
     pub extension: &'a Extension,
+    /// Whether to reason about terminators, which costs time.
+    pub strings: bool,
 }
 
 /// What a path has done since it last forked.
@@ -51,6 +55,8 @@ pub(crate) struct Trace {
     pub compared: Vec<(Site, Int)>,
     /// The fixed addresses from which a value that matters was loaded, and was not known.
     pub unknown_globals: Vec<u64>,
+    /// Whether a byte that may lie out of bounds was found to be zero.
+    pub seeks_terminator: bool,
     pub open: Vec<OpenCheck>,
 }
 
@@ -97,6 +103,8 @@ pub(crate) struct Path<'a> {
     pub trace: Trace,
     /// The gaps of the current instruction.
     pub gaps: Vec<Gap>,
+    /// The last byte whose check was left open.
+    stray_byte: Option<Term>,
     /// How often instructions have split the path since its last label.
     splits: u32,
     /// Dividend, divisor and variable of each named quotient.
@@ -115,6 +123,7 @@ impl<'a> Path<'a> {
             solver: Solver::new(),
             trace: Trace::default(),
             gaps: Vec::new(),
+            stray_byte: None,
             splits: 0,
             quotients: Rc::default(),
             lineage: Rc::default(),
@@ -132,6 +141,7 @@ impl<'a> Path<'a> {
             solver: self.solver.clone(),
             trace: Trace::default(),
             gaps: Vec::new(),
+            stray_byte: self.stray_byte.clone(),
             splits: self.splits,
             quotients: Rc::clone(&self.quotients),
             lineage: Rc::clone(&self.lineage),

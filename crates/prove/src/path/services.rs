@@ -33,7 +33,10 @@ impl Path<'_> {
                 } else {
                     rest
                 };
-                self.on_ranges(service, places, size)?
+                let packed = self.prepare_ranges(service, places, size);
+                let outcome = self.on_ranges(service, places, size);
+                packed.into_iter().for_each(|p| self.unpack_terminator(p));
+                outcome?
             }
             (Service::Mark, [first, size, _]) => self.on_buffer(first, size, false),
             (Service::Read, [_, first, size]) => self.on_buffer(first, size, true),
@@ -96,6 +99,9 @@ impl Path<'_> {
             self.gaps.extend(lost);
             return Ok(false);
         };
+        if *size == Term::constant(1) {
+            self.stray_byte = Some(places[0].clone());
+        }
         Ok(self.insist(step, |path, _| {
             let outside = |r: &Checked| path.outside_note(r.slot, r.mark, &r.first, &r.last);
             (ranges.iter().find_map(outside)).unwrap_or_else(|| {
@@ -157,6 +163,7 @@ impl Path<'_> {
         };
         let mut usage = Usage::default();
         if writes {
+            self.prepare_write(slot, first, &last);
             usage.written = self.window(self.object(slot), first, &last);
         }
         self.note_guard(&last, &self.object(slot).stop.clone());
