@@ -20,6 +20,8 @@ use heads::{Assigned, Heads};
 const MOST_UNROLLED: u64 = 1000;
 /// And one more for each label.
 const MOST_ROUNDS: usize = 40;
+/// One tighter bound may be what the next one needs.
+const MOST_NARROWINGS: u32 = 2;
 
 struct Loop<'f> {
     function: &'f Function,
@@ -137,7 +139,8 @@ impl<'a> Explorer<'a, '_> {
                 .iter()
                 .flat_map(|t| t.guards.iter().cloned())
                 .collect(),
-            has_open_checks: traces.iter().any(|trace| !trace.open.is_empty()),
+            has_open_checks: traces.iter().any(|trace| !trace.open.is_empty())
+                || exits.leaves().any(|leaf| leaf.path.is_at_trap()),
             again,
             exits,
         })
@@ -184,7 +187,7 @@ impl<'a> Explorer<'a, '_> {
             Ok(entries) => entries,
             Err(entries) => return Ok(self.no_invariant(checkpoint, entries)),
         };
-        let mut may_narrow = true;
+        let mut narrowings = 0..MOST_NARROWINGS;
         let mut count = 0;
         while count <= MOST_ROUNDS + heads.len()
             && let Ok(mut again) = heads.assign(round.again)
@@ -193,8 +196,8 @@ impl<'a> Explorer<'a, '_> {
             if count == 0 || arrivals.iter().any(Option::is_none) {
                 let guards: Vec<&Guard> = round.guards.iter().collect();
                 heads.widen(&entries, &again, &arrivals, &guards);
-            } else if !(std::mem::take(&mut may_narrow)
-                && (self.settings.narrow || round.has_open_checks)
+            } else if !((narrowings.next())
+                .is_some_and(|done| round.has_open_checks || self.settings.narrow && done == 0)
                 && heads.narrow(&entries, &again))
             {
                 self.close(&heads, again, arrivals);

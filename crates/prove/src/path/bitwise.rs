@@ -10,6 +10,9 @@ const LARGEST_ALIGNMENT: i128 = 1 << 16;
 /// Each run of equal bits in a mask costs a quotient, so a finer mask gives only bounds.
 const MOST_RUNS: usize = 4;
 
+/// A comparison looks for its value among so many of the latest exclusive ors.
+const RECENT_XORS: usize = 2;
+
 /// The lengths of the runs of equal bits in a number, from the lowest, without the endless last.
 fn runs(mask: &Int) -> Vec<u32> {
     let mut rest = mask.clone();
@@ -49,6 +52,16 @@ impl Path<'_> {
             self.law(Law::Commute(Operator::And, y.clone(), x.clone(), z.clone()));
             return z;
         }
+        if self
+            .fills_hole(x, y)
+            .or_else(|| self.fills_hole(y, x))
+            .is_some()
+        {
+            return Term::ZERO;
+        }
+        if let Some(z) = self.known_result(Operator::And, x, y) {
+            return z;
+        }
         let z = self.result(Operator::And, x, y);
         self.law(Law::AndBelow(x.clone(), y.clone(), z.clone()));
         if self.holds(&Fact::Ge(y.clone())) {
@@ -76,6 +89,43 @@ impl Path<'_> {
             }
         }
         self.mask(x, y.as_constant()?)
+    }
+
+    /// Shows that two values share no bit, where `word` has bits both above and below `field`.
+    fn fills_hole(&mut self, field: &Term, word: &Term) -> Option<()> {
+        let zeros = field.gcd().gcd(field.offset()).trailing_zeros()?;
+        let bits = self.rough_range(field).high?.bit_length();
+        let span = Int::pow2(bits);
+        let above = (word.coefficients().iter())
+            .filter(|(_, factor)| factor.is_multiple_of(&span))
+            .map(|(var, factor)| (*var, factor / &span));
+        let high = Term::new(word.offset().div_floor(&span), above);
+        let low = word - &high * &span;
+        (zeros > 0 && !high.is_zero()).then_some(())?;
+        let (field, word, zero) = (field.clone(), word.clone(), || Term::ZERO);
+        let laws = [
+            Law::AndDisjoint(field.divide(&Int::pow2(zeros))?, low.clone(), zeros),
+            Law::AndDisjoint(high.clone(), zero(), 0),
+            Law::Commute(Operator::And, high.clone(), zero(), zero()),
+            Law::AndSplit(field.clone(), low, zero(), zero(), high, zero(), bits),
+            Law::Commute(Operator::And, field, word, zero()),
+        ];
+        laws.into_iter().all(|law| self.law(law)).then_some(())
+    }
+
+    /// A compiler tests equality by an exclusive or. Draws the conclusion from a new fact about
+    /// `term`, if that holds such a result.
+    pub(super) fn compare_operands(&mut self, term: &Term) {
+        let is_tested = |z: &Term| {
+            z.as_constant().is_none() && z.vars().all(|var| !term.coefficient(var).is_zero())
+        };
+        let mut results = self.results(Operator::Xor).take(RECENT_XORS);
+        let found = results.find(|[x, y, z]| is_tested(z) && *z != x + y);
+        drop(results);
+        if let Some([x, y, z]) = found.cloned() {
+            let law = |zero| Law::XorZero(x.clone(), y.clone(), z.clone(), zero);
+            let _ = self.law(law(true)) || self.law(law(false));
+        }
     }
 
     fn mask(&mut self, x: &Term, mask: &Int) -> Option<Term> {

@@ -1,7 +1,9 @@
 //! Executes one instruction or service on a path.
 
-use crashproof_binary::{Expr, MODULUS, Micro, Register, View};
-use crashproof_logic::{Condition, Fact, Law, Proof, Step, Term, branch_condition, wrap_constant};
+use crashproof_binary::{Expr, MODULUS, Micro, Operator, Register, View};
+use crashproof_logic::{
+    Condition, Fact, Int, Law, Proof, Step, Term, branch_condition, wrap_constant,
+};
 
 use super::{Gap, Path, Split};
 use crate::flow::Registers;
@@ -40,9 +42,19 @@ fn bounds_its_result(expr: &Expr) -> bool {
     }
 }
 
+fn is_product(expr: &Expr) -> bool {
+    match expr {
+        Expr::Wrap(_, a) => is_product(a),
+        _ => matches!(expr, Expr::Modular(Operator::Mul, ..)),
+    }
+}
+
 impl Path<'_> {
     /// `relevant` holds the registers that matter afterwards.
     pub fn execute(&mut self, micro: Option<&Micro>, relevant: Registers) -> Progress {
+        if let Some(fact) = self.absurd_cases.pop() {
+            return Progress::Cases(fact);
+        }
         let stack = self.register(Register::STACK).cloned();
         let progress = match micro {
             None | Some(Micro::System { .. }) => self.serve(),
@@ -81,6 +93,14 @@ impl Path<'_> {
         progress.unwrap_or_else(|Split(fact)| Progress::Cases(fact))
     }
 
+    /// Whether the next instruction has no rule, as the traps of a compiler's checks have none.
+    pub fn is_at_trap(&self) -> bool {
+        let program = self.subject.program;
+        let has_no_rule = |pc| program.fetch(pc).is_none();
+        self.state.address().is_some_and(has_no_rule)
+            && self.state.called_service(program).is_none()
+    }
+
     /// Gives a variable to each of these registers that has no value.
     pub fn name_registers(&mut self, registers: Registers, signed: bool) {
         for register in registers.iter() {
@@ -93,7 +113,7 @@ impl Path<'_> {
     fn assign(&mut self, register: Register, expr: &Expr, wanted: bool) -> Result<Progress, Split> {
         let operands = Registers::read_by(expr);
         let known = operands.iter().all(|r| self.register(r).is_some());
-        let mut step = Step::Skip;
+        let (mut step, mut factors) = (Step::Skip, Vec::new());
         if wanted && (known || bounds_its_result(expr)) {
             self.name_registers(operands, false);
             let mut hints = Vec::new();
@@ -101,14 +121,20 @@ impl Path<'_> {
             if value.coefficients().len() <= LONGEST_SUM || self.is_narrow(&value) {
                 step = Step::Execute(hints);
             }
+            if is_product(expr) {
+                factors.extend(operands.iter().filter_map(|r| self.register(r).cloned()));
+            }
         }
         // Forgetting a value is always possible, where its hints are too hard to prove.
         if self.attempt(step).is_err() {
             let _ = self.attempt(Step::Skip);
         }
+        // A factor that has been split into its values may be the stride of a loop.
+        for factor in factors.iter().filter(|term| term.as_constant().is_none()) {
+            self.pin_everywhere(factor);
+        }
         self.spell_constant(register);
         self.shorten(register);
-
         Ok(Progress::Onward)
     }
 
@@ -118,6 +144,16 @@ impl Path<'_> {
         range
             .both()
             .is_some_and(|(low, high)| high - low < MODULUS / 4)
+    }
+
+    /// Whether a term is a sign-extended 32-bit number that may be far below zero. As an unsigned
+    /// word it would lose that range at the next join.
+    fn is_any_int(&self, term: &Term) -> bool {
+        let fits = |low: &Int, high: &Int| {
+            low.is_negative() && (17..=32).contains(&low.bit_length()) && high.bit_length() <= 32
+        };
+        let may_be_negative = self.rough_range(term).low.is_none_or(|low| low < 0);
+        may_be_negative && (self.range(term).both()).is_some_and(|(low, high)| fits(low, high))
     }
 
     /// Gives a long sum a variable of its own.
@@ -170,10 +206,8 @@ impl Path<'_> {
         // What the branch teaches is about the wrapped values, so the registers must hold those.
         if let Some(signed) = order {
             for register in operands.iter() {
-                if self
-                    .register(register)
-                    .is_some_and(|t| t.as_constant().is_none())
-                {
+                let is_kept = |t: &Term| t.as_constant().is_some() || self.is_any_int(t);
+                if !self.register(register).is_some_and(is_kept) {
                     self.restate(register, signed);
                 }
             }

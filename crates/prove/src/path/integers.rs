@@ -6,9 +6,12 @@
 use std::rc::Rc;
 
 use crashproof_binary::{MODULUS, Register, View};
-use crashproof_logic::{Fact, Int, Law, Step, Term, between};
+use crashproof_logic::{Fact, Int, Law, Reshape, Step, Term, Var, between, value_at};
 
 use super::{Path, Range};
+
+/// A new quotient is compared with so many known ones.
+const LIKE_QUOTIENTS: usize = 2;
 
 /// The quotient of every number in a range, if they all have the same.
 fn common_quotient(range: &Range, divisor: &Int) -> Option<Int> {
@@ -68,12 +71,59 @@ impl Path<'_> {
         if let Some((_, _, var)) = self.quotients.iter().find(same) {
             return Term::var(*var);
         }
+        if let Some(quotient) = self.like_quotient(&dividend, &divisor) {
+            return quotient;
+        }
         let var = self.state.next_var;
         let law = Law::Quotient(dividend.clone(), divisor.clone());
         let quotient = (self.name(law, &[&dividend])).expect("a quotient needs nothing");
         Rc::make_mut(&mut self.quotients).push((dividend, divisor, var));
         self.state_bounds(&quotient);
         quotient
+    }
+
+    /// The quotient in terms of that of a part of the dividend. A value that was wrapped around
+    /// for a division wraps in the same way when the product is taken from it.
+    fn like_quotient(&self, dividend: &Term, divisor: &Int) -> Option<Term> {
+        let is_part = |(known, by, var): &&(Term, Int, Var)| {
+            let has = |(var, factor): &(Var, Int)| dividend.coefficient(*var) == *factor;
+            by == divisor
+                && dividend.coefficient(*var).is_zero()
+                && known.coefficients().iter().all(has)
+        };
+        let parts = self.quotients.iter().rev().filter(is_part);
+        parts.take(LIKE_QUOTIENTS).find_map(|(_, _, var)| {
+            let known = Term::var(*var);
+            let more = self.constant_quotient(&(dividend - &known * divisor), divisor)?;
+            Some(known + more)
+        })
+    }
+
+    /// A term without the variables that are known to have one value.
+    pub(super) fn without_fixed(&self, term: &Term) -> Term {
+        let value = |var| {
+            self.rough_range(&Term::var(var))
+                .single()
+                .map(Term::constant)
+        };
+        term.replace(value)
+    }
+
+    /// The same, after a fresh look at the quotients in it.
+    pub(super) fn settled(&mut self, term: &Term) -> Term {
+        self.bound_quotients(term);
+        match self.range(term).single() {
+            Some(value) => Term::constant(value),
+            None => self.without_fixed(term),
+        }
+    }
+
+    fn bound_quotients(&mut self, term: &Term) {
+        for var in term.vars() {
+            if self.quotients.iter().any(|entry| entry.2 == var) {
+                self.state_bounds(&Term::var(var));
+            }
+        }
     }
 
     /// States a variable's bounds as facts. They are whole numbers, and so tell linear programming
@@ -107,11 +157,11 @@ impl Path<'_> {
                 }
             }
         }
-        for var in term.vars() {
-            if self.quotients.iter().any(|entry| entry.2 == var) {
-                self.state_bounds(&Term::var(var));
-            }
-        }
+        self.bound_quotients(term);
+        self.unwrap_registers(term);
+        self.tighten_products(term);
+        self.compare_operands(term);
+        self.test_bit(term);
         self.learn_of_bytes(fact);
     }
 
@@ -154,6 +204,31 @@ impl Path<'_> {
             let step = Step::Restate(register, value.clone().into(), Term::ZERO);
             let _ = self.attempt(step);
         }
+    }
+
+    /// If a term has just one value, puts that in every register and cell that holds the term.
+    pub(super) fn pin_everywhere(&mut self, term: &Term) {
+        let range = self.range(term);
+        let Some(value) = range.single().map(Term::constant) else {
+            return;
+        };
+        let regs = self.state.regs.iter();
+        let holders: Vec<_> = regs
+            .filter(|(_, held)| *held == term)
+            .map(|r| r.0)
+            .collect();
+        for register in holders {
+            let _ = self.attempt(Step::Restate(register, value.clone(), Term::ZERO));
+        }
+        let cell = |path: &Self| {
+            path.objects().find_map(|(slot, object)| {
+                let holds = |index: &usize| value_at(object, *index).is_some_and(|v| v.1 == term);
+                Some((slot, (0..object.notes.len()).find(holds)?))
+            })
+        };
+        while let Some((slot, index)) = cell(self)
+            && self.reshape(Reshape::Rewrap(index, value.clone(), Term::ZERO), slot)
+        {}
     }
 
     /// A case split that halves the values of a term, if it has at most `limit` of them.

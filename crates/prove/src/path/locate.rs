@@ -198,7 +198,9 @@ impl Path<'_> {
     /// Whether an address is a fixed distance from an end of its object, as its notes are.
     fn is_comparable(&self, object: &Object, address: &Term) -> bool {
         let at_start = |note: &Note| object.start.gap(&note.from).is_some();
+        let is_in_frame = |pointer: &Term| pointer.gap(address).is_some();
         object.start.gap(address).is_some()
+            || self.register(Register::STACK).is_some_and(is_in_frame)
             || object.stop.gap(address).is_some()
                 && !object
                     .notes

@@ -6,16 +6,20 @@
 //! proved becomes a [`Gap`], and is assumed, so that one fault is reported once.
 
 mod access;
+mod bit_test;
 mod bitwise;
 mod blocks;
+mod division;
 mod explain;
 mod instruction;
 mod integers;
 mod locate;
 mod operators;
+mod products;
 mod services;
 mod stack;
 mod strings;
+mod wraps;
 
 use std::rc::Rc;
 
@@ -70,7 +74,7 @@ pub(crate) struct Guard {
 }
 
 /// Provable bounds on a term.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Range {
     pub low: Option<Int>,
     pub high: Option<Int>,
@@ -109,6 +113,9 @@ pub(crate) struct Path<'a> {
     splits: u32,
     /// Dividend, divisor and variable of each named quotient.
     quotients: Rc<Vec<(Term, Int, Var)>>,
+    products: Rc<Vec<products::Product>>,
+    /// Cases to split off before the next instruction, because each contradicts what is known.
+    absurd_cases: Vec<Fact>,
     /// For some variables, in ascending order, the parameters from which they derive.
     lineage: Rc<Vec<(Var, Vec<Var>)>>,
     /// The values that varied at the labels on this path.
@@ -126,6 +133,8 @@ impl<'a> Path<'a> {
             stray_byte: None,
             splits: 0,
             quotients: Rc::default(),
+            products: Rc::default(),
+            absurd_cases: Vec::new(),
             lineage: Rc::default(),
             joined: Rc::default(),
         };
@@ -144,6 +153,8 @@ impl<'a> Path<'a> {
             stray_byte: self.stray_byte.clone(),
             splits: self.splits,
             quotients: Rc::clone(&self.quotients),
+            products: Rc::clone(&self.products),
+            absurd_cases: self.absurd_cases.clone(),
             lineage: Rc::clone(&self.lineage),
             joined: Rc::clone(&self.joined),
         };

@@ -1,12 +1,14 @@
 //! Finds the hints with which the checker evaluates an expression, and the facts behind them.
 
 use crashproof_binary::{Expr, MODULUS, Operator, View};
-use crashproof_logic::{Fact, Int, Law, Term, le, operate, wrap_constant};
+use crashproof_logic::{Fact, Int, Law, Relation, Term, le, operate, wrap_constant};
 
 use super::{Path, Split};
 
-/// Comparisons that give a number split the path only so often between two labels.
+/// Operators split the path only so often between two labels.
 const MOST_SPLITS: u32 = 3;
+/// A factor with at most so many values gets a case for each, since it may be a stride.
+const SMALL_FACTOR: i128 = 4;
 
 impl Path<'_> {
     /// The value of an expression whose registers are all known. Adds its hints in the checker's
@@ -67,8 +69,10 @@ impl Path<'_> {
                 self.law(Law::Commute(op, y.clone(), x.clone(), z.clone()));
                 z
             }
-            (_, _, constant) => (constant.and_then(|c| self.by_constant(op, x, c)))
-                .unwrap_or_else(|| self.bounded(op, x, y)),
+            (_, _, Some(b)) if !matches!(op, Operator::Quot | Operator::Rem) => {
+                (self.by_constant(op, x, b)).unwrap_or_else(|| self.result(op, x, y))
+            }
+            _ => self.nonlinear(op, x, y)?,
         };
         hints.push(result.clone());
         Ok(result)
@@ -79,6 +83,30 @@ impl Path<'_> {
             .expect("naming a result needs nothing")
     }
 
+    /// The operands and results that are known of an operator, the newest first.
+    pub(super) fn results(&self, op: Operator) -> impl Iterator<Item = &[Term; 3]> {
+        (self.state.known.iter().rev()).filter_map(move |(_, fact)| match fact {
+            Fact::Rel(Relation::Operates(known), terms) if *known == op => {
+                terms.as_slice().try_into().ok()
+            }
+            _ => None,
+        })
+    }
+
+    pub(super) fn known_result(&self, op: Operator, x: &Term, y: &Term) -> Option<Term> {
+        let mut results = self.results(op);
+        (results.find(|[a, b, _]| a == x && b == y)).map(|[_, _, z]| z.clone())
+    }
+
+    /// Asks for the cases of a fact, unless the path has been split too often.
+    pub(super) fn split(&mut self, fact: Fact) -> Result<(), Split> {
+        if self.splits < MOST_SPLITS {
+            self.splits += 1;
+            return Err(Split(fact));
+        }
+        Ok(())
+    }
+
     fn less(&mut self, x: &Term, y: &Term) -> Result<Term, Split> {
         self.note_guard(x, y);
         for less in [true, false] {
@@ -86,10 +114,7 @@ impl Path<'_> {
                 return Ok(Term::constant(i128::from(less)));
             }
         }
-        if self.splits < MOST_SPLITS {
-            self.splits += 1;
-            return Err(Split(le(&(x + 1), y)));
-        }
+        self.split(le(&(x + 1), y))?;
         let z = self.result(Operator::Less, x, y);
         self.law(Law::CompareBounds(x.clone(), y.clone(), z.clone()));
         Ok(z)
@@ -99,13 +124,10 @@ impl Path<'_> {
         let quotient = match op {
             Operator::ShiftLeft => Term::ZERO,
             Operator::ShiftRight => self.quotient(x, &Int::pow2(c.to_u32()?)),
-            Operator::MulHigh => self.quotient(&(x * c), &Int::new(MODULUS)),
-            _ if c.is_positive() && self.holds(&Fact::Ge(x.clone())) => self.quotient(x, c),
-            _ => return None,
+            _ => self.quotient(&(x * c), &Int::new(MODULUS)),
         };
         let result = match op {
             Operator::ShiftLeft => x * &Int::pow2(c.to_u32()?),
-            Operator::Rem => x - &quotient * c,
             _ => quotient.clone(),
         };
         self.law(Law::ByConstant(op, x.clone(), c.clone(), quotient))
@@ -113,65 +135,39 @@ impl Path<'_> {
     }
 
     /// A result that is not linear in its operands, with the bounds that the laws give.
-    fn bounded(&mut self, op: Operator, x: &Term, y: &Term) -> Term {
-        if let Operator::Quot | Operator::Rem = op {
-            let quotient = self.result(Operator::Quot, x, y);
-            let law = Law::Division(x.clone(), y.clone(), quotient.clone());
-            match (op, self.name(law, &[x, y])) {
-                (Operator::Quot, _) => return quotient,
-                (_, Some(product)) => return x - product,
-                _ => {}
+    fn nonlinear(&mut self, op: Operator, x: &Term, y: &Term) -> Result<Term, Split> {
+        if let Operator::ShiftLeft | Operator::ShiftRight = op
+            && let Some(z) = self.simple_shift(op, x, y)
+        {
+            return Ok(z);
+        }
+        Ok(match op {
+            Operator::Mul => {
+                // The product is named first, so that it is one term in all the cases.
+                let z = self.times(x, y);
+                let is_stride = |t: &&Term| self.rough_range(t).low.is_some_and(|low| low > 0);
+                let mut strides = [x, y].into_iter().filter(is_stride);
+                if let Some(fact) = strides.find_map(|factor| self.halve(factor, SMALL_FACTOR)) {
+                    self.split(fact)?;
+                }
+                z
             }
-        }
-        let z = self.result(op, x, y);
-        match op {
-            Operator::Mul => self.bound_product(x, y, &z),
-            Operator::ShiftRight => _ = self.law(Law::ShiftBelow(x.clone(), y.clone(), z.clone())),
-            Operator::ShiftLeft => _ = self.bound_left_shift(x, y, &z),
-            _ => {}
-        }
-        z
+            Operator::MulHigh => {
+                let z = self.times(x, y);
+                let high = self.quotient(&z, &Int::new(MODULUS));
+                self.law(Law::HighProduct(x.clone(), y.clone(), z, high.clone()));
+                high
+            }
+            Operator::ShiftLeft => self.shifted_left(x, y),
+            Operator::ShiftRight => self.shifted_right(x, y),
+            _ => (self.divided(op, x, y)?).unwrap_or_else(|| self.result(op, x, y)),
+        })
     }
 
-    fn bound_left_shift(&mut self, x: &Term, y: &Term, z: &Term) -> Option<()> {
-        let range = self.range(y);
-        let (low, high) = range.both()?;
-        let law = Law::Power(
-            x.clone(),
-            y.clone(),
-            z.clone(),
-            low.to_u32()?,
-            high.to_u32()?,
-        );
-        let power = self.name(law, &[y])?;
-        self.bound_product(x, &power, z);
-        Some(())
-    }
-
-    /// The four planes that enclose a product over the box of its factors.
-    fn bound_product(&mut self, x: &Term, y: &Term, z: &Term) {
-        let corners = |term: &Term| {
-            let range = self.range(term);
-            let ends = [(range.low, true), (range.high, false)];
-            let known = ends
-                .into_iter()
-                .filter_map(|(end, above)| Some((end?, above)));
-            known.collect::<Vec<_>>()
-        };
-        let (xs, ys) = (corners(x), corners(y));
-        for (a, x_above) in &xs {
-            for (b, y_above) in &ys {
-                let (x, y, z) = (x.clone(), y.clone(), z.clone());
-                self.law(Law::ProductSign(
-                    x,
-                    y,
-                    z,
-                    a.clone(),
-                    b.clone(),
-                    *x_above,
-                    *y_above,
-                ));
-            }
-        }
+    /// A shift that has been done before, or whose amount has one value.
+    fn simple_shift(&mut self, op: Operator, x: &Term, y: &Term) -> Option<Term> {
+        let amount = self.range(y).single().cloned();
+        let linear = amount.and_then(|amount| self.by_constant(op, x, &amount));
+        linear.or_else(|| self.known_result(op, x, y))
     }
 }
