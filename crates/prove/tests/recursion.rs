@@ -63,4 +63,5 @@ cases! {
     result: OUTSIDE,
     scratch_blocks: "freed",
     short_input: OVERFLOW,
+    two_heads: OVERFLOW,
 }

@@ -1,4 +1,4 @@
-// Cycles of which only one function lies on all. BUG: a sign does not count as a level.
+// A grammar of sums, in which a factor also calls itself. BUG: a sign does not count as a level.
 // crash: b"-" * 4000000
 #include <stddef.h>
 #include <stdint.h>

@@ -4,6 +4,8 @@
 //! length that is halved does, each level of the recursion gets a threshold: with a measure above
 //! it, there must be room for that many frames. In both cases all the stack that the levels do not
 //! need is promised to the deepest, whose own accesses then show whether that is enough.
+//!
+//! In a group each function has a measure of its own, which need fall only once on each cycle.
 
 use crashproof_arith::Bound;
 use crashproof_logic::{Fact, Int, Term, Var, le};
@@ -12,9 +14,13 @@ use crate::path::Path;
 
 /// Enough to halve any word down to nothing.
 const MOST_LEVELS: usize = 70;
+/// Of one measure for each function of a group.
+const MOST_CHOICES: usize = 1000;
 
 /// A call, with its values for the contract's parameters.
 pub(super) struct Call<'p, 'a> {
+    /// The position of its level.
+    pub callee: usize,
     pub path: &'p Path<'a>,
     pub arguments: &'p [Term],
 }
@@ -36,18 +42,31 @@ impl Room {
     }
 }
 
-pub(super) struct Descent<'p, 'a> {
-    /// The start of the contract's body, whose parameters begin at `base`.
+/// The body of one contract.
+pub(super) struct Level<'p, 'a> {
     pub start: &'p Path<'a>,
-    pub base: Var,
     /// Of the free stack.
     pub size: Term,
+    pub measures: Vec<Term>,
+}
+
+pub(super) struct Descent<'p, 'a> {
+    /// The parameters of every contract begin here.
+    pub base: Var,
+    pub levels: Vec<Level<'p, 'a>>,
     pub outermost: Call<'p, 'a>,
-    pub inner: Vec<Call<'p, 'a>>,
+    /// Each with the position of the level that makes it.
+    pub inner: Vec<(usize, Call<'p, 'a>)>,
 }
 
 fn least(path: &Path, term: &Term) -> Option<Int> {
     path.greatest(&-term).map(|bound| -bound)
+}
+
+fn best(choices: impl Iterator<Item = Vec<Room>>) -> Option<Vec<Room>> {
+    let worst = |rooms: &Vec<Room>| rooms.iter().map(|room| room.least.clone()).min();
+    let fitting = choices.filter(|rooms| worst(rooms).is_some_and(|least| least.is_positive()));
+    fitting.max_by_key(worst)
 }
 
 /// The likely measures: what an invariant states not to be negative, its parameters, and their
@@ -57,38 +76,46 @@ pub(super) fn measures(parameters: &[Term], facts: &[Fact]) -> Vec<Term> {
     let values = || parameters.iter().cloned().chain([Term::ZERO]);
     let differences = values().flat_map(|a| values().map(move |b| &a - b));
     let all = stated.chain(differences).map(|term| term.with_offset(0));
-    let mut all: Vec<Term> = all.filter(|term| !term.is_zero()).collect();
+    let mut all: Vec<Term> = all.collect();
     all.sort();
     all.dedup();
     all
 }
 
 impl Descent<'_, '_> {
-    /// The demand that leaves the deepest level most, if any leaves it something.
-    pub fn room(&self, measures: &[Term]) -> Option<Room> {
-        let frames = self.falls(&self.size)?;
-        let largest = frames.iter().max().cloned().unwrap_or(Int::ZERO);
-        let best = |demand: &dyn Fn(&Term) -> Option<Room>| {
-            let rooms = measures.iter().filter_map(demand);
-            let fitting = rooms.filter(|room| room.least.is_positive());
-            fitting.max_by_key(|room| room.least.clone())
-        };
-        best(&|measure| self.proportional(measure, &frames))
-            .or_else(|| best(&|measure| self.by_levels(measure, &largest)))
-            .or_else(|| {
-                self.inner
-                    .is_empty()
-                    .then(|| self.by_levels(&Term::ZERO, &largest))?
-            })
+    /// For each level, the demand that leaves the deepest most, if any leaves it something.
+    pub fn rooms(&self) -> Option<Vec<Room>> {
+        let sizes: Vec<Term> = self.levels.iter().map(|l| l.size.clone()).collect();
+        let frames = self.falls(&sizes)?;
+        let mut choices = vec![Vec::new()];
+        for index in 0..self.levels.len() {
+            let measures = self.falling_measures(index);
+            let longer = |choice: &Vec<Term>| {
+                let extended =
+                    |measure: &Term| [&choice[..], std::slice::from_ref(measure)].concat();
+                measures.iter().map(extended).collect::<Vec<_>>()
+            };
+            choices = choices.iter().flat_map(longer).take(MOST_CHOICES).collect();
+        }
+        best(choices.iter().filter_map(|c| self.proportional(c, &frames))).or_else(|| {
+            let [level] = &self.levels[..] else {
+                return None;
+            };
+            let largest = frames.iter().max()?;
+            let rooms = (level.measures.iter()).filter_map(|m| self.by_levels(level, m, largest));
+            best(rooms.map(|room| vec![room]))
+        })
     }
 
     fn at(&self, call: &Call, term: &Term) -> Term {
         term.substitute(self.base, call.arguments)
     }
 
-    /// For each inner call, the most by which a term falls.
-    fn falls(&self, term: &Term) -> Option<Vec<Int>> {
-        let fall = |call: &Call| call.path.greatest(&(term - self.at(call, term)));
+    /// Given a term for each level, the most by which it falls at each inner call.
+    fn falls(&self, terms: &[Term]) -> Option<Vec<Int>> {
+        let fall = |(caller, call): &(usize, Call)| {
+            (call.path).greatest(&(&terms[*caller] - self.at(call, &terms[call.callee])))
+        };
         self.inner.iter().map(fall).collect()
     }
 
@@ -96,30 +123,77 @@ impl Descent<'_, '_> {
         least(self.outermost.path, &self.at(&self.outermost, term))
     }
 
-    fn proportional(&self, measure: &Term, frames: &[Int]) -> Option<Room> {
-        let lowest = least(self.start, measure)?;
-        let mut factor = Int::ZERO;
-        for (rise, frame) in self.falls(&-measure)?.iter().zip(frames) {
-            rise.is_negative().then_some(())?;
-            factor = factor.max(frame.div_ceil(&-rise));
-        }
-        let spare = &self.size - measure * &factor;
-        let promised = self.initially(&spare)?;
-        Some(Room {
-            facts: vec![Fact::Ge(spare - &promised)],
-            least: promised + factor * lowest,
-        })
+    /// The measures of a level that are bounded below, and fall whenever it calls itself.
+    fn falling_measures(&self, index: usize) -> Vec<Term> {
+        let level = &self.levels[index];
+        let own =
+            || (self.inner.iter()).filter(|(caller, call)| [*caller, call.callee] == [index; 2]);
+        let falls = |measure: &&Term| {
+            own().all(|(_, call)| call.path.holds(&le(&(self.at(call, measure) + 1), measure)))
+                && least(level.start, measure).is_some()
+        };
+        level.measures.iter().filter(falls).cloned().collect()
     }
 
-    fn by_levels(&self, measure: &Term, frame: &Int) -> Option<Room> {
+    fn proportional(&self, measures: &[Term], frames: &[Int]) -> Option<Vec<Room>> {
+        let rises = self.falls(&Vec::from_iter(measures.iter().map(|measure| -measure)))?;
+        // One step of the measure must pay for a call from each level, since a cycle may pass all.
+        let mut costs = vec![Int::ZERO; self.levels.len()];
+        for (((caller, _), frame), rise) in self.inner.iter().zip(frames).zip(rises) {
+            let steps = if self.levels.len() == 1 {
+                -rise
+            } else {
+                Int::ONE
+            };
+            costs[*caller] = frame
+                .div_ceil(&steps.max(Int::ONE))
+                .max(costs[*caller].clone());
+        }
+        let factor = costs.iter().fold(Int::ZERO, |sum, cost| sum + cost);
+        let levels = || self.levels.iter().zip(measures);
+        let spares: Vec<Term> = levels()
+            .map(|(l, measure)| &l.size - measure * &factor)
+            .collect();
+        let promises = self.promises(&spares)?;
+        let room = |(((level, measure), spare), promised): (((&Level, _), Term), Int)| {
+            Some(Room {
+                facts: vec![Fact::Ge(spare - &promised)],
+                least: promised + &factor * least(level.start, measure)?,
+            })
+        };
+        levels().zip(spares).zip(promises).map(room).collect()
+    }
+
+    /// Given a term for each level, lower bounds that all calls keep: shortest paths from the
+    /// outermost call, unless a cycle lowers them for ever.
+    fn promises(&self, terms: &[Term]) -> Option<Vec<Int>> {
+        let (falls, root) = (self.falls(terms)?, self.outermost.callee);
+        let mut bounds = vec![None; terms.len()];
+        bounds[root] = Some(self.initially(&terms[root])?);
+        for _ in 0..terms.len() {
+            let before = bounds.clone();
+            for ((caller, call), fall) in self.inner.iter().zip(&falls) {
+                let passed = bounds[*caller].as_ref().map(|bound| bound - fall);
+                bounds[call.callee] = passed.into_iter().chain(bounds[call.callee].take()).min();
+            }
+            if bounds == before {
+                // A level that nothing calls any more may demand what it likes.
+                let unused = bounds[root].clone();
+                return bounds.into_iter().map(|b| b.or(unused.clone())).collect();
+            }
+        }
+        None
+    }
+
+    fn by_levels(&self, level: &Level, measure: &Term, frame: &Int) -> Option<Room> {
         let thresholds = self.thresholds(measure)?;
-        let mut needed = self.initially(&self.size)? - frame * thresholds.len() as i128;
-        let mut room = Room::of_at_least(&self.size, needed.clone());
+        let mut needed = self.initially(&level.size)? - frame * thresholds.len() as i128;
+        let mut room = Room::of_at_least(&level.size, needed.clone());
         for threshold in thresholds {
             needed += frame;
             let [value, size] = [Var(1), Var(2)].map(Term::var);
             let body = vec![Fact::Ge(value - threshold), Fact::Ge(-size + &needed - 1)];
-            let arguments = vec![measure.clone(), self.size.clone()];
+            let arguments = vec![measure.clone(), level.size.clone()];
             room.facts.push(Fact::Never(arguments, 0, body));
         }
         Some(room)
@@ -130,7 +204,7 @@ impl Descent<'_, '_> {
         let mut thresholds: Vec<Int> = Vec::new();
         while thresholds.len() <= MOST_LEVELS {
             let mut bounds = Vec::new();
-            for call in &self.inner {
+            for (_, call) in &self.inner {
                 let mut solver = call.path.solver.clone();
                 if let Some(previous) = thresholds.last() {
                     let goes_on = le(&previous.clone().into(), &self.at(call, measure));

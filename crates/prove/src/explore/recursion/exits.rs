@@ -123,7 +123,7 @@ impl<'a> Explorer<'a, '_> {
         block: &Block,
         leaves: Vec<Leaf<'a>>,
     ) -> Vec<Vec<Leaf<'a>>> {
-        let Some((_, outside)) = self.recursion.open.last().filter(|_| leaves.len() > 1) else {
+        let Some(body) = self.recursion.open.last().filter(|_| leaves.len() > 1) else {
             return vec![leaves];
         };
         // The exits join these soon, and relate them to arguments that no register holds any more.
@@ -131,7 +131,7 @@ impl<'a> Explorer<'a, '_> {
             .instructions
             .last()
             .and_then(|last| last.micro.as_ref());
-        if self.frames.len() == outside + 1 && last.is_some_and(returns) {
+        if self.frames.len() == body.outside + 1 && last.is_some_and(returns) {
             return leaves.into_iter().map(|leaf| vec![leaf]).collect();
         }
         let is_failure = |leaf: &Leaf, register| {

@@ -1,57 +1,57 @@
-//! Finds a contract by running its body again and again. The last round is the proof.
+//! Finds the contracts of a group by running their bodies again and again. The last round is the
+//! proof.
 //!
-//! The entry is widened until it covers the inner calls, and the exits, at first none, until they
-//! cover the paths that leave. Exits speak of the entry's parameters, so they start over whenever
-//! it changes. Meanwhile the stack is assumed to suffice; the depth is bounded at the end.
+//! The entries are widened until they cover the inner calls, and the exits, at first none, until they
+//! cover the paths that leave. Exits speak of the entries' parameters, so they start over whenever
+//! one changes. Meanwhile the stack is assumed to suffice; the depth is bounded at the end.
 
-use std::mem;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crashproof_binary::Register;
-use crashproof_logic::{Ending, Int, Name, Resource, Saying, Term, Var};
+use crashproof_logic::{Ending, Int, Name, Resource, Saying, Sketch, Term};
 
-use super::contract::{Contract, Depth, Interface, Linkage, Reentry, hand_over, preserved};
-use super::depth::{self, Call, Descent, Room};
-use super::exits::Exit;
+use super::call::{Body, Depth, Group, Reentry};
+use super::contract::{Contract, Interface, STACK_ALIGNMENT, hand_over};
+use super::depth::{self, Call, Descent, Level, Room};
+use super::member::Member;
 use super::stack::{self, Cut, Seam};
 use super::{no_contract, unwinds};
-use crate::explore::block::pair;
 use crate::explore::tree::Checkpoint;
 use crate::explore::{Explorer, Frame, Leaf, Timeout};
 use crate::flow::Registers;
-use crate::join::{Invariant, Widening};
 use crate::path::{Guard, Path, STACK, anchor};
 
-const MOST_ROUNDS: u32 = 80;
+/// For each function of a group.
+const MOST_ROUNDS: usize = 60;
 
 /// What the rounds so far have found.
 struct Draft<'a> {
-    name: Name,
+    /// The outermost call: its frame, its path with the stack cut, and the same with only what the
+    /// contracts may take.
     frame: Frame,
-    interface: Interface,
-    /// The outermost call with its stack cut, and the same with only what the contract may take.
     outermost: Checkpoint,
     scope: Path<'a>,
     cut: Cut,
-    widening: Widening,
-    entry: Rc<Invariant>,
-    exits: Vec<Exit<'a>>,
-    /// Each is narrowed at most once.
-    narrowed_entry: bool,
-    narrowed_exits: bool,
+    members: BTreeMap<u64, Member<'a>>,
     depth: Depth,
-    /// Once the depth is bounded.
-    room: Option<Room>,
 }
 
-/// One run of the body.
+/// One run of every body.
 struct Round<'a> {
-    contract: Rc<Contract<'a>>,
-    start: Path<'a>,
-    leaving: Vec<Leaf<'a>>,
-    /// The outermost call, in the scope of the contract.
+    group: Rc<Group<'a>>,
+    runs: Vec<Run<'a>>,
+    /// The outermost call, in the scope of the contracts.
     caller: Leaf<'a>,
 }
+
+struct Run<'a> {
+    function: u64,
+    start: Path<'a>,
+    leaving: Vec<Leaf<'a>>,
+}
+
+/// A contract's name, entry and exits, as the certificate tells them.
+type Header = (Name, Sketch, Vec<(Name, Sketch)>);
 
 /// A call without the free stack, and without the right to free blocks that only registers point
 /// to: the function might forget its pointer, and a join would then take the block for a leak.
@@ -71,294 +71,315 @@ fn offered<'a>(call: &Path<'a>) -> Path<'a> {
     call.continued(state)
 }
 
-/// The values with which results may be related: the arguments, and the limits of comparisons.
-/// The compared values themselves mean nothing at an exit.
-fn limits(start: &Path, guards: &[&Guard]) -> Vec<Guard> {
-    let arguments = Registers::ARGUMENTS
-        .iter()
-        .filter_map(|r| start.register(r));
-    let all = arguments.chain(guards.iter().map(|guard| &guard.limit));
-    let guard = |limit: &Term| Guard {
-        value: Term::ZERO,
-        sources: Vec::new(),
-        limit: limit.clone(),
-    };
-    all.map(guard).collect()
-}
-
-impl Draft<'_> {
-    fn base(&self) -> Var {
-        self.scope.state.next_var
+impl<'a> Draft<'a> {
+    fn member(&mut self, function: u64) -> &mut Member<'a> {
+        (self.members.get_mut(&function)).expect("only members have contracts")
     }
 
-    fn linkage(&self) -> Linkage {
-        Linkage::new(self.base().advance(self.entry.sketch.parameters))
+    fn interfaces(&self) -> BTreeMap<u64, Interface> {
+        let members = self.members.iter();
+        members
+            .map(|(function, m)| (*function, m.interface))
+            .collect()
     }
 
-    fn set_entry(&mut self, invariant: Invariant) {
-        tracing::debug!(pc = self.frame.entry, %invariant, "entry");
-        self.entry = Rc::new(invariant);
-        self.exits.clear();
-        self.narrowed_exits = false;
-        (self.depth, self.room) = (Depth::Assumed, None);
+    /// A member's contract as it now stands, and the start of its body, given the outermost call.
+    fn contract(
+        &self,
+        member: &Member<'a>,
+        outer: &Path<'a>,
+    ) -> Option<(Header, Contract, Path<'a>)> {
+        let (invariant, linkage) = (member.entry.clone()?, member.linkage(outer));
+        let stack = outer.object(STACK);
+        let half = outer
+            .range(&(&stack.stop - &stack.start))
+            .low?
+            .div_floor(&Int::new(2));
+        let room =
+            (member.room.clone()).unwrap_or_else(|| Room::of_at_least(&linkage.size(), half));
+        let entry = linkage.entry(&invariant, stack, &room);
+        let names: Vec<Name> = self.members.values().map(|member| member.name).collect();
+        let state = outer.state.enter(&outer.state.expand(&entry), &[], &names);
+        let start = outer.entered(state, &vec![Vec::new(); entry.parameters as usize]);
+        let exits: Vec<_> = member
+            .exits
+            .iter()
+            .filter_map(|e| e.sketch(&start))
+            .collect();
+        let contract = Contract {
+            name: member.name,
+            invariant,
+            room,
+            expanded: outer.state.contract(&entry, &exits),
+        };
+        Some(((member.name, entry, exits), contract, start))
     }
 }
 
 impl<'a> Explorer<'a, '_> {
     /// Runs the outermost call of a head.
-    pub(super) fn infer_contract(
+    pub(super) fn infer_contracts(
         &mut self,
         leaf: Leaf<'a>,
         frame: Frame,
         relevant_after: Registers,
     ) -> Result<Vec<Leaf<'a>>, Timeout> {
         let call = self.tree.checkpoint(leaf);
-        let interface = Interface {
-            results: relevant_after & Registers::RESULTS,
-            lent: Registers::NONE,
-        };
-        let mut current = self.draft(call, frame, interface);
-        for _ in 0..MOST_ROUNDS {
+        let others = self.recursion.heads[&frame.entry].iter();
+        let mut interfaces: BTreeMap<_, _> = others.map(|f| (*f, Interface::default())).collect();
+        interfaces.entry(frame.entry).or_default().results = relevant_after & Registers::RESULTS;
+        let mut current = self.draft(call, frame, &interfaces);
+        for _ in 0..MOST_ROUNDS * interfaces.len() {
             let Some(draft) = &mut current else { break };
-            let Some(mut round) = self.run_body(draft)? else {
+            let Some(mut round) = self.run_bodies(draft)? else {
                 break;
             };
-            let interface = self.wanted_interface(draft);
-            if interface != draft.interface {
-                current = self.draft(call, frame, interface);
+            let wanted = self.wanted_interfaces(draft);
+            if wanted != round.group.interfaces {
+                current = self.draft(call, frame, &wanted);
                 continue;
             }
-            if self.widen_entry(draft, &round) {
-                continue;
-            }
-            let Some(jumps) = self.fit_exits(draft, &mut round) else {
+            let Some(jumps) = self.settle(draft, &mut round) else {
                 continue;
             };
-            if !mem::replace(&mut draft.narrowed_entry, true) && self.narrow_entry(draft) {
-                continue;
-            }
-            let Some(arguments) = round.contract.admit(&mut round.caller.path) else {
+            let contract = &round.group.contracts[&frame.entry];
+            let Some(arguments) = contract.admit(&draft.scope, &mut round.caller.path) else {
                 break;
             };
             if draft.depth == Depth::Assumed {
                 self.bound_depth(draft, &round, &arguments);
                 continue;
             }
-            for (leaf, jump) in round.leaving.into_iter().zip(jumps) {
+            let leaving = round.runs.into_iter().flat_map(|run| run.leaving);
+            for (leaf, jump) in leaving.zip(jumps) {
                 self.tree.finish(leaf, jump);
             }
-            let mend = |path: &mut Path| draft.cut.mend(path);
-            return Ok(self.invoke(&round.contract, round.caller, arguments, frame.site, mend));
+            let (callee, mend) = ((contract, draft.depth), |path: &mut Path| {
+                draft.cut.mend(path)
+            });
+            return Ok(self.invoke(callee, round.caller, arguments, frame.site, mend));
         }
         let leaf = self.tree.resume(call);
         self.give_up_at(leaf, frame.site, no_contract());
         Ok(Vec::new())
     }
 
-    /// A contract that serves only the outermost call.
-    fn draft(&mut self, call: Checkpoint, frame: Frame, interface: Interface) -> Option<Draft<'a>> {
+    /// Contracts that serve only the outermost call.
+    fn draft(
+        &mut self,
+        call: Checkpoint,
+        frame: Frame,
+        interfaces: &BTreeMap<u64, Interface>,
+    ) -> Option<Draft<'a>> {
         let mut leaf = self.tree.resume(call);
-        let cut = hand_over(&mut leaf.path, interface.lent)?;
+        let cut = hand_over(&mut leaf.path, interfaces[&frame.entry].lent)?;
         let scope = offered(&leaf.path);
-        let (mut widening, relevant) = (Widening::default(), self.inputs(frame, interface));
-        let entry = widening.next(&scope, None, (&[&scope], &[]), &[], relevant);
+        let members = interfaces.iter().map(|(f, i)| (*f, self.member(*f, *i)));
+        let mut members: BTreeMap<_, _> = members.collect();
+        members.get_mut(&frame.entry)?.widen(&scope, &[&scope], &[]);
         Some(Draft {
-            name: self.fresh_name(),
             frame,
-            interface,
             outermost: self.tree.checkpoint(leaf),
             scope,
             cut,
-            widening,
-            entry: Rc::new(entry),
-            exits: Vec::new(),
-            narrowed_entry: false,
-            narrowed_exits: false,
+            members,
             depth: Depth::Assumed,
-            room: None,
         })
     }
 
-    /// The registers of which the entry's invariant speaks.
-    fn inputs(&mut self, frame: Frame, interface: Interface) -> Registers {
-        let function = self.flow.function(frame.entry, interface.outputs());
-        let first = function.position(frame.entry);
-        let relevant = function
-            .block(first.expect("an entry starts a block"))
-            .relevant;
-        relevant - preserved() - Registers::one(Register::STACK) - Registers::one(Register::LINK)
-    }
-
-    /// Undoes the previous round, defines the contract as it now stands, and runs its body.
-    fn run_body(&mut self, draft: &Draft<'a>) -> Result<Option<Round<'a>>, Timeout> {
+    /// Undoes the previous round, defines the contracts as they now stand, and runs their bodies.
+    fn run_bodies(&mut self, draft: &Draft<'a>) -> Result<Option<Round<'a>>, Timeout> {
         let leaf = self.tree.resume(draft.outermost);
-        let (outer, linkage) = (&leaf.path, draft.linkage());
-        let stack = outer.object(STACK);
-        let Some(size) = outer.range(&(&stack.stop - &stack.start)).low else {
-            return Ok(None);
-        };
-        let assumed = || Room::of_at_least(&linkage.size(), size.div_floor(&Int::new(2)));
-        let room = draft.room.clone().unwrap_or_else(assumed);
-
-        let entry = linkage.entry(&draft.entry, stack, &room);
-        let state = (outer.state).enter(&outer.state.expand(&entry), &[], &[draft.name]);
-        let start = outer.entered(state, &vec![Vec::new(); entry.parameters as usize]);
-        let exits: Vec<_> = (draft.exits.iter().filter_map(|e| e.sketch(&start))).collect();
-        let contract = Rc::new(Contract {
-            name: draft.name,
-            function: draft.frame.entry,
-            scope: draft.scope.clone(),
-            invariant: Rc::clone(&draft.entry),
-            seam: Seam {
-                deep: outer.free_slots(1)[0],
-                point: &linkage.top - &room.least + room.least.mod_floor(&Int::new(16)),
-            },
-            room,
-            lent: draft.interface.lent,
-            depth: draft.depth,
-            expanded: outer.state.contract(&entry, &exits),
-        });
-
-        let (name, paths) = (draft.name, vec![start.clone(), outer.clone()]);
-        let [mut body, caller] = pair(self.tree.fork(leaf, paths, move |scripts| {
-            let [body, rest] = pair(scripts);
-            Ending::Contracts(vec![(name, entry, exits, body)], rest)
-        }));
-        if contract.seam.open(&mut body.path).is_none() {
+        let (mut headers, mut contracts, mut paths) = (Vec::new(), BTreeMap::new(), Vec::new());
+        for (function, member) in &draft.members {
+            if let Some((header, contract, start)) = draft.contract(member, &leaf.path) {
+                headers.push(header);
+                contracts.insert(*function, contract);
+                paths.push(start);
+            }
+        }
+        if !contracts.contains_key(&draft.frame.entry) {
             return Ok(None);
         }
-        let open = (Rc::clone(&contract), self.frames.len());
-        self.recursion.open.push(open);
-        let leaving = self.follow(body, draft.frame, draft.interface.outputs());
-        self.recursion.open.pop();
-        let leaving = leaving?.into_iter();
-        let leaving = leaving.filter_map(|leaf| self.returning(draft, &contract, leaf));
-        let leaving = leaving.collect();
+        let group = Rc::new(Group {
+            root: draft.frame.entry,
+            scope: draft.scope.clone(),
+            depth: draft.depth,
+            interfaces: draft.interfaces(),
+            contracts,
+        });
+        paths.push(leaf.path.clone());
+        let mut bodies = self.tree.fork(leaf, paths, |mut scripts| {
+            let rest = scripts.pop().expect("the caller comes last");
+            let group = headers.into_iter().zip(scripts);
+            let group = group.map(|((name, entry, exits), body)| (name, entry, exits, body));
+            Ending::Contracts(group.collect(), rest)
+        });
+        let caller = bodies.pop().expect("the caller comes last");
+        let mut runs = Vec::new();
+        for ((&function, contract), leaf) in group.contracts.iter().zip(bodies) {
+            let least = &contract.room.least;
+            let window = least - least.mod_floor(&Int::new(STACK_ALIGNMENT));
+            let body = Body {
+                group: Rc::clone(&group),
+                function,
+                seam: Seam {
+                    deep: caller.path.free_slots(1)[0],
+                    point: draft.members[&function].linkage(&draft.scope).top - window,
+                },
+                outside: self.frames.len(),
+            };
+            runs.push(self.run_body(draft, body, leaf)?);
+        }
         Ok(Some(Round {
-            contract,
-            start,
-            leaving,
+            group,
+            runs,
             caller,
         }))
     }
 
-    /// Puts a path that has left the body into the shape of an exit.
-    fn returning(
+    /// The paths that leave are put into the shape of an exit.
+    fn run_body(
         &mut self,
         draft: &Draft,
-        contract: &Contract,
+        body: Body<'a>,
         mut leaf: Leaf<'a>,
-    ) -> Option<Leaf<'a>> {
-        let (path, owned) = (&mut leaf.path, &contract.expanded.head.entry.owned);
-        let is_returned = |slot| owned.iter().any(|(other, _)| *other == slot);
-        let gap = if path.state.pc != draft.linkage().back {
-            unwinds()
-        } else if (contract
-            .seam
-            .close(path)
-            .and_then(|()| stack::tidy(path, is_returned)))
-        .is_none()
-        {
-            no_contract()
-        } else {
-            return Some(leaf);
+    ) -> Result<Run<'a>, Timeout> {
+        let (entry, site, seam) = (body.function, draft.frame.site, body.seam.clone());
+        let member = &draft.members[&entry];
+        let mut run = Run {
+            function: entry,
+            start: leaf.path.clone(),
+            leaving: Vec::new(),
         };
-        self.give_up_at(leaf, draft.frame.site, gap);
-        None
+        if seam.open(&mut leaf.path).is_none() {
+            self.give_up_at(leaf, site, no_contract());
+            return Ok(run);
+        }
+        self.recursion.open.push(body);
+        let leaving = self.follow(leaf, Frame { entry, site }, member.interface.outputs());
+        self.recursion.open.pop();
+        let is_returned = |slot| run.start.state.resource(slot).is_some();
+        let tidy = |path: &mut Path| {
+            seam.close(path)
+                .and_then(|()| stack::tidy(path, is_returned))
+        };
+        for mut leaf in leaving? {
+            if leaf.path.state.pc != member.linkage(&draft.scope).back {
+                self.give_up_at(leaf, site, unwinds());
+            } else if tidy(&mut leaf.path).is_none() {
+                self.give_up_at(leaf, site, no_contract());
+            } else {
+                run.leaving.push(leaf);
+            }
+        }
+        Ok(run)
     }
 
     fn inner_calls(&self, draft: &Draft) -> Vec<(&Reentry, &Path<'a>)> {
         let all = self.tree.reentries_since(draft.outermost);
-        all.filter(|(call, _)| call.contract == draft.name)
+        all.filter(|(call, _)| call.root == draft.frame.entry)
             .collect()
     }
 
-    fn guards<'s>(&'s self, draft: &Draft, round: &'s Round) -> Vec<&'s Guard> {
-        let unfinished = round.leaving.iter().map(|leaf| &leaf.path.trace);
+    fn wanted_interfaces(&self, draft: &Draft) -> BTreeMap<u64, Interface> {
+        let mut interfaces = draft.interfaces();
+        for (call, _) in self.inner_calls(draft) {
+            let all = interfaces.entry(call.callee).or_default();
+            all.results = all.results | call.wants.results;
+            all.lent = all.lent | (call.wants.lent & draft.members[&call.callee].inputs);
+        }
+        interfaces
+    }
+
+    /// Gives the jump of each leaving path if all invariants can stay, and else changes some.
+    fn settle(&mut self, draft: &mut Draft<'a>, round: &mut Round<'a>) -> Option<Vec<Ending>> {
+        let leaving = round.runs.iter().flat_map(|run| &run.leaving);
+        let unfinished = leaving.map(|leaf| &leaf.path.trace);
         let traces = self.tree.traces_since(draft.outermost).chain(unfinished);
-        traces.flat_map(|trace| &trace.guards).collect()
+        let guards: Vec<Guard> = traces.flat_map(|trace| trace.guards.clone()).collect();
+        let guards = Vec::from_iter(&guards);
+        self.keep_entries(draft, |member, scope, calls, are_covered| {
+            (!are_covered)
+                .then(|| member.widen(scope, calls, &guards))
+                .is_some()
+        })?;
+        let fit = |run: &mut Run<'a>| {
+            self.fit_exits(
+                draft.member(run.function),
+                &run.start,
+                &mut run.leaving,
+                &guards,
+            )
+        };
+        let jumps: Vec<_> = round.runs.iter_mut().map(fit).collect();
+        let jumps: Vec<_> = jumps.into_iter().collect::<Option<_>>()?;
+        self.keep_entries(draft, |member, scope, calls, _| member.narrow(scope, calls))?;
+        Some(jumps.into_iter().flatten().collect())
     }
 
-    fn wanted_interface(&mut self, draft: &Draft) -> Interface {
-        let inputs = self.inputs(draft.frame, draft.interface);
-        let calls = self.inner_calls(draft).into_iter();
-        calls.fold(draft.interface, |all, (call, _)| Interface {
-            results: all.results | call.wants.results,
-            lent: all.lent | (call.wants.lent & inputs),
-        })
-    }
-
-    /// Gives whether the entry had to change to serve the inner calls.
-    fn widen_entry(&mut self, draft: &mut Draft<'a>, round: &Round<'a>) -> bool {
-        let relevant = self.inputs(draft.frame, draft.interface);
-        let calls = self.inner_calls(draft);
-        if calls.iter().all(|(call, _)| call.arguments.is_some()) {
-            return false;
+    /// Offers each member its calls, and whether its entry covers them. Fails if `changes` says of
+    /// any that it has changed its entry.
+    fn keep_entries(
+        &self,
+        draft: &mut Draft<'a>,
+        changes: impl Fn(&mut Member<'a>, &Path<'a>, &[&Path<'a>], bool) -> bool,
+    ) -> Option<()> {
+        let (calls, mut has_changed) = (self.inner_calls(draft), false);
+        for (function, member) in &mut draft.members {
+            let own = || calls.iter().filter(|(call, _)| call.callee == *function);
+            let outermost = (*function == draft.frame.entry).then_some(&draft.scope);
+            let paths: Vec<&Path> = outermost.into_iter().chain(own().map(|c| c.1)).collect();
+            let are_covered = own().all(|(call, _)| call.arguments.is_some());
+            has_changed |= changes(member, &draft.scope, &paths, are_covered);
         }
-        let later: Vec<&Path> = calls.iter().map(|call| call.1).collect();
-        let (scope, guards) = (&draft.scope, self.guards(draft, round));
-        let earlier = [scope, &draft.entry.enter(scope, &[])];
-        let (previous, paths) = (Some(&*draft.entry), (&earlier[..], &later[..]));
-        let wider = (draft.widening).next(scope, previous, paths, &guards, relevant);
-        draft.set_entry(wider);
-        true
-    }
-
-    fn narrow_entry(&self, draft: &mut Draft<'a>) -> bool {
-        let inner = self.inner_calls(draft).into_iter().map(|(_, path)| path);
-        let paths: Vec<&Path> = inner.chain([&draft.scope]).collect();
-        let tighter = draft.widening.narrowed(&draft.scope, &draft.entry, &paths);
-        tighter.map(|entry| draft.set_entry(entry)).is_some()
-    }
-
-    /// Gives the jump of each leaving path if the exits can stay as they are, and else changes them.
-    fn fit_exits(&mut self, draft: &mut Draft<'a>, round: &mut Round<'a>) -> Option<Vec<Ending>> {
-        let (start, outputs) = (&round.start, draft.interface.outputs());
-        let (mut owners, mut jumps) = (Vec::new(), Vec::new());
-        for leaf in &mut round.leaving {
-            let owner = self.exit_for(&mut draft.exits, leaf, outputs);
-            jumps.push(draft.exits[owner].jump(start, &mut leaf.path));
-            owners.push(owner);
+        if has_changed {
+            (draft.members.values_mut()).for_each(Member::forget_consequences);
+            draft.depth = Depth::Assumed;
         }
-        let is_stable = jumps.iter().all(Option::is_some);
-        if is_stable && mem::replace(&mut draft.narrowed_exits, true) {
-            return jumps.into_iter().collect();
-        }
-        let limits = limits(start, &self.guards(draft, round));
-        let mut has_changed = !is_stable;
-        for (index, exit) in draft.exits.iter_mut().enumerate() {
-            let own = || (0..owners.len()).filter(|leaf| owners[*leaf] == index);
-            let paths: Vec<&Path> = own().map(|leaf| &round.leaving[leaf].path).collect();
-            if is_stable {
-                has_changed |= exit.narrow(start, &paths);
-            } else if own().any(|leaf| jumps[leaf].is_none()) {
-                exit.widen(start, &paths, &Vec::from_iter(&limits));
-            }
-        }
-        jumps
-            .into_iter()
-            .collect::<Option<_>>()
-            .filter(|_| !has_changed)
+        (!has_changed).then_some(())
     }
 
     fn bound_depth(&self, draft: &mut Draft<'a>, round: &Round<'a>, arguments: &[Term]) {
-        let calls = self.inner_calls(draft).into_iter();
-        let inner = calls.filter_map(|(call, path)| {
-            let arguments = call.arguments.as_deref()?;
-            Some(Call { path, arguments })
+        let (base, runs) = (draft.scope.state.next_var, &round.runs);
+        let index = |function| runs.iter().position(|run| run.function == function);
+        let levels = runs.iter().map(|run| {
+            let sketch = &round.group.contracts[&run.function].invariant.sketch;
+            Level {
+                start: &run.start,
+                size: draft.members[&run.function].linkage(&draft.scope).size(),
+                measures: depth::measures(&base.fresh_terms(sketch.parameters), &sketch.facts),
+            }
         });
-        let path = &round.caller.path;
+        let inner = self
+            .inner_calls(draft)
+            .into_iter()
+            .filter_map(|(call, path)| {
+                let (callee, arguments) = (index(call.callee)?, call.arguments.as_deref()?);
+                Some((
+                    index(call.caller)?,
+                    Call {
+                        callee,
+                        path,
+                        arguments,
+                    },
+                ))
+            });
         let descent = Descent {
-            start: &round.start,
-            base: draft.base(),
-            size: draft.linkage().size(),
-            outermost: Call { path, arguments },
+            base,
+            levels: levels.collect(),
+            outermost: Call {
+                callee: index(draft.frame.entry).expect("the root has a contract"),
+                path: &round.caller.path,
+                arguments,
+            },
             inner: inner.collect(),
         };
-        let sketch = &draft.entry.sketch;
-        let parameters = draft.base().fresh_terms(sketch.parameters);
-        draft.room = descent.room(&depth::measures(&parameters, &sketch.facts));
-        draft.depth = (draft.room.as_ref()).map_or(Depth::Unbounded, |_| Depth::Bounded);
-        tracing::debug!(demand = ?draft.room.as_ref().map(|room| &room.facts), "depth");
+        let rooms = descent.rooms();
+        draft.depth = rooms.as_ref().map_or(Depth::Unbounded, |_| Depth::Bounded);
+        for (run, room) in runs.iter().zip(rooms.unwrap_or_default()) {
+            tracing::debug!(function = run.function, ?room.facts, "depth");
+            draft.member(run.function).room = Some(room);
+        }
     }
 }

@@ -1,34 +1,35 @@
-//! Recursion. One that ends by itself within a few levels is followed in context. For any other,
-//! one function through which all its cycles pass becomes a *head*, and the search starts over.
+//! Recursion. One that ends by itself within a few levels is followed in context. In any other, the
+//! function that came round becomes a *head*, and the search starts over.
 //!
-//! The outermost call of a head defines a contract for it, which the calls inside use.
+//! The outermost call of a head defines a contract for it, which the calls inside use. Other
+//! functions on its cycles are still followed in context, unless they are heads too: heads that call
+//! each other form a *group*, whose contracts are defined together.
 
+mod call;
 mod contract;
 mod depth;
 mod exits;
 mod infer;
+mod member;
 mod stack;
 
-use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Explorer, Frame, Leaf, Timeout};
 use crate::flow::Registers;
 use crate::path::Gap;
-use contract::Contract;
-pub(super) use contract::Reentry;
+use call::Body;
+pub(super) use call::Reentry;
 
 /// A function is followed in context into so many calls of itself.
 const MOST_REENTRIES: usize = 2;
 
 #[derive(Default)]
 pub(super) struct Recursion<'a> {
-    heads: BTreeSet<u64>,
-    /// Former heads, which some cycle was found to avoid.
-    deposed: BTreeSet<u64>,
-    /// The contracts whose bodies enclose the current block, each with the number of frames
-    /// outside it.
-    open: Vec<(Rc<Contract<'a>>, usize)>,
+    /// Each head, with the others in the group that its outermost call defines.
+    heads: BTreeMap<u64, BTreeSet<u64>>,
+    /// The bodies of contracts that enclose the current block.
+    open: Vec<Body<'a>>,
     /// The heads have changed, so the current search is void.
     pub must_restart: bool,
 }
@@ -44,13 +45,6 @@ fn unbounded() -> Gap {
     gap(
         "this recursion may overflow the stack",
         "a bound on its depth with which all its frames fit in the stack",
-    )
-}
-
-fn entangled() -> Gap {
-    gap(
-        "this recursion is not understood",
-        "one function through which all its cycles pass",
     )
 }
 
@@ -76,27 +70,28 @@ impl<'a> Explorer<'a, '_> {
         frame: Frame,
         relevant_after: Registers,
     ) -> Result<Vec<Leaf<'a>>, Timeout> {
-        let Frame { entry, site } = frame;
-        let recursion = &mut self.recursion;
-        let innermost = recursion.open.last().cloned();
-        if let Some((contract, _)) = innermost.as_ref().filter(|(c, _)| c.function == entry) {
-            return Ok(self.reenter(contract, leaf, site, relevant_after));
+        let (entry, Recursion { heads, open, .. }) = (frame.entry, &mut self.recursion);
+        let defining = open.iter().position(|body| body.group.has(entry));
+        let inside = &self.frames[open.last().map_or(0, |body| body.outside)..];
+        match defining.map(|index| &open[index..]) {
+            Some([body]) => {
+                let body = body.clone();
+                return Ok(self.reenter(&body, leaf, frame, relevant_after));
+            }
+            // What seemed to be recursions of their own lie on a cycle with this one.
+            Some([outer, inner @ ..]) => {
+                let group = heads.entry(outer.group.root).or_default();
+                group.extend(inner.iter().map(|body| body.group.root));
+            }
+            _ if heads.contains_key(&entry) => {
+                return self.infer_contracts(leaf, frame, relevant_after);
+            }
+            _ if inside.iter().filter(|f| f.entry == entry).count() <= MOST_REENTRIES => {
+                return self.follow(leaf, frame, relevant_after);
+            }
+            _ => _ = heads.insert(entry, BTreeSet::new()),
         }
-        let inside = &self.frames[innermost.map_or(0, |(_, outside)| outside)..];
-        if recursion.open.iter().any(|(c, _)| c.function == entry) {
-            // The inner head lies on a cycle through this one, and on one that avoids it.
-            recursion.heads.remove(&entry);
-            recursion.deposed.insert(entry);
-            recursion.must_restart = true;
-        } else if recursion.heads.contains(&entry) {
-            return self.infer_contract(leaf, frame, relevant_after);
-        } else if inside.iter().filter(|f| f.entry == entry).count() <= MOST_REENTRIES {
-            return self.follow(leaf, frame, relevant_after);
-        } else if !recursion.deposed.contains(&entry) {
-            recursion.heads.insert(entry);
-            recursion.must_restart = true;
-        }
-        self.give_up_at(leaf, site, entangled());
+        self.recursion.must_restart = true;
         Ok(Vec::new())
     }
 }

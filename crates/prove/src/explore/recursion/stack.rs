@@ -22,6 +22,7 @@ fn reshape(path: &mut Path, rule: Reshape, takes: &[Slot], puts: &[Slot]) -> Opt
 }
 
 /// How a contract's body divides the free stack.
+#[derive(Clone)]
 pub(super) struct Seam {
     /// The slot of the part below `point`.
     pub deep: Slot,
@@ -37,6 +38,10 @@ impl Seam {
     pub fn close(&self, path: &mut Path) -> Option<()> {
         reshape(path, Reshape::Merge, &[self.deep, STACK], &[STACK])
     }
+}
+
+pub(super) fn loan_slot(register: Register) -> Slot {
+    Slot(LOANS + u32::from(register.0))
 }
 
 /// The ends of the variable in an object to which a register points.
@@ -89,7 +94,7 @@ impl Cut {
             // Of two arguments that point to one variable, the first takes it.
             if let Some(ends) = variable(path, frames, register).filter(|_| lent.contains(register))
             {
-                cut.lend(path, Slot(LOANS + u32::from(register.0)), ends)?;
+                cut.lend(path, loan_slot(register), ends)?;
             }
         }
         Some(cut)
