@@ -102,13 +102,6 @@ impl Gap {
         )
     }
 
-    pub fn recursion() -> Self {
-        gap(
-            "this recursion may overflow the stack",
-            "a bound on its depth, which is not inferred",
-        )
-    }
-
     pub fn no_invariant() -> Self {
         gap(
             "no invariant was found for this loop",
