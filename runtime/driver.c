@@ -2,9 +2,9 @@
 // Nothing that Linux put on the first stack is read, so the proof need not describe it.
 #include <elf.h>
 #include <stdint.h>
-#include <sys/syscall.h>
 
 #include "core.h"
+#include "linux.h"
 
 enum { INPUT_LIMIT = 1 << 26, HEAD_SIZE = (1 << 16) - 1, PAGE_SIZE = 4096 };
 enum status { HARNESS_RETURNED = 0, SET_UP_REFUSED = 71 };
@@ -23,20 +23,10 @@ static inline _Noreturn void leave(enum status status) {
   __builtin_unreachable();
 }
 
-// Gives a count, or a negative error number.
-static inline long read_input(uint8_t *to, size_t room) {
-  register long a0 __asm__("a0") = 0;
-  register uint8_t *a1 __asm__("a1") = to;
-  register size_t a2 __asm__("a2") = room;
-  register long a7 __asm__("a7") = SYS_read;
-  __asm__ volatile("ecall" : "+r"(a0) : "r"(a1), "r"(a2), "r"(a7) : "memory");
-  return a0;
-}
-
 // Reads on after the first `size` bytes until the input or the room ends. Gives the new size.
 static inline size_t read_on(uint8_t *block, size_t size, size_t room) {
   long count;
-  while ((count = read_input(block + size, room - size)) > 0) size += (size_t)count;
+  while ((count = transfer(SYS_read, 0, block + size, room - size)) > 0) size += (size_t)count;
   if (count < 0) leave(SET_UP_REFUSED);
   return size;
 }

@@ -1,18 +1,36 @@
-// The C allocator, on the core's blocks. It never returns null for want of memory: the core ends
-// the run when the budget is spent. Impossible requests trap, as in AddressSanitizer.
+// The C allocator, on the core's blocks. By default it never returns null for want of memory: the
+// core ends the run when the budget is spent. Impossible requests trap, as in AddressSanitizer.
+#include <errno.h>
 #include <malloc.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
 #include "core.h"
+#include "linux.h"
+
+#ifndef MAY_FAIL
+#define MAY_FAIL 0
+#endif
+
+#define LARGEST_REQUEST ((size_t)1 << 40)
+
+// A theorem covers every answer of Linux. So a write of no bytes, which Linux may refuse at any
+// time, makes it cover every choice of the allocations that fail.
+static inline bool fails(size_t size) {
+  if (!MAY_FAIL || (size <= LARGEST_REQUEST && transfer(SYS_write, 2, "", 0) >= 0)) return false;
+  errno = ENOMEM;
+  return true;
+}
 
 static size_t product(size_t count, size_t size) {
   size_t total;
-  if (__builtin_mul_overflow(count, size, &total)) __builtin_trap();
-  return total;
+  if (!__builtin_mul_overflow(count, size, &total)) return total;
+  if (MAY_FAIL) return SIZE_MAX;
+  __builtin_trap();
 }
 
-void *malloc(size_t size) { return __crashproof_allocate(size); }
+void *malloc(size_t size) { return fails(size) ? NULL : __crashproof_allocate(size); }
 
 void free(void *block) {
   if (block) __crashproof_release(block);
@@ -20,14 +38,15 @@ void free(void *block) {
 
 void *calloc(size_t count, size_t size) {
   size_t total = product(count, size);
-  return __crashproof_fill(__crashproof_allocate(total), 0, total);
+  return fails(total) ? NULL : __crashproof_fill(__crashproof_allocate(total), 0, total);
 }
 
 // Always moves the block, so that every stale pointer is seen.
 void *realloc(void *block, size_t size) {
-  if (!block) return __crashproof_allocate(size);
+  if (!block) return malloc(size);
   void *moved = NULL;
   if (size) {
+    if (fails(size)) return NULL;
     size_t old_size = __crashproof_measure(block);
     moved = __crashproof_copy(__crashproof_allocate(size), block, old_size < size ? old_size : size);
   }
@@ -45,6 +64,7 @@ size_t malloc_usable_size(void *block) { return block ? __crashproof_measure(blo
 // another, so a filler of the right size moves the next one to any alignment.
 void *memalign(size_t alignment, size_t size) {
   if (alignment == 0 || alignment & (alignment - 1)) __builtin_trap();
+  if (fails(size)) return NULL;
   for (;;) {
     void *block = __crashproof_allocate(size);
     if (((uintptr_t)block & (alignment - 1)) == 0) return block;
@@ -66,7 +86,9 @@ void *aligned_alloc(size_t alignment, size_t size) {
 
 int posix_memalign(void **block, size_t alignment, size_t size) {
   if (alignment < sizeof(void *)) __builtin_trap();
-  *block = memalign(alignment, size);
+  void *aligned = memalign(alignment, size);
+  if (MAY_FAIL && !aligned) return ENOMEM;
+  *block = aligned;
   return 0;
 }
 

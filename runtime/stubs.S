@@ -70,11 +70,3 @@ end \name
 nothing __asan_init
 // Of the calls that do not return, only `longjmp` goes on, and it clears the frames that it skips.
 nothing __asan_handle_no_return
-
-// A fuzzer counts every way to end the process as a crash. Each has its own trap, so that reports
-// can name it.
-.irp name, abort, exit, _exit, _Exit, quick_exit, __assert_fail
-function \name
-  unimp
-end \name
-.endr

@@ -40,6 +40,9 @@ const VISIBLE_BUGS: &[&str] = &[
     "-fsanitize-trap=array-bounds,integer-divide-by-zero",
 ];
 
+/// Each check is a trap, so UndefinedBehaviorSanitizer needs no runtime.
+const UNDEFINED_BEHAVIOUR: &[&str] = &["-fsanitize=undefined", "-fsanitize-trap=undefined"];
+
 /// Reports name files as the user did, and each trap keeps the line of its own check.
 const SOURCE_LINES: &[&str] = &[
     "-fdebug-compilation-dir=.",
@@ -133,7 +136,13 @@ fn sanitizer() -> impl Iterator<Item = String> {
 
 pub fn for_program(request: &Request) -> Vec<String> {
     let mut flags = common(request.level);
-    flags.extend(words(VISIBLE_BUGS).chain(sanitizer()));
+    flags.extend(words(VISIBLE_BUGS));
+    if request.checks.sanitizers.address {
+        flags.extend(sanitizer());
+    }
+    if request.checks.sanitizers.undefined {
+        flags.extend(words(UNDEFINED_BEHAVIOUR));
+    }
     flags.extend(words(SOURCE_LINES));
     flags.extend(request.definitions.iter().map(|d| format!("-D{d}")));
     flags

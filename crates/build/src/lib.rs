@@ -4,6 +4,7 @@
 //! Each source is first made self-contained by expanding its `#include`s, and the program is
 //! compiled from those copies. So what a bundle keeps is exactly what was compiled.
 
+mod checks;
 mod flags;
 mod runtime;
 mod source;
@@ -14,7 +15,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crashproof_cache::{At, FileError};
+use rayon::prelude::*;
 
+pub use checks::{Checks, Sanitizers};
 pub use flags::Level;
 pub use source::{ArchitectureTest, Source, lines};
 pub use zig::{VERSION as ZIG_VERSION, Zig};
@@ -29,6 +32,7 @@ pub struct Request {
     /// Each is `NAME` or `NAME=VALUE`.
     pub definitions: Vec<String>,
     pub level: Level,
+    pub checks: Checks,
 }
 
 #[derive(Debug)]
@@ -80,13 +84,13 @@ impl Error {
 /// A compiler, with the runtime and the C library ready.
 pub struct Toolchain {
     zig: Zig,
-    runtime: Vec<PathBuf>,
+    runtime: PathBuf,
 }
 
 impl Toolchain {
     /// Compiles the runtime and musl, unless the cache has them. Calls `announce` if it has not.
     pub fn prepare(zig: Zig, announce: impl FnOnce()) -> Result<Toolchain, Error> {
-        let runtime = runtime::objects(&zig, announce)?;
+        let runtime = runtime::prepare(&zig, announce)?;
         Ok(Toolchain { zig, runtime })
     }
 
@@ -96,14 +100,16 @@ impl Toolchain {
         let folder = scratch.path();
         let flags = flags::for_program(request);
 
-        let mut sources = Vec::new();
-        let mut objects = self.runtime.clone();
-        for (index, file) in request.files.iter().enumerate() {
+        let compile = |(index, file): (usize, &PathBuf)| {
             let source = Source::expand(&self.zig, request, &flags, file, index, folder)?;
             let what = file.display().to_string();
-            objects.push(self.zig.compile(folder, &source.name, &flags, &what)?);
-            sources.push(source);
-        }
+            let object = self.zig.compile(folder, &source.name, &flags, &what)?;
+            Ok((source, object))
+        };
+        // Collected in two steps, so that the error is always that of the first faulty file.
+        let compiled: Vec<_> = request.files.par_iter().enumerate().map(compile).collect();
+        let (sources, own): (_, Vec<_>) = compiled.into_iter().collect::<Result<_, Error>>()?;
+        let objects = [runtime::objects(&self.runtime, request.checks), own].concat();
 
         let program = self.zig.link(folder, &objects)?;
         let debug = fs::read(&program).at(&program)?;

@@ -4,20 +4,25 @@ use std::path::{Path, PathBuf};
 
 use crashproof_cache::{Entry, Key, write};
 
-use crate::{Error, Zig, flags, zig};
+use crate::{Checks, Error, Zig, flags, zig};
+use Role::{Allocator, Exit, Included, Instrumented, Plain};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Included,
     Plain,
     Instrumented,
+    /// Linked only if `malloc_may_fail` has this value.
+    Allocator(bool),
+    /// Linked only if `allow_exit` has this value.
+    Exit(bool),
 }
 
 macro_rules! file {
-    ($name:literal, $role:ident) => {
+    ($name:literal, $role:expr) => {
         (
             concat!("runtime/", $name),
-            Role::$role,
+            $role,
             include_str!(concat!("../../../runtime/", $name)),
         )
     };
@@ -26,13 +31,17 @@ macro_rules! file {
 const FILES: &[(&str, Role, &str)] = &[
     file!("core/core.S", Included),
     file!("core.h", Included),
+    file!("linux.h", Included),
     file!("function.inc", Included),
     file!("start.S", Plain),
     file!("stubs.S", Plain),
     file!("jump.S", Plain),
     file!("driver.c", Plain),
     file!("redzones.c", Plain),
-    file!("malloc.c", Plain),
+    file!("malloc.c", Allocator(false)),
+    file!("malloc_may_fail.c", Allocator(true)),
+    file!("exit.S", Exit(false)),
+    file!("exit_allowed.S", Exit(true)),
     file!("string.c", Instrumented),
 ];
 
@@ -40,30 +49,43 @@ const EMPTY_HARNESS: &str = "int LLVMFuzzerTestOneInput(void) { return 0; }\n";
 
 fn units() -> impl Iterator<Item = (&'static str, Role)> {
     let all = FILES.iter().map(|&(name, role, _)| (name, role));
-    all.filter(|&(_, role)| role != Role::Included)
+    all.filter(|&(_, role)| role != Included)
 }
 
-/// The runtime's object files.
-pub fn objects(zig: &Zig, announce: impl FnOnce()) -> Result<Vec<PathBuf>, Error> {
+/// The object files to link, in the folder of the compiled runtime.
+pub fn objects(folder: &Path, checks: Checks) -> Vec<PathBuf> {
+    let wanted = units().filter(|&(_, role)| match role {
+        Allocator(may_fail) => may_fail == checks.malloc_may_fail,
+        Exit(allowed) => allowed == checks.allow_exit,
+        _ => true,
+    });
+    wanted.map(|(name, _)| zig::object(folder, name)).collect()
+}
+
+/// The folder of the compiled runtime.
+pub fn prepare(zig: &Zig, announce: impl FnOnce()) -> Result<PathBuf, Error> {
     let flags = flags::for_runtime(true).join(" ");
     let texts = FILES.iter().flat_map(|&(name, _, text)| [name, text]);
     let entry = Entry::new("runtime", &Key::of(texts.chain([zig::VERSION, &flags])));
     if !entry.exists() {
         announce();
     }
-    let folder = entry.ensure(|draft| compile(zig, draft))?;
-    Ok(units().map(|(name, _)| zig::object(folder, name)).collect())
+    Ok(entry.ensure(|draft| compile(zig, draft))?.to_owned())
 }
 
 fn compile(zig: &Zig, folder: &Path) -> Result<(), Error> {
     for (name, _, text) in FILES {
         write(&folder.join(name), text)?;
     }
-    let mut objects = Vec::new();
     for (name, role) in units() {
-        let flags = flags::for_runtime(role == Role::Instrumented);
-        objects.push(zig.compile(folder, name, &flags, name)?);
+        zig.compile(
+            folder,
+            name,
+            &flags::for_runtime(role == Instrumented),
+            name,
+        )?;
     }
+    let mut objects = objects(folder, Checks::default());
     // zig compiles musl when it first links, and that belongs to set-up too.
     write(&folder.join("empty.c"), EMPTY_HARNESS)?;
     objects.push(zig.compile(folder, "empty.c", &flags::for_runtime(false), "empty.c")?);

@@ -1,7 +1,7 @@
 //! Finds zig, and runs its C compiler and its linker.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use crashproof_cache::At;
 
@@ -96,10 +96,9 @@ pub fn object(folder: &Path, name: &str) -> PathBuf {
 
 /// Gives what the command printed, or has `failure` explain its error output.
 pub fn run(command: &mut Command, failure: impl FnOnce(String) -> Error) -> Result<Vec<u8>, Error> {
-    let output = command
-        .stdin(Stdio::null())
-        .output()
-        .at(command.get_program())?;
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let child = crashproof_process::spawn(command.stdin(Stdio::null()));
+    let output = (child.and_then(Child::wait_with_output)).at(command.get_program())?;
     if output.status.success() {
         return Ok(output.stdout);
     }

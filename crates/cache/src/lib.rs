@@ -7,12 +7,15 @@ use std::fmt;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use sha2::{Digest, Sha256};
 pub use tempfile::TempDir as Scratch;
 
 /// The folder of this version of the cache's layout.
 const LAYOUT: &str = "v1";
+
+static OWN_SCRATCH: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// The SHA-256 hash of `bytes`, in hexadecimal.
 pub fn sha256(bytes: &[u8]) -> String {
@@ -75,7 +78,22 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), FileError> {
 
 /// A fresh folder for temporary files, which is removed when it is dropped.
 pub fn scratch() -> Result<Scratch, FileError> {
-    tempfile::TempDir::with_prefix("crashproof-").at(std::env::temp_dir())
+    let folder = Scratch::with_prefix("crashproof-").at(std::env::temp_dir())?;
+    let mut own = OWN_SCRATCH.lock().unwrap_or_else(PoisonError::into_inner);
+    own.retain(|path| path.exists());
+    own.push(folder.path().to_owned());
+    Ok(folder)
+}
+
+/// Removes every scratch folder of this process, which is about to end without dropping them.
+pub fn remove_own_scratch() {
+    for path in OWN_SCRATCH
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .drain(..)
+    {
+        fs::remove_dir_all(path).ok();
+    }
 }
 
 /// `$CRASHPROOF_CACHE`, or else `crashproof` in the user's cache folder.

@@ -33,6 +33,8 @@ pub enum Error {
     Rocq { module: String, output: String },
     #[error("Rocq did not finish in time")]
     TimedOut,
+    #[error("Rocq ran out of memory")]
+    OutOfMemory,
 }
 
 impl Error {

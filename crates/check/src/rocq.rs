@@ -89,7 +89,7 @@ impl Rocq {
             .stdin(Stdio::null())
             .stdout(log.try_clone().at(&log_path)?)
             .stderr(log);
-        let mut child = command.arg(file).spawn().at(&self.program)?;
+        let mut child = crashproof_process::spawn(command.arg(file)).at(&self.program)?;
 
         let status = match deadline {
             Some(end) => child.wait_timeout(end.saturating_duration_since(Instant::now())),
@@ -100,6 +100,9 @@ impl Rocq {
             return Err(Error::TimedOut);
         };
         let mut output = String::from_utf8_lossy(&fs::read(&log_path).at(&log_path)?).into_owned();
+        if !status.success() && output.to_lowercase().contains("out of memory") {
+            return Err(Error::OutOfMemory);
+        }
         if status.code().is_none() {
             output += &format!("Rocq was ended by {status}");
         }

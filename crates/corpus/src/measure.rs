@@ -5,7 +5,8 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rustix::process::{Pid, Signal, kill_process};
+use crashproof_process::{kill_descendants, resident};
+use rustix::process::Pid;
 use wait_timeout::ChildExt;
 
 pub const SAMPLE_EVERY: Duration = Duration::from_millis(50);
@@ -34,13 +35,11 @@ pub fn measure(command: &mut Command, limit: Duration) -> Result<Measured> {
         if let Some(status) = child.wait_timeout(SAMPLE_EVERY)? {
             break Some(status);
         }
-        let family = family(Pid::from_child(&child));
-        peak_bytes = peak_bytes.max(memory(&family));
+        let pid = Pid::from_child(&child);
+        peak_bytes = peak_bytes.max(resident(pid));
         if start.elapsed() > limit {
-            for pid in family {
-                // It may have ended since it was listed.
-                kill_process(pid, Signal::KILL).ok();
-            }
+            kill_descendants(pid);
+            child.kill()?;
             child.wait()?;
             break None;
         }
@@ -51,42 +50,6 @@ pub fn measure(command: &mut Command, limit: Duration) -> Result<Measured> {
         peak_bytes,
         output: String::from_utf8_lossy(&fs::read(path)?).into_owned(),
     })
-}
-
-/// The process and its descendants.
-fn family(pid: Pid) -> Vec<Pid> {
-    let threads = fs::read_dir(format!("/proc/{pid}/task"));
-    let children: String = (threads.into_iter().flatten().flatten())
-        .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
-        .collect();
-    let children = children.split_whitespace();
-    let children = children.filter_map(|child| Pid::from_raw(child.parse().ok()?));
-    std::iter::once(pid)
-        .chain(children.flat_map(family))
-        .collect()
-}
-
-/// What the processes hold together now or, if that is more, what one of them has held.
-fn memory(processes: &[Pid]) -> u64 {
-    let (mut together, mut alone) = (0, 0);
-    for pid in processes {
-        let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
-        together += bytes_of(&status, "VmRSS");
-        alone = alone.max(bytes_of(&status, "VmHWM"));
-    }
-    together.max(alone)
-}
-
-/// The value in a line such as `Name:  value` of a file in `/proc`.
-pub fn field<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    let mut pairs = text.lines().filter_map(|line| line.split_once(':'));
-    let (_, value) = pairs.find(|(key, _)| key.trim() == name)?;
-    Some(value.trim())
-}
-
-pub fn bytes_of(text: &str, name: &str) -> u64 {
-    let kibibytes = field(text, name).and_then(|value| value.strip_suffix(" kB")?.parse().ok());
-    1024 * kibibytes.unwrap_or(0)
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Parser, Subcommand};
-use crashproof_build::{Level, Request};
+use crashproof_build::{Checks, Level, Request, Sanitizers};
 
 #[derive(Parser)]
 #[command(version, about, args_override_self = true)]
@@ -45,12 +45,24 @@ pub struct Prove {
     /// Optimise at this level: 0, 1, 2, 3, s or z
     #[arg(short = 'O', default_value = "2")]
     level: Level,
+    /// The checks to compile in: address, undefined, address,undefined or none
+    #[arg(long, value_name = "LIST", default_value_t)]
+    sanitize: Sanitizers,
+    /// Let any allocation return NULL
+    #[arg(long)]
+    malloc_may_fail: bool,
+    /// Do not count a call of `exit` as a crash
+    #[arg(long)]
+    allow_exit: bool,
     /// Write the bundle here: a new or empty folder, or an earlier bundle
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
     /// Answer "undecided" after this long; set-up and compilation do not count
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub timeout: Option<Duration>,
+    /// Answer "undecided" before using this much memory [default: what the system allows]
+    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(1..))]
+    pub memory_limit: Option<u32>,
     /// Reserved: this release has no hint language
     #[arg(long, value_name = "FILE")]
     pub hints: Option<PathBuf>,
@@ -66,6 +78,11 @@ impl Prove {
             include_folders: self.include_folders.clone(),
             definitions: self.definitions.clone(),
             level: self.level,
+            checks: Checks {
+                sanitizers: self.sanitize,
+                malloc_may_fail: self.malloc_may_fail,
+                allow_exit: self.allow_exit,
+            },
         }
     }
 }

@@ -17,6 +17,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use crashproof_process::{end_cleanly_on_signals, uninterrupted};
 use serde::Serialize;
 
 use args::{Arguments, Command};
@@ -28,15 +29,20 @@ const ERROR_STATUS: u8 = 2;
 fn main() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     ExitCode::from(run(&command, json).unwrap_or_else(|error| {
-        if json {
-            print(&to_json(&error));
-        }
-        eprintln!("{}", render::error(&error));
+        // The failure of a tool that Ctrl-C has just ended is no news.
+        uninterrupted(|| {
+            if json {
+                print(&to_json(&error));
+            }
+            eprintln!("{}", render::error(&error));
+        });
         ERROR_STATUS
     }))
 }
 
 fn run(command: &Command, json: bool) -> Result<u8, Error> {
+    end_cleanly_on_signals()
+        .map_err(|cause| Error::new(format!("cannot listen for Ctrl-C: {cause}"), None))?;
     match command {
         Command::Prove(arguments) => {
             let report = prove::run(arguments)?;

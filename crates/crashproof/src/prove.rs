@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use crashproof_binary::{DebugInfo, Program};
 use crashproof_build::{Built, Request, Toolchain, ZIG_VERSION, Zig};
 use crashproof_check::{self as kernel, Claim, Rocq};
+use crashproof_process::{MemoryWatch, uninterrupted};
 use crashproof_prove::{Options, Outcome};
 
 use crate::bundle::{self, Files};
@@ -43,6 +44,7 @@ pub fn run(arguments: &args::Prove) -> Result<Report, Error> {
         debug: Arc::new(DebugInfo::parse(&built.debug)?),
         built: &built,
         deadline: arguments.timeout.map(|timeout| Instant::now() + timeout),
+        memory_limit: arguments.memory_limit.map(|mb| u64::from(mb) * 1_000_000),
         files: files_of(&built),
         seconds,
     };
@@ -57,11 +59,12 @@ pub fn run(arguments: &args::Prove) -> Result<Report, Error> {
     let report = Report {
         header,
         program,
+        checks: request.checks.into(),
         verdict,
         warnings,
         seconds: attempt.seconds,
     };
-    bundle::save(&arguments.out, &attempt.files, &to_json(&report))?;
+    uninterrupted(|| bundle::save(&arguments.out, &attempt.files, &to_json(&report)))?;
     Ok(report)
 }
 
@@ -107,6 +110,8 @@ struct Attempt<'a> {
     program: Arc<Program>,
     debug: Arc<DebugInfo>,
     deadline: Option<Instant>,
+    /// In bytes.
+    memory_limit: Option<u64>,
     files: Files,
     seconds: Seconds,
 }
@@ -130,7 +135,8 @@ impl Attempt<'_> {
         }
         let step = Step::start("Searching for a proof");
         let start = Instant::now();
-        let prover = self.start_prover()?;
+        let watch = self.watch_memory()?;
+        let prover = self.start_prover(&watch)?;
 
         // The inputs are tried meanwhile, until a certificate makes that pointless.
         let mut early = None;
@@ -154,7 +160,12 @@ impl Attempt<'_> {
             Ok,
         );
         self.seconds.prove = seconds_since(start);
-        drop(step);
+        let stopped = if watch.ran_short() {
+            Cause::OutOfMemory
+        } else {
+            Cause::TimedOut
+        };
+        drop((step, watch));
 
         match outcome {
             Ok(Outcome::Certified {
@@ -170,22 +181,28 @@ impl Attempt<'_> {
             }
             Ok(Outcome::Undecided { open, timed_out }) => {
                 let cause = if timed_out {
-                    Cause::TimedOut
+                    stopped
                 } else {
                     Cause::OpenChecks
                 };
                 Ok(undecided(cause, self.locate(open)))
             }
-            Err(RecvTimeoutError::Timeout) => Ok(undecided(Cause::TimedOut, Vec::new())),
+            Err(RecvTimeoutError::Timeout) => Ok(undecided(stopped, Vec::new())),
             Err(RecvTimeoutError::Disconnected) => Ok(undecided(Cause::ProverFault, Vec::new())),
         }
     }
 
+    fn watch_memory(&self) -> Result<MemoryWatch, Error> {
+        MemoryWatch::start(self.memory_limit)
+            .map_err(|cause| Error::new(format!("cannot start a thread: {cause}"), None))
+    }
+
     /// Nothing waits for the thread, so a prover that hangs or panics cannot hold up the verdict.
-    fn start_prover(&self) -> Result<Receiver<Outcome>, Error> {
+    fn start_prover(&self, watch: &MemoryWatch) -> Result<Receiver<Outcome>, Error> {
         let (program, debug) = (self.program.clone(), self.debug.clone());
         let options = Options {
             deadline: self.deadline,
+            stop: watch.flag(),
         };
         let (sender, receiver) = mpsc::channel();
         std::thread::Builder::new()
@@ -238,6 +255,7 @@ impl Attempt<'_> {
 
         let _step = Step::start("Checking the proof in the Rocq kernel");
         let start = Instant::now();
+        let watch = self.watch_memory()?;
         let answer = library.check(&claim, deadline);
         self.seconds.kernel = seconds_since(start);
 
@@ -256,6 +274,9 @@ impl Attempt<'_> {
                 self.files
                     .push((bundle::CERTIFICATE.to_owned(), certificate));
                 return Ok(Verdict::Proved(proof));
+            }
+            _ if watch.ran_short() || matches!(answer, Err(kernel::Error::OutOfMemory)) => {
+                return Ok(undecided(Cause::OutOfMemory, Vec::new()));
             }
             Ok(kernel::Verdict::Rejected(failure)) => (failure.at, failure.to_string()),
             Ok(kernel::Verdict::Assumes(axiom)) => (None, format!("a proof of {axiom}")),

@@ -11,7 +11,7 @@ use crate::bundle::{CRASH, PROGRAM, REPORT};
 use crate::check::{Decision, Review};
 use crate::replay::QEMU;
 use crate::report::{
-    Cause, Crash, Digest, Frame, Proof, Report, Theorem, Undecided, Verdict, Warning,
+    Cause, Checks, Crash, Digest, Frame, Proof, Report, Theorem, Undecided, Verdict, Warning,
 };
 
 /// The report has the rest.
@@ -66,7 +66,7 @@ pub fn warnings(warnings: &[Warning]) -> String {
 
 pub fn report(report: &Report, bundle: &Path) -> String {
     match &report.verdict {
-        Verdict::Proved(proof) => proved(proof, &report.program, bundle),
+        Verdict::Proved(proof) => proved(proof, report, bundle),
         Verdict::Crash(found) => crash(found, bundle),
         Verdict::Undecided(state) => undecided(state, bundle),
     }
@@ -76,7 +76,7 @@ pub fn review(review: &Review, bundle: &Path) -> String {
     match &review.decision {
         Decision::Accepted { theorem } => format!(
             "accepted: {}\n\nThe theorem is about this binary, not about the sources beside it.",
-            statement(theorem, &review.program, bundle)
+            statement(theorem, &review.program, ANY_BUILD, bundle)
         ),
         Decision::Rejected { reasons } => {
             let program = bundle.join(PROGRAM);
@@ -92,13 +92,38 @@ pub fn review(review: &Review, bundle: &Path) -> String {
     }
 }
 
-fn statement(theorem: &Theorem, program: &Digest, bundle: &Path) -> String {
+/// What a crash is, for a binary of which nothing else is believed.
+const ANY_BUILD: &str = "a fault, a stack overflow, or the trap of any check that the binary holds";
+
+/// What a crash is, for a binary that was built with these options.
+fn meaning(checks: &Checks) -> String {
+    let sanitizers = checks.sanitize.iter().map(|name| match name.as_str() {
+        "address" => "AddressSanitizer",
+        _ => "UndefinedBehaviorSanitizer",
+    });
+    let mut text = "a fault, a trap, a stack overflow, a failed assertion".to_owned();
+    text += if checks.allow_exit {
+        " or abort, but not exit (--allow-exit)"
+    } else {
+        ", abort or exit"
+    };
+    text += &match sanitizers.collect::<Vec<_>>().join(" or ").as_str() {
+        "" => ";\n           no sanitizer watches (--sanitize none)".to_owned(),
+        names => format!(";\n           any report of {names}"),
+    };
+    if checks.malloc_may_fail {
+        text += "\n  malloc   may return NULL at any time (--malloc-may-fail)";
+    }
+    text
+}
+
+fn statement(theorem: &Theorem, program: &Digest, crash: &str, bundle: &Path) -> String {
     let limits = &theorem.limits;
     format!(
         "no input below {input} MiB crashes {path}
 
-  binary   sha256 {hash} (RISC-V, with AddressSanitizer's checks)
-  crash    a sanitizer report, a fault, a trap, a stack overflow, a failed assertion, abort or exit
+  binary   sha256 {hash} (RISC-V)
+  crash    {crash}
   limits   one call of the harness, with {stack} MiB of stack; it may run for ever, or be stopped
            for allocating more than {one} GiB at once or {all} GiB in all
   kernel   Rocq {rocq} accepted `no_crash`, assuming only its primitive integers",
@@ -129,11 +154,16 @@ fn quoted(path: &Path) -> String {
     }
 }
 
-fn proved(proof: &Proof, program: &Digest, bundle: &Path) -> String {
+fn proved(proof: &Proof, report: &Report, bundle: &Path) -> String {
     format!(
         "proved: {}\n  reaches  {}, {} and {}, start-up and C library included\n\n\
          Anyone can repeat the kernel's check: crashproof check {}",
-        statement(&proof.theorem, program, bundle),
+        statement(
+            &proof.theorem,
+            &report.program,
+            &meaning(&report.checks),
+            bundle
+        ),
         count(proof.coverage.functions, "function"),
         count(proof.coverage.instructions, "instruction"),
         count(proof.coverage.checks, "check"),
@@ -164,6 +194,9 @@ fn undecided(undecided: &Undecided, bundle: &Path) -> String {
             "undecided: {open}\n\nAn open check is a bug in the program, or a fact that the prover did not find."
         ),
         Cause::TimedOut => format!("undecided: time ran out, with {open} so far\n\nTry a longer --timeout."),
+        Cause::OutOfMemory => format!(
+            "undecided: memory ran short, with {open} so far\n\nTry a higher --memory-limit, or a larger machine."
+        ),
         Cause::ProverFault => {
             "undecided: the prover failed\n\nThis is a bug in crashproof, and says nothing about the program.".to_owned()
         }

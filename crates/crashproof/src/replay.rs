@@ -103,7 +103,7 @@ impl Qemu {
             .stdin(File::open(&path).at(&path)?)
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        let mut child = command.spawn().at(QEMU)?;
+        let mut child = crashproof_process::spawn(&mut command).at(QEMU)?;
         let status = child.wait_timeout(limit).at(QEMU)?;
         if status.is_none() {
             child.kill().and_then(|()| child.wait()).at(QEMU)?;

@@ -10,6 +10,8 @@ pub struct Report {
     #[serde(flatten)]
     pub header: Header,
     pub program: Digest,
+    #[serde(default)]
+    pub checks: Checks,
     #[serde(flatten)]
     pub verdict: Verdict,
     pub warnings: Vec<Warning>,
@@ -24,6 +26,35 @@ pub struct Header {
     pub crashproof: String,
     /// The bundle's other files.
     pub files: Vec<String>,
+}
+
+/// The options that changed what counts as a crash.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Checks {
+    pub sanitize: Vec<String>,
+    pub malloc_may_fail: bool,
+    pub allow_exit: bool,
+}
+
+impl From<crashproof_build::Checks> for Checks {
+    fn from(checks: crashproof_build::Checks) -> Self {
+        Self {
+            sanitize: checks
+                .sanitizers
+                .names()
+                .into_iter()
+                .map(String::from)
+                .collect(),
+            malloc_may_fail: checks.malloc_may_fail,
+            allow_exit: checks.allow_exit,
+        }
+    }
+}
+
+impl Default for Checks {
+    fn default() -> Self {
+        crashproof_build::Checks::default().into()
+    }
 }
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,6 +139,7 @@ pub struct Undecided {
 pub enum Cause {
     OpenChecks,
     TimedOut,
+    OutOfMemory,
     /// The prover broke down, or the kernel rejected its certificate.
     ProverFault,
 }

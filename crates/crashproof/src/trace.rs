@@ -94,6 +94,8 @@ pub fn explain(debug: &DebugInfo, at: Option<u64>, signal: &str) -> &'static str
     match (trap, signal) {
         (Some((_, what)), _) => what,
         (None, "SIGSEGV" | "SIGBUS") => "stack overflow, or access to unmapped memory",
-        (None, _) => "a trap: an index out of bounds, a division by zero, or `__builtin_trap`",
+        (None, _) => {
+            "a trap: undefined behaviour, such as a bad index or divisor, or `__builtin_trap`"
+        }
     }
 }

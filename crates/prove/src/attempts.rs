@@ -99,7 +99,7 @@ impl Search<'_> {
     }
 
     fn attempt(&mut self, settings: Settings) -> ControlFlow<Outcome, Failed> {
-        let mut explorer = Explorer::new(&mut self.flow, settings, self.options.deadline);
+        let mut explorer = Explorer::new(&mut self.flow, settings, self.options);
         let finished = explorer.explore(self.subject).is_ok();
         let (executed, tree) = (explorer.executed, explorer.tree);
         let open = open_checks(&tree);

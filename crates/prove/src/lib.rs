@@ -9,6 +9,8 @@ mod join;
 mod modes;
 mod path;
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use crashproof_binary::{DebugInfo, Program};
@@ -17,11 +19,19 @@ use crashproof_logic::Extension;
 use path::Subject;
 
 /// Calls, loops and scripts nest as deep as the program's own.
-const STACK_SIZE: usize = 1 << 30;
+const STACK_SIZE: usize = 1 << 28;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub deadline: Option<Instant>,
+    /// Once this is set, the search ends as at the deadline.
+    pub stop: Arc<AtomicBool>,
+}
+
+impl Options {
+    fn must_stop(&self) -> bool {
+        self.stop.load(Ordering::Relaxed) || self.deadline.is_some_and(|end| Instant::now() >= end)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

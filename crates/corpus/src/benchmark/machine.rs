@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::eva;
-use crate::measure::{bytes_of, field};
+use crashproof_process::{bytes_of, field};
 
 pub struct Machine {
     pub hardware: String,
@@ -23,7 +23,7 @@ impl Machine {
             "{} cores of {}, {:.0} GiB of memory",
             std::thread::available_parallelism()?,
             field(&processors, "model name").unwrap_or(std::env::consts::ARCH),
-            bytes_of(&read("/proc/meminfo"), "MemTotal") as f64 / f64::from(1 << 30),
+            bytes_of(&read("/proc/meminfo"), "MemTotal").unwrap_or(0) as f64 / f64::from(1 << 30),
         );
 
         let profile = if cfg!(debug_assertions) {

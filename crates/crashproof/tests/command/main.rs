@@ -1,7 +1,9 @@
 //! The command, run as a user runs it.
 
 mod errors;
+mod options;
 mod rejections;
+mod stopping;
 mod twins;
 mod verdicts;
 

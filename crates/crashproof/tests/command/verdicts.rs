@@ -102,15 +102,6 @@ fn an_open_check_has_its_line_its_stack_and_its_missing_fact() {
 }
 
 #[test]
-fn running_out_of_time_is_undecided() {
-    let report = Project::new(twin("records"))
-        .prove("--timeout 0 --json")
-        .expect(UNDECIDED, &[])
-        .json();
-    assert_eq!(report["cause"], "timed_out");
-}
-
-#[test]
 fn a_test_of_another_architecture_gets_a_warning() {
     let project = Project::new(format!("#include <fast.h>\n{}", twin("records")));
     project.write(

@@ -1,7 +1,5 @@
 //! Takes a path through one block, and sends what comes out to the next.
 
-use std::time::Instant;
-
 use crashproof_binary::{Micro, Register};
 use crashproof_logic::{Condition, Ending, Fact, Proof, Term};
 
@@ -27,7 +25,7 @@ impl<'a> Explorer<'a, '_> {
         leaf: Leaf<'a>,
         waiting: &mut Waiting<'a>,
     ) -> Result<(), Timeout> {
-        if self.deadline.is_some_and(|end| Instant::now() >= end) {
+        if self.options.must_stop() {
             return Err(Timeout);
         }
         if self.recursion.must_restart {

@@ -13,13 +13,12 @@ mod tree;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::time::Instant;
 
 use crashproof_logic::Name;
 
-use crate::OpenCheck;
 use crate::flow::{Flow, Function, INSTRUCTION_SIZE, Position, Registers};
 use crate::path::{Gap, Path, Subject};
+use crate::{OpenCheck, Options};
 use guide::Guide;
 use recursion::Recursion;
 use tree::Leaf;
@@ -39,7 +38,7 @@ pub(crate) struct Settings {
     pub narrow: bool,
 }
 
-/// The deadline has passed.
+/// The search must stop, or the attempt has spent its budget.
 pub(crate) struct Timeout;
 
 /// The paths that wait in one function, and those that have left it.
@@ -85,7 +84,7 @@ struct Frame {
 pub(crate) struct Explorer<'a, 'f> {
     flow: &'f mut Flow<'a>,
     settings: Settings,
-    deadline: Option<Instant>,
+    options: &'f Options,
     pub tree: Tree<'a>,
     frames: Vec<Frame>,
     recursion: Recursion<'a>,
@@ -98,11 +97,11 @@ pub(crate) struct Explorer<'a, 'f> {
 }
 
 impl<'a, 'f> Explorer<'a, 'f> {
-    pub fn new(flow: &'f mut Flow<'a>, settings: Settings, deadline: Option<Instant>) -> Self {
+    pub fn new(flow: &'f mut Flow<'a>, settings: Settings, options: &'f Options) -> Self {
         Self {
             flow,
             settings,
-            deadline,
+            options,
             tree: Tree::default(),
             frames: Vec::new(),
             recursion: Recursion::default(),

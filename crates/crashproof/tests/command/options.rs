@@ -1,0 +1,74 @@
+//! The options that change what counts as a crash.
+
+use super::*;
+
+fn harness(body: &str) -> Project {
+    Project::new(format!(
+        "#include <stdint.h>\n#include <stdlib.h>\nvolatile int sink;\n\
+         int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {{\n{body}\nreturn 0;\n}}\n"
+    ))
+}
+
+#[test]
+fn undefined_behaviour_counts_only_with_its_sanitizer() {
+    let project = harness("if (size) sink = data[0] << 24;");
+    project.prove("").expect(PROVED, &["AddressSanitizer"]);
+    project
+        .prove("--sanitize address,undefined")
+        .expect(CRASH, &["undefined behaviour", "harness.c:5"]);
+    harness("if (size) sink = data[0] << 23;")
+        .prove("--sanitize undefined")
+        .expect(PROVED, &["any report of UndefinedBehaviorSanitizer"]);
+}
+
+#[test]
+fn without_a_sanitizer_an_overread_is_still_not_proved() {
+    let project = Project::new(twin("records"));
+    project
+        .prove("--sanitize none")
+        .expect(PROVED, &["no sanitizer"]);
+    project
+        .prove("--sanitize none -DBUG")
+        .expect(UNDECIDED, &["harness.c:17"]);
+}
+
+#[test]
+fn an_unknown_sanitizer_is_an_error() {
+    for list in ["memory", "address,none", "address,"] {
+        harness("")
+            .prove(&format!("--sanitize {list}"))
+            .expect(ERROR, &["give address, undefined"]);
+    }
+}
+
+#[test]
+fn each_allocation_may_fail_on_request() {
+    let calls = ["malloc(4)", "calloc(1, 4)", "realloc(malloc(1), 4)"];
+    for call in calls {
+        harness(&format!("volatile char *p = {call}; *p = 1;"))
+            .prove("--malloc-may-fail")
+            .expect(UNDECIDED, &["may be null"]);
+    }
+    let careful = "char *p = malloc(4); if (!p) return 0;\n\
+                   char *q = realloc(p, size + 8); if (q) p = q; sink = p[3]; free(p);\n\
+                   if (malloc(-1 - size) || calloc(-1, 2)) abort();";
+    let report = harness(careful)
+        .prove("--malloc-may-fail --json")
+        .expect(PROVED, &[])
+        .json();
+    assert_eq!(report["checks"]["malloc_may_fail"], true);
+}
+
+#[test]
+fn exit_is_safe_on_request_and_abort_never() {
+    let project = harness("if (size > 1) exit(3);");
+    project.prove("").expect(CRASH, &["calls `exit`"]);
+    project
+        .prove("--allow-exit --malloc-may-fail")
+        .expect(PROVED, &["--allow-exit", "--malloc-may-fail"]);
+    project.write("input", "ab");
+    assert!(project.replay("input").success());
+    harness("if (size > 1) abort();")
+        .prove("--allow-exit")
+        .expect(CRASH, &["calls `abort`"]);
+}

@@ -1,0 +1,9 @@
+//! A process with all that it has started: how much memory they hold, and how they end together.
+
+mod family;
+mod interrupt;
+mod memory;
+
+pub use family::{descendants, kill_descendants};
+pub use interrupt::{end_cleanly_on_signals, spawn, uninterrupted};
+pub use memory::{MemoryWatch, bytes_of, field, resident};
