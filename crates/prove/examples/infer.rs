@@ -41,10 +41,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         Outcome::Undecided { open, .. } => {
             println!("undecided in {elapsed:.2?}: {} open", open.len());
             for check in open {
-                println!(
-                    "  {:x?}: {}; missing: {}",
-                    check.stack, check.what, check.missing
-                );
+                let place = |pc: &u64| {
+                    let line = debug.frames(*pc).first()?.line?;
+                    Some(format!("{pc:x} (line {line})"))
+                };
+                let places: Vec<_> = check.stack.iter().filter_map(place).take(3).collect();
+                let places = places.join(" < ");
+                println!("  {places}: {}; missing: {}", check.what, check.missing);
             }
         }
     }

@@ -226,7 +226,7 @@ impl<'a> Explorer<'a, '_> {
         let define = |index| {
             let invariant = heads.invariant(index);
             let sketch = invariant.sketch.clone();
-            tracing::debug!(pc = %sketch.pc, depth = self.loop_depth, round, index, %invariant, "loop");
+            tracing::debug!(depth = self.loop_depth, round, index, "loop {invariant}");
             (self.tree).define(at.node, heads.names[index], sketch, heads.enter(index))
         };
         (0..heads.len()).map(define).collect()

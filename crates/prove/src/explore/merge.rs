@@ -106,7 +106,7 @@ impl<'a> Explorer<'a, '_> {
         let scope = self.tree.scope(node);
         let paths: Vec<&Path> = leaves.iter().map(|leaf| &leaf.path).collect();
         let invariant = Invariant::covering(scope, &paths, relevant);
-        tracing::trace!(pc = %invariant.sketch.pc, paths = paths.len(), %invariant, "join");
+        tracing::trace!(paths = paths.len(), "join {invariant}");
         let body = invariant.enter(scope, &[name]);
         for mut leaf in leaves {
             let arrival = invariant.admit(self.tree.scope(node), &mut leaf.path);

@@ -137,8 +137,8 @@ pub(super) fn solve(
             through_memory(flow, micro.as_ref(), cells.accessed.get(&pc), &mut now);
             now.before = table[&pc].before
                 | Registers::ALWAYS
-                | relevant_before(flow, pc, micro.as_ref(), transfer, now.after)
-                    - Registers::STORED;
+                | (relevant_before(flow, pc, micro.as_ref(), transfer, now.after)
+                    - Registers::STORED);
             changed |= table[&pc] != now;
             table.insert(pc, now);
         }

@@ -238,6 +238,7 @@ impl Invariant {
 
 impl std::fmt::Display for Invariant {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "at {:x}: ", self.sketch.pc.offset().low_u64())?;
         for ((location, anchor), offset) in self.pattern.varying.iter().zip(self.pattern.offsets())
         {
             match anchor {
