@@ -47,13 +47,15 @@ impl Case {
             program: &Program::parse(&built.elf).unwrap(),
             debug: &DebugInfo::parse(&built.debug).unwrap(),
             extension: &extension.unwrap_or_default(),
+            strings: false,
         };
         let mut flow = Flow::new(subject.program, subject.debug);
         let settings = Settings {
             disjuncts: 1,
             ..Settings::default()
         };
-        let mut explorer = Explorer::new(&mut flow, settings, None);
+        let options = crate::Options::default();
+        let mut explorer = Explorer::new(&mut flow, settings, &options);
         explorer.guide = (self.guide)(subject);
         assert!(explorer.explore(subject).is_ok());
         let open = Vec::from_iter(explorer.tree.traces().flat_map(|trace| trace.open.clone()));
