@@ -20,6 +20,10 @@ REPLACEABLE size_t strnlen(const char *text, size_t limit) {
   return length;
 }
 
+// Of two bytes that differ. As in AddressSanitizer, a comparison gives only a sign, and so a proof
+// sees at once that it is not zero.
+static inline int order(int a, int b) { return a < b ? -1 : 1; }
+
 // Both ranges must be whole, even where an early byte differs.
 REPLACEABLE __attribute__((no_sanitize("address"))) int memcmp(const void *left, const void *right,
                                                                size_t size) {
@@ -27,21 +31,24 @@ REPLACEABLE __attribute__((no_sanitize("address"))) int memcmp(const void *left,
   __crashproof_check(a, size);
   __crashproof_check(b, size);
   for (size_t i = 0; i < size; i++)
-    if (a[i] != b[i]) return a[i] - b[i];
+    if (a[i] != b[i]) return order(a[i], b[i]);
   return 0;
 }
 
 REPLACEABLE int strcmp(const char *left, const char *right) {
   bytes a = (bytes)left, b = (bytes)right;
-  size_t i = 0;
-  while (a[i] && a[i] == b[i]) i++;
-  return a[i] - b[i];
+  for (size_t i = 0;; i++) {
+    if (a[i] != b[i]) return order(a[i], b[i]);
+    if (!a[i]) return 0;
+  }
 }
 
 REPLACEABLE int strncmp(const char *left, const char *right, size_t limit) {
   bytes a = (bytes)left, b = (bytes)right;
-  for (size_t i = 0; i < limit; i++)
-    if (!a[i] || a[i] != b[i]) return a[i] - b[i];
+  for (size_t i = 0; i < limit; i++) {
+    if (a[i] != b[i]) return order(a[i], b[i]);
+    if (!a[i]) break;
+  }
   return 0;
 }
 
@@ -49,8 +56,9 @@ static int lower_case(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : (u
 
 REPLACEABLE int strncasecmp(const char *left, const char *right, size_t limit) {
   for (size_t i = 0; i < limit; i++) {
-    int difference = lower_case(left[i]) - lower_case(right[i]);
-    if (difference || !left[i]) return difference;
+    int a = lower_case(left[i]), b = lower_case(right[i]);
+    if (a != b) return order(a, b);
+    if (!left[i]) break;
   }
   return 0;
 }

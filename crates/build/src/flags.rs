@@ -25,6 +25,9 @@ const PLAIN_CODE: &[&str] = &[
     "-fno-unroll-loops",
     "-fno-jump-tables",
     "-fno-stack-protector",
+    // One computed `goto` for each function, so that an interpreter stays one loop.
+    "-mllvm",
+    "-tail-dup-indirect-size=0",
 ];
 
 /// Keeps the bugs that an x86-64 build has. With the allocation builtins, the optimiser would

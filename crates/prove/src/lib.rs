@@ -2,12 +2,13 @@
 //!
 //! Nothing here is trusted: a certificate counts only once the kernel has accepted it.
 
-mod attempts;
+mod attempt;
 mod explore;
 mod flow;
 mod join;
 mod modes;
 mod path;
+mod search;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -74,5 +75,5 @@ pub fn prove(program: &Program, debug: &DebugInfo, options: &Options) -> Outcome
         extension: &Extension::default(),
         strings: false,
     };
-    stacker::grow(STACK_SIZE, || attempts::search(subject, options))
+    search::search(subject, options)
 }

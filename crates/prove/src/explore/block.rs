@@ -1,5 +1,7 @@
 //! Takes a path through one block, and sends what comes out to the next.
 
+use std::sync::atomic::Ordering;
+
 use crashproof_binary::{Micro, Register};
 use crashproof_logic::{Condition, Ending, Fact, Proof, Term};
 
@@ -25,13 +27,15 @@ impl<'a> Explorer<'a, '_> {
         leaf: Leaf<'a>,
         waiting: &mut Waiting<'a>,
     ) -> Result<(), Timeout> {
-        if self.options.must_stop() {
+        if self.limits.options.must_stop()
+            || self.executed > self.limits.budget.load(Ordering::Relaxed)
+        {
             return Err(Timeout);
         }
         if self.recursion.must_restart {
             return Ok(());
         }
-        let mut inside = vec![leaf];
+        let (mut inside, mut outgoing) = (vec![leaf], Vec::new());
         while let Some(mut leaf) = inside.pop() {
             let pc = leaf
                 .path
@@ -48,16 +52,18 @@ impl<'a> Explorer<'a, '_> {
                 Progress::Onward if block.instruction(following(pc)).is_some() => {
                     inside.extend(self.guided(pc, leaf));
                 }
-                Progress::Onward => self.leave(function, pc, instruction, leaf, waiting)?,
+                Progress::Onward => outgoing.push(leaf),
                 Progress::Cases(fact) => inside.extend(self.cases(leaf, fact)),
                 Progress::Branch(hints, proofs, condition) => {
-                    for side in self.branch(leaf, hints, proofs, &condition) {
-                        self.leave(function, pc, instruction, side, waiting)?;
-                    }
+                    outgoing.extend(self.branch(leaf, hints, proofs, &condition));
                 }
                 Progress::Finish => self.tree.finish(leaf, Ending::Finish),
                 Progress::Stuck => self.tree.abandon(leaf),
             }
+        }
+        let (pc, last) = block.last();
+        for leaf in self.thin_out(outgoing, last.relevant_after) {
+            self.leave(function, pc, last, leaf, waiting)?;
         }
         Ok(())
     }

@@ -4,8 +4,12 @@
 //! Each round starts over from the loop's entry, inner loops included. The last round is the proof.
 
 mod heads;
+mod unroll;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+
+use crashproof_logic::Int;
 
 use super::merge::forget_dead;
 use super::tree::Checkpoint;
@@ -13,11 +17,9 @@ use super::{Explorer, Leaf, Timeout, Waiting};
 use crate::flow::{Block, Function, Position};
 use crate::join::{Arrival, Snapshot};
 use crate::modes::{Class, Mode};
-use crate::path::{Gap, Guard, Path, Trace};
+use crate::path::{Gap, Guard, Trace};
 use heads::{Assigned, Heads};
 
-/// The kernel pays for every unrolled instruction.
-const MOST_UNROLLED: u64 = 1000;
 /// And one more for each label.
 const MOST_ROUNDS: usize = 40;
 /// One tighter bound may be what the next one needs.
@@ -54,12 +56,9 @@ struct Round<'a> {
     again: Vec<Leaf<'a>>,
     exits: Waiting<'a>,
     guards: Vec<Guard>,
+    /// For each branch that compared constants, how far apart they were.
+    distances: BTreeMap<u64, Int>,
     has_open_checks: bool,
-}
-
-fn marks(path: &Path) -> usize {
-    let notes = path.objects().flat_map(|(_, object)| object.notes.iter());
-    notes.filter(|note| note.is_addressable()).count()
 }
 
 impl<'a> Explorer<'a, '_> {
@@ -76,9 +75,10 @@ impl<'a> Explorer<'a, '_> {
         let this = Loop {
             function,
             blocks,
-            modes: self.flow.modes.at(head.start).to_vec(),
+            modes: self.settings.modes.at(head.start).to_vec(),
         };
-        let peel = self.settings.peel && self.loop_depth == 0;
+        let entries = self.classify(&this, entries);
+        let peel = self.settings.thorough && self.loop_depth == 0;
         self.loop_depth += 1;
         let result = self.enter_loop(&this, entries, peel, waiting);
         self.loop_depth -= 1;
@@ -119,9 +119,6 @@ impl<'a> Explorer<'a, '_> {
         since: Checkpoint,
         leaves: Vec<Leaf<'a>>,
     ) -> Result<Round<'a>, Timeout> {
-        if self.executed > self.flow.budget {
-            return Err(Timeout);
-        }
         let Range { start, end } = this.blocks;
         let mut exits = Waiting::default();
         for leaf in leaves {
@@ -129,6 +126,7 @@ impl<'a> Explorer<'a, '_> {
         }
         self.run_range(this.function, start.next()..end, &mut exits)?;
         let again = forget_dead(this.head(), exits.take(start));
+        let again = self.classify(this, again);
         let unfinished = again
             .iter()
             .chain(exits.leaves())
@@ -139,6 +137,10 @@ impl<'a> Explorer<'a, '_> {
                 .iter()
                 .flat_map(|t| t.guards.iter().cloned())
                 .collect(),
+            distances: traces
+                .iter()
+                .flat_map(|t| t.distances.iter().cloned())
+                .collect(),
             has_open_checks: traces.iter().any(|trace| !trace.open.is_empty())
                 || exits.leaves().any(|leaf| leaf.path.is_at_trap()),
             again,
@@ -146,30 +148,21 @@ impl<'a> Explorer<'a, '_> {
         })
     }
 
-    /// Runs all rounds of a loop if none of them learns a fact, and else just the first.
-    fn unroll(&mut self, this: &Loop, checkpoint: Checkpoint) -> Result<Round<'a>, Timeout> {
-        let mut leaf = self.tree.resume(checkpoint);
-        let known = leaf.path.state.known.next_fact();
-        let mut limit = self.executed + MOST_UNROLLED;
-        for count in 0.. {
-            let (executed, marked) = (self.executed, marks(&leaf.path));
-            let mut round = self.round(this, checkpoint, vec![leaf])?;
-            let is_concrete =
-                matches!(&round.again[..], [only] if only.path.state.known.next_fact() == known);
-            if round.again.is_empty() || (count == 0 && !is_concrete) {
-                return Ok(round);
-            }
-            leaf = round.again.remove(0);
-            // No invariant can describe a growing list of redzones, so such rounds are free.
-            if marks(&leaf.path) > marked {
-                limit += self.executed - executed;
-            }
-            if !is_concrete || self.executed > limit {
-                break;
+    /// Splits the paths until each of the loop's modes has one class on each.
+    fn classify(&mut self, this: &Loop, mut pending: Vec<Leaf<'a>>) -> Vec<Leaf<'a>> {
+        if this.modes.is_empty() {
+            return pending;
+        }
+        let mut classified = Vec::new();
+        pending.reverse();
+        while let Some(leaf) = pending.pop() {
+            let snapshot = Snapshot::of(&leaf.path, this.head().relevant);
+            match this.modes.iter().find_map(|m| m.open_comparison(&snapshot)) {
+                Some(fact) => pending.extend(self.cases(leaf, fact)),
+                None => classified.push(leaf),
             }
         }
-        let leaf = self.tree.resume(checkpoint);
-        self.round(this, checkpoint, vec![leaf])
+        classified
     }
 
     /// Finds labels at the checkpoint for the entries and for all that comes round. The paths of
@@ -181,6 +174,7 @@ impl<'a> Explorer<'a, '_> {
         entries: Vec<Leaf<'a>>,
         mut round: Round<'a>,
     ) -> Result<Waiting<'a>, Timeout> {
+        self.clues.note_head(this.head().start);
         let scope = self.tree.scope(checkpoint.node).clone();
         let mut heads = Heads::new(scope, this.head().relevant, this.modes.clone());
         let mut entries = match heads.assign(entries) {
@@ -197,7 +191,7 @@ impl<'a> Explorer<'a, '_> {
                 let guards: Vec<&Guard> = round.guards.iter().collect();
                 heads.widen(&entries, &again, &arrivals, &guards);
             } else if !((narrowings.next())
-                .is_some_and(|done| round.has_open_checks || self.settings.narrow && done == 0)
+                .is_some_and(|done| round.has_open_checks || self.settings.thorough && done == 0)
                 && heads.narrow(&entries, &again))
             {
                 self.close(&heads, again, arrivals);

@@ -1,6 +1,8 @@
 //! Decides which of the paths that meet at a block become one, and gives those a label.
 
-use crashproof_logic::{Ending, Name};
+use std::collections::BTreeMap;
+
+use crashproof_logic::{Ending, Name, Term};
 
 use super::{Explorer, Leaf};
 use crate::flow::{Block, Registers};
@@ -11,11 +13,14 @@ use crate::path::{Gap, Path};
 /// At most so many paths go on from one block, however unlike they are.
 pub(super) const MOST_DISJUNCTS: usize = 8;
 
-/// And so many where a `switch` tells them apart.
+/// And so many where a `switch` or the target of a jump tells them apart.
 const MOST_CASES: usize = 160;
 
-pub(super) fn most_disjuncts(modes: &[Mode]) -> usize {
-    if modes.iter().any(Mode::is_switch) {
+/// So many paths may come of one in a single block, and go on as they are.
+const MOST_OUTGOING: usize = 64;
+
+pub(super) fn most_disjuncts(modes: &[Mode], snapshot: &Snapshot) -> usize {
+    if modes.iter().any(Mode::is_switch) || snapshot.holds_target() {
         MOST_CASES
     } else {
         MOST_DISJUNCTS
@@ -46,16 +51,32 @@ pub(super) fn forget_dead<'a>(block: &Block, mut leaves: Vec<Leaf<'a>>) -> Vec<L
 }
 
 impl<'a> Explorer<'a, '_> {
-    pub(super) fn merge_at(&mut self, block: &Block, leaves: Vec<Leaf<'a>>) -> Vec<Leaf<'a>> {
+    pub(super) fn merge_at(&mut self, block: &Block, mut leaves: Vec<Leaf<'a>>) -> Vec<Leaf<'a>> {
         let apart = if block.merges {
-            self.settings.disjuncts
+            1 + usize::from(self.settings.thorough)
         } else {
             MOST_DISJUNCTS
         };
-        if leaves.len() <= apart {
+        if leaves.len() > apart {
+            leaves = self.merge(forget_dead(block, leaves), block.relevant);
+        }
+        for leaf in leaves.iter_mut().filter(|_| block.merges) {
+            self.clues.note_passage(&mut leaf.path, block.relevant);
+        }
+        leaves
+    }
+
+    /// Joins the paths that leave one block, if a table has split it into very many.
+    pub(super) fn thin_out(&mut self, leaves: Vec<Leaf<'a>>, relevant: Registers) -> Vec<Leaf<'a>> {
+        if leaves.len() <= MOST_OUTGOING {
             return leaves;
         }
-        self.merge(forget_dead(block, leaves), block.relevant)
+        let mut by_address: BTreeMap<Term, Vec<Leaf>> = BTreeMap::new();
+        for leaf in leaves {
+            (by_address.entry(leaf.path.state.pc.clone()).or_default()).push(leaf);
+        }
+        let groups = by_address.into_values();
+        groups.flat_map(|g| self.merge(g, relevant)).collect()
     }
 
     /// Joins the paths that are alike. A null pointer stays apart from one into an object, and so
@@ -70,10 +91,10 @@ impl<'a> Explorer<'a, '_> {
             .collect();
         let count = |numbers: &[usize]| numbers.iter().max().map_or(0, |last| last + 1);
         let modes = self
-            .flow
+            .settings
             .modes
             .at(leaves[0].path.state.pc.offset().low_u64());
-        let is_few = |numbers: &Vec<usize>| count(numbers) <= most_disjuncts(modes);
+        let is_few = |numbers: &Vec<usize>| count(numbers) <= most_disjuncts(modes, &snapshots[0]);
         let mut numbers = Some(group_by(&snapshots, Snapshot::is_like))
             .filter(is_few)
             .or_else(|| Some(group_by(&snapshots, |a, b| a.layout == b.layout)).filter(is_few))
@@ -124,9 +145,9 @@ impl<'a> Explorer<'a, '_> {
         arrival: Option<Arrival>,
     ) {
         if let Some(Arrival { arguments, .. }) = &arrival {
-            for (term, site) in invariant.numbers() {
+            for (term, site) in invariant.gauges() {
                 let value = term.substitute(invariant.base(), arguments);
-                self.flow.modes.note_arrival(site, &leaf.path, &value);
+                self.clues.note_arrival(site, &leaf.path, &value);
             }
         }
         self.goto(leaf, name, arrival);

@@ -13,10 +13,12 @@ mod tree;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
 
 use crashproof_logic::Name;
 
 use crate::flow::{Flow, Function, INSTRUCTION_SIZE, Position, Registers};
+use crate::modes::{Clues, Modes};
 use crate::path::{Gap, Path, Subject};
 use crate::{OpenCheck, Options};
 use guide::Guide;
@@ -28,14 +30,22 @@ pub(crate) use tree::Tree;
 const MOST_RESTARTS: u32 = 8;
 
 /// How much precision to pay for.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Settings {
-    /// So many paths pass a merge without being joined.
-    pub disjuncts: usize,
-    /// Whether the first round of an outermost loop is kept apart from the others.
-    pub peel: bool,
-    /// Whether every invariant is tightened once, and not only one that leaves a check open.
-    pub narrow: bool,
+    /// Two paths pass a merge without being joined, the first round of an outermost loop is kept
+    /// apart from the others, and every invariant is tightened once.
+    pub thorough: bool,
+    /// Whether loops that count up to a small constant are followed to their end.
+    pub unroll: bool,
+    pub modes: Modes,
+}
+
+/// When an attempt ends early.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits<'f> {
+    pub options: &'f Options,
+    /// How many instructions it may execute. A rival that succeeds lowers this.
+    pub budget: &'f AtomicU64,
 }
 
 /// The search must stop, or the attempt has spent its budget.
@@ -83,8 +93,9 @@ struct Frame {
 
 pub(crate) struct Explorer<'a, 'f> {
     flow: &'f mut Flow<'a>,
-    settings: Settings,
-    options: &'f Options,
+    settings: &'f Settings,
+    limits: Limits<'f>,
+    pub clues: Clues,
     pub tree: Tree<'a>,
     frames: Vec<Frame>,
     recursion: Recursion<'a>,
@@ -97,11 +108,12 @@ pub(crate) struct Explorer<'a, 'f> {
 }
 
 impl<'a, 'f> Explorer<'a, 'f> {
-    pub fn new(flow: &'f mut Flow<'a>, settings: Settings, options: &'f Options) -> Self {
+    pub fn new(flow: &'f mut Flow<'a>, settings: &'f Settings, limits: Limits<'f>) -> Self {
         Self {
             flow,
             settings,
-            options,
+            limits,
+            clues: Clues::default(),
             tree: Tree::default(),
             frames: Vec::new(),
             recursion: Recursion::default(),

@@ -7,12 +7,12 @@ mod cells;
 mod order;
 mod relevance;
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use crashproof_binary::{DebugInfo, Expr, Micro, Program, Register};
 
-use crate::modes::Modes;
 pub(crate) use relevance::Registers;
 
 /// The place of a block in its function's order. Only the edges that close a loop go backwards.
@@ -47,6 +47,15 @@ pub(crate) struct Block {
 }
 
 impl Block {
+    /// The last instruction, with its address.
+    pub fn last(&self) -> (u64, &Instruction) {
+        let index = self.instructions.len() - 1;
+        (
+            self.start + index as u64 * INSTRUCTION_SIZE,
+            &self.instructions[index],
+        )
+    }
+
     pub fn instruction(&self, pc: u64) -> Option<&Instruction> {
         let index = pc.checked_sub(self.start)? / INSTRUCTION_SIZE;
         self.instructions.get(usize::try_from(index).ok()?)
@@ -76,12 +85,16 @@ impl Function {
 
 pub(crate) const INSTRUCTION_SIZE: u64 = 4;
 const CHEAP_LENGTH: usize = 100;
+/// Labels are looked for in so many bytes of each variable.
+const LARGEST_TABLE: u64 = 1 << 16;
 
 /// How control leaves an instruction.
 enum Transfer {
     Onward(u64),
     Jump(u64),
     Branch(u64, u64),
+    /// A computed `goto`.
+    Choice(Vec<u64>),
     /// `back` is `None` after a call that ends its function, and so cannot return.
     Call {
         target: Option<u64>,
@@ -96,6 +109,7 @@ impl Transfer {
         match *self {
             Self::Onward(next) | Self::Jump(next) => vec![next],
             Self::Branch(yes, no) => vec![yes, no],
+            Self::Choice(ref targets) => targets.clone(),
             Self::Call { back, .. } => back.into_iter().collect(),
             Self::Leave => Vec::new(),
         }
@@ -116,9 +130,8 @@ pub(crate) struct Flow<'a> {
     /// The globals whose values are known to matter, and those whose stores were taken not to.
     wanted_globals: BTreeSet<u64>,
     ignored_globals: BTreeSet<u64>,
-    pub modes: Modes,
-    /// How many instructions the current attempt may execute.
-    pub budget: u64,
+    /// The addresses of code that the program's data holds, once a jump has asked for them.
+    labels: OnceCell<BTreeSet<u64>>,
 }
 
 impl<'a> Flow<'a> {
@@ -131,8 +144,7 @@ impl<'a> Flow<'a> {
             costly: HashSet::new(),
             wanted_globals: BTreeSet::new(),
             ignored_globals: BTreeSet::new(),
-            modes: Modes::default(),
-            budget: u64::MAX,
+            labels: OnceCell::new(),
         }
     }
 
@@ -270,6 +282,7 @@ impl<'a> Flow<'a> {
                 Transfer::Branch(*yes, *no)
             }
             Some(Micro::Jump { link, back, target }) => {
+                let is_return = Registers::read_by(target).contains(Register::LINK);
                 let target = match target {
                     Expr::Const(address) => u64::try_from(*address).ok(),
                     _ => None,
@@ -277,11 +290,31 @@ impl<'a> Flow<'a> {
                 if *link == Register::LINK {
                     let back = in_same_function(*back);
                     Transfer::Call { target, back }
+                } else if let Some(target) = target {
+                    Transfer::Jump(target)
                 } else {
-                    target.map_or(Transfer::Leave, Transfer::Jump)
+                    let labels = (!is_return).then(|| self.labels_beside(pc)).flatten();
+                    labels.map_or(Transfer::Leave, Transfer::Choice)
                 }
             }
         }
+    }
+
+    /// The addresses that the program's data holds of places inside the function at `pc`.
+    fn labels_beside(&self, pc: u64) -> Option<Vec<u64>> {
+        let labels = self.labels.get_or_init(|| {
+            let variables = self.debug.variables().iter();
+            let places =
+                variables.flat_map(|v| (v.start..v.stop.min(v.start + LARGEST_TABLE)).step_by(8));
+            let word = |at: u64| std::array::from_fn(|i| self.program.image(at + i as u64));
+            let words = places.map(|at| u64::from_le_bytes(word(at)));
+            words
+                .filter(|at| self.program.word(*at).is_some())
+                .collect()
+        });
+        let function = self.debug.function_at(pc)?;
+        let inside = labels.range(function.start + 1..function.stop);
+        Some(Vec::from_iter(inside.copied())).filter(|inside| !inside.is_empty())
     }
 }
 

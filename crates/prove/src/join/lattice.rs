@@ -182,8 +182,8 @@ mod tests {
         let point = lattice.point(&constants([0, 100]), std::slice::from_ref(&k));
         assert_eq!(point, [&k * 16, -&k + 100]);
         let origin = constants([0, 100]);
+        assert_eq!(lattice.coordinates(&origin, &[&k * 8, Term::ZERO]), None);
         assert_eq!(lattice.coordinates(&origin, &point), Some(vec![k]));
-        assert_eq!(lattice.coordinates(&origin, &constants([8, 0])), None);
     }
 
     #[test]

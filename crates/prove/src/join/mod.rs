@@ -15,10 +15,10 @@ mod widen;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crashproof_logic::{Assertion, Fact, Int, Name, Proof, Reshape, Sketch, Term, Var};
+use crashproof_logic::{Assertion, Fact, Int, Name, Proof, Reshape, Sketch, Slot, Term, Var};
 
 use crate::flow::Registers;
-use crate::modes::Site;
+use crate::modes::{Gauge, Site};
 use crate::path::Path;
 use bounds::{Bounds, rounded};
 use pattern::{Pattern, Scope};
@@ -95,12 +95,12 @@ impl<'p, 'a> Join<'p, 'a> {
         bounds?.into_iter().max()
     }
 
-    /// `limits` are further landmarks and `suggested` further templates. `bound` gives the bound
-    /// to state for a template, given the greatest that would be useful.
+    /// `limits` are further landmarks and `suggested` further templates; the first `teachers` paths
+    /// add those of their own facts. `bound` gives the bound to state for a template, given the greatest that would be useful.
     fn conclude(
         &self,
         limits: &[Term],
-        suggested: &[Term],
+        (suggested, teachers): (&[Term], usize),
         mut bound: impl FnMut(&Term, &Int) -> Option<Int>,
     ) -> Vec<Fact> {
         let base = self.scope.state.next_var;
@@ -125,6 +125,9 @@ impl<'p, 'a> Join<'p, 'a> {
         values.retain(|value| !value.scoped(base) && bounds.is_quantity(value));
         suggested.iter().for_each(|term| templates.add_both(term));
         templates.add_relations(&values, &landmarks);
+        for (snapshot, arguments) in self.snapshots.iter().zip(&self.arguments).take(teachers) {
+            templates.add_learnt(self.scope, snapshot.path, arguments);
+        }
         bounds.add_relations(templates.take(), &mut bound);
 
         for value in self.pattern.offsets() {
@@ -165,7 +168,7 @@ impl Invariant {
     /// The strongest invariant of our templates that all these paths satisfy.
     pub fn covering<'a>(scope: &Scope<'a>, paths: &[&Path<'a>], relevant: Registers) -> Self {
         let join = Join::new(scope, paths, relevant, None);
-        let facts = join.conclude(&[], &[], |d, useful| {
+        let facts = join.conclude(&[], (&[], paths.len()), |d, useful| {
             join.greatest(d, 0..paths.len(), useful)
         });
         join.into_invariant(facts)
@@ -177,7 +180,7 @@ impl Invariant {
             scope.state.enter(&self.assertion, &[], group),
             &self.sources,
         );
-        Rc::make_mut(&mut path.joined).extend(self.numbers());
+        Rc::make_mut(&mut path.joined).extend(self.gauges());
         path
     }
 
@@ -186,13 +189,20 @@ impl Invariant {
         self.base
     }
 
-    /// The varying values that are no pointers, in terms of the parameters.
-    pub fn numbers(&self) -> impl Iterator<Item = (Term, Site)> {
+    /// What the gauges of the varying values read, in terms of the parameters.
+    pub fn gauges(&self) -> impl Iterator<Item = (Term, Site)> {
         let pc = self.sketch.pc.offset().low_u64();
+        let size = |slot: Slot| {
+            let (_, resource) = self.assertion.owned.iter().find(|(s, _)| *s == slot)?;
+            resource.as_object().map(|o| &o.stop - &o.start)
+        };
         let varying = self.pattern.varying.iter().zip(self.pattern.offsets());
-        let numbers =
-            varying.filter(|((_, anchor), term)| anchor.is_none() && term.as_constant().is_none());
-        numbers.map(move |((location, _), term)| (term, (pc, location.clone())))
+        varying.filter_map(move |((location, object), offset)| {
+            matches!(location, Location::Register(_) | Location::Cell(_)).then_some(())?;
+            let reading = offset - object.map_or(Some(Term::ZERO), size)?;
+            let (location, object) = (location.clone(), *object);
+            (reading.as_constant().is_none()).then_some((reading, (pc, Gauge { location, object })))
+        })
     }
 
     /// Takes the steps that put a path into the invariant's shape, and proves it there.

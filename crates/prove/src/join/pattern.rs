@@ -166,7 +166,8 @@ impl Pattern {
             }
         };
         let terms = self.varying.iter().map(held).collect::<Option<_>>()?;
-        Some(solved(scope, snapshot.path, terms))
+        let terms = solved(scope, snapshot.path, terms);
+        Some(terms.iter().map(|term| scope.without_fixed(term)).collect())
     }
 
     pub fn parameter_count(&self) -> u32 {

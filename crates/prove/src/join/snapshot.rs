@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 
 use crashproof_binary::{Register, View};
 use crashproof_logic::{
-    DefinitionId, Note, Object, Resource, Saying, Slot, Slots, Term, noted_value, wrap_constant,
+    DefinitionId, Int, Note, Object, Resource, Saying, Slot, Slots, Term, noted_value,
+    wrap_constant,
 };
 
 use super::strings::Place;
@@ -243,13 +244,28 @@ impl<'p, 'a> Snapshot<'p, 'a> {
         }
     }
 
-    /// Whether a join would keep every pointer: the same resources, and nothing that points into
-    /// an object here and elsewhere or nowhere there.
+    /// Whether a join would keep every pointer: the same resources, and nothing that points to
+    /// an object or an instruction here and elsewhere or nowhere there.
     pub fn is_like(&self, other: &Self) -> bool {
         let agrees = |(location, value): (&Location, &Value)| {
-            (other.values.get(location)).is_none_or(|there| there.anchor == value.anchor)
+            other.values.get(location).is_none_or(|there| {
+                there.anchor == value.anchor
+                    && (there.term == value.term || !self.is_code(value) && !self.is_code(there))
+            })
         };
         self.layout == other.layout && self.values.iter().all(agrees)
+    }
+
+    /// Whether a register other than the return address holds somewhere to jump to.
+    pub fn holds_target(&self) -> bool {
+        self.values.iter().any(|(location, value)| {
+            matches!(location, Location::Register(r) if *r != Register::LINK) && self.is_code(value)
+        })
+    }
+
+    fn is_code(&self, value: &Value) -> bool {
+        let address = value.term.as_constant().and_then(Int::to_u64);
+        address.is_some_and(|address| self.path.subject.program.word(address).is_some())
     }
 }
 

@@ -1,7 +1,8 @@
 //! The sums whose upper bounds a join looks for.
 //!
 //! With x and y for values that vary, and u for a landmark that does not (a size, an end, a limit),
-//! they are x, x ± y, x − u and x + y − u, and their negations.
+//! they are x, x ± y, x − u and x + y − u, and their negations. To those come the sums that any of
+//! the paths has a fact about.
 
 use std::collections::BTreeSet;
 
@@ -9,10 +10,13 @@ use crashproof_logic::{Fact, Int, Term, Var};
 
 use super::pattern::{Pattern, Scope, inherited};
 use super::snapshot::{Location, Snapshot};
+use crate::path::Path;
 
 /// Templates grow with the square of the values, so only so many take part in relations.
 const MOST_RELATED: usize = 12;
 const MOST_LANDMARKS: usize = 16;
+const LONGEST_LEARNT: usize = 4;
+const LARGEST_FACTOR: i128 = 64;
 
 /// A term without its constant and its common factor: what a bound is about.
 pub(super) fn direction(term: &Term) -> Option<Term> {
@@ -31,6 +35,12 @@ fn distinct(terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
     let sums = terms.into_iter().map(|term| term.with_offset(0));
     sums.filter(|sum| !sum.is_zero() && seen.insert(sum.clone()))
         .collect()
+}
+
+/// Whether a sum may be more than an accident of the ranges of its variables.
+fn is_simple(term: &Term) -> bool {
+    let factors = term.coefficients();
+    factors.len() <= LONGEST_LEARNT && factors.iter().all(|(_, f)| f.abs() <= LARGEST_FACTOR)
 }
 
 #[derive(Default)]
@@ -78,6 +88,47 @@ impl Templates {
         for term in landmarks.iter().chain(each.iter().flatten()) {
             if is_touched(term) {
                 self.add_both(term);
+            }
+        }
+    }
+
+    /// The facts that a path has learnt of the values that it brings, told of the parameters.
+    pub fn add_learnt(&mut self, scope: &Scope, path: &Path, arguments: &[Term]) {
+        let (base, unused) = (scope.state.next_var, path.state.next_var);
+        let learnt = path.state.known.since(scope.state.known.next_fact());
+        let mut facts: Vec<Term> = learnt
+            .filter_map(|(_, fact)| match fact {
+                Fact::Ge(term) if term.coefficients().len() > 1 => Some(term.clone()),
+                _ => None,
+            })
+            .collect();
+        let count = u32::try_from(arguments.len()).expect("there are few locations");
+        let names = unused.fresh_terms(count);
+        let mut equations: Vec<Term> = arguments.iter().zip(&names).map(|(a, n)| a - n).collect();
+        while let Some(equation) = equations.pop() {
+            let own = equation
+                .coefficients()
+                .iter()
+                .filter(|(var, _)| (base..unused).contains(var));
+            let Some((var, factor)) = own.max_by_key(|(var, factor)| (factor.is_unit(), *var))
+            else {
+                continue;
+            };
+            for term in facts.iter_mut().chain(&mut equations) {
+                let times = term.coefficient(*var) * factor.signum();
+                if !times.is_zero() {
+                    *term = term.scale(&factor.abs()).add_scaled(&-times, &equation);
+                }
+            }
+        }
+        let renamed = |var: Var| Some(Term::var(base.advance(var.0.checked_sub(unused.0)?)));
+        for fact in facts.iter().rev() {
+            if !fact.scoped(unused) && !fact.vars().any(|var| (base..unused).contains(&var)) {
+                let template = direction(&-fact.replace(renamed));
+                template
+                    .iter()
+                    .filter(|t| is_simple(t))
+                    .for_each(|t| self.add(t));
             }
         }
     }

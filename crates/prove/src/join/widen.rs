@@ -92,7 +92,7 @@ impl Widening {
             let thresholds = self.thresholds.get(direction).filter(|_| is_patient)?;
             thresholds.range(new..).next().cloned()
         };
-        let facts = join.conclude(&self.limits, &self.compared, bound);
+        let facts = join.conclude(&self.limits, (&self.compared, 0), bound);
         join.into_invariant(facts)
     }
 
@@ -110,7 +110,7 @@ impl Widening {
             .then_some(())?;
         let exact =
             |direction: &Term, useful: &Int| join.greatest(direction, 0..paths.len(), useful);
-        let facts = join.conclude(&self.limits, &self.compared, exact);
+        let facts = join.conclude(&self.limits, (&self.compared, 0), exact);
         let start = current.enter(scope, &[]);
         let says_more = facts.iter().any(|fact: &Fact| !start.holds(fact));
         says_more.then(|| join.into_invariant(facts))

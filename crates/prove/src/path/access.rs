@@ -2,14 +2,16 @@
 
 use crashproof_binary::{Expr, Register, View};
 use crashproof_logic::{
-    Int, Note, Reshape, Saying, Slot, Source, Step, Term, image_number, noted_value, value_at,
+    Fact, Int, Note, Reshape, Saying, Slot, Source, Step, Term, image_number, noted_value, value_at,
 };
 
 use super::{Gap, Path, Progress, Split};
 use crate::flow::Registers;
 
-/// A constant table with at most so many rows gets a case for each.
-const SMALL_TABLE: i128 = 16;
+/// A constant table with at most so many rows gets a case for each run of equal entries.
+const SMALL_TABLE: u32 = 16;
+/// The same for a table of places to jump to.
+const LARGEST_JUMP_TABLE: u32 = 1024;
 /// The kernel reads every row of a table to bound its entries.
 const LARGEST_TABLE: u32 = 4096;
 
@@ -70,10 +72,14 @@ impl Path<'_> {
             signed,
             size,
         };
+        let named = self.state.next_var;
         if let Some(register) = wanted
             && let Some(index) = self.note_for(&mut read, expr)?
             && self.load_noted(&read, index)
         {
+            if self.state.next_var > named && !self.object(slot).mutable {
+                self.pin(register);
+            }
             self.spell_constant(register);
             return Ok(Progress::Onward);
         }
@@ -222,10 +228,13 @@ impl Path<'_> {
             let address = &first + &stride * i128::from(row);
             image_number(self.subject.program, &address, read.size)
         };
-        if let Some(fact) = self.halve(&place, SMALL_TABLE)
-            && (1..count).any(|row| entry(row) != entry(0))
-        {
-            return Err(Split(fact));
+        let is_code =
+            |row| (entry(row).to_u64()).is_some_and(|at| self.subject.program.word(at).is_some());
+        if count <= SMALL_TABLE || count <= LARGEST_JUMP_TABLE && (0..count).any(is_code) {
+            let changes = (1..count).filter(|row| entry(*row) != entry(row - 1));
+            if let Some(middle) = changes.min_by_key(|row| row.abs_diff(count / 2)) {
+                return Err(Split(Fact::Ge(-unit + low + i128::from(middle - 1))));
+            }
         }
         let rule = Reshape::Table {
             index,

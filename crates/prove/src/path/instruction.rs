@@ -220,16 +220,16 @@ impl Path<'_> {
                 let view = View { signed, bits: 64 };
                 let x = self.wrapped(view, &x, &mut hints);
                 let y = self.wrapped(view, &y, &mut hints);
-                self.note_guard(&x, &y);
+                self.note_comparison(&x, &y, true);
             }
-            None if x.gap(&y).is_some() => {}
+            None if x.gap(&y).is_some() => self.note_comparison(&x, &y, false),
             None => {
                 let signed = [&x, &y]
                     .iter()
                     .any(|t| t.as_constant().is_some_and(|c| *c < 0));
                 self.tell_apart(&x, &y);
                 let multiple = self.multiple_of_difference(&x, &y, signed);
-                self.note_guard(&(x - &multiple * MODULUS), &y);
+                self.note_comparison(&(x - &multiple * MODULUS), &y, false);
                 hints.push(multiple);
             }
         }

@@ -100,7 +100,7 @@ impl Path<'_> {
     }
 
     /// A term without the variables that are known to have one value.
-    pub(super) fn without_fixed(&self, term: &Term) -> Term {
+    pub fn without_fixed(&self, term: &Term) -> Term {
         let value = |var| {
             self.rough_range(&Term::var(var))
                 .single()
@@ -195,14 +195,15 @@ impl Path<'_> {
 
     /// Respells a register as the only value that it can have, if there is just one.
     pub(super) fn pin(&mut self, register: Register) {
-        let Some(term) = self.register(register) else {
+        let Some(term) = &self.register(register).cloned() else {
             return;
         };
         if term.as_constant().is_none()
             && let Some(value) = self.range(term).single()
         {
-            let step = Step::Restate(register, value.clone().into(), Term::ZERO);
-            let _ = self.attempt(step);
+            // Joins solve equations, so other holders of the variable stay in step with this one.
+            self.law(Law::Have(Fact::Eq(term - value)));
+            let _ = self.attempt(Step::Restate(register, Term::constant(value), Term::ZERO));
         }
     }
 

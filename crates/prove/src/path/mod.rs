@@ -55,8 +55,10 @@ pub(crate) struct Trace {
     /// The return addresses of sanitizer checks.
     pub checks: Vec<u64>,
     pub guards: Vec<Guard>,
-    /// The joined values that were compared with constants.
-    pub compared: Vec<(Site, Int)>,
+    /// The joined values that were compared, each with the least reading on one side.
+    pub cuts: Vec<(Site, Int)>,
+    /// The branches whose operands were a constant apart.
+    pub distances: Vec<(u64, Int)>,
     /// The fixed addresses from which a value that matters was loaded, and was not known.
     pub unknown_globals: Vec<u64>,
     /// Whether a byte that may lie out of bounds was found to be zero.
@@ -208,6 +210,10 @@ impl<'a> Path<'a> {
         Range { low, high }
     }
 
+    pub fn has_one_value(&self, term: &Term) -> bool {
+        self.range(term).single().is_some()
+    }
+
     pub fn holds(&self, fact: &Fact) -> bool {
         fact.evident() || self.prove(fact).is_some()
     }
@@ -324,14 +330,26 @@ impl<'a> Path<'a> {
         shifted.rev().min_by_key(|(_, shift)| !shift.is_zero())
     }
 
+    /// Notes that the program asks whether `a < b`, or else whether they are equal.
+    fn note_comparison(&mut self, a: &Term, b: &Term, is_order: bool) {
+        if let Some((distance, pc)) = a.gap(b).zip(self.state.address()) {
+            return self.trace.distances.push((pc, distance));
+        }
+        self.note_guard(a, b);
+        for (difference, side) in [(a - b, 0), (b - a, 1)] {
+            if let Some((site, shift)) = self.site_of(&difference) {
+                let sides = [0, 1].into_iter().filter(|s| !is_order || *s == side);
+                let cuts: Vec<_> = sides.map(|side| (site.clone(), -&shift + side)).collect();
+                self.trace.cuts.extend(cuts);
+            }
+        }
+    }
+
     fn note_guard(&mut self, a: &Term, b: &Term) {
         if a.gap(b).is_some() {
             return;
         }
         for (value, limit) in [(a, b), (b, a)] {
-            if let Some((constant, (site, shift))) = limit.as_constant().zip(self.site_of(value)) {
-                self.trace.compared.push((site.clone(), constant - shift));
-            }
             if value.as_constant().is_none() || limit.as_constant().is_none() {
                 self.trace.guards.push(Guard {
                     value: value.clone(),

@@ -108,7 +108,7 @@ impl Path<'_> {
     }
 
     fn less(&mut self, x: &Term, y: &Term) -> Result<Term, Split> {
-        self.note_guard(x, y);
+        self.note_comparison(x, y, true);
         for less in [true, false] {
             if self.law(Law::Compare(x.clone(), y.clone(), less)) {
                 return Ok(Term::constant(i128::from(less)));

@@ -102,7 +102,7 @@ impl<'a> Heads<'a> {
         if own.is_some() {
             return own;
         }
-        if starts.len() < most_disjuncts(&self.modes) {
+        if starts.len() < most_disjuncts(&self.modes, &snapshot) {
             starts.push((snapshot, classes));
             return Some(starts.len() - 1);
         }

@@ -12,7 +12,7 @@ use crashproof_check::{Claim, Library, Rocq, THEOREMS, Verdict};
 use crashproof_logic::{Extension, Script};
 
 use super::Guide;
-use crate::explore::{Explorer, Settings};
+use crate::explore::{Explorer, Limits, Settings};
 use crate::flow::{Flow, INSTRUCTION_SIZE};
 use crate::path::Subject;
 
@@ -50,12 +50,12 @@ impl Case {
             strings: false,
         };
         let mut flow = Flow::new(subject.program, subject.debug);
-        let settings = Settings {
-            disjuncts: 1,
-            ..Settings::default()
+        let limits = Limits {
+            options: &crate::Options::default(),
+            budget: &u64::MAX.into(),
         };
-        let options = crate::Options::default();
-        let mut explorer = Explorer::new(&mut flow, settings, &options);
+        let settings = Settings::default();
+        let mut explorer = Explorer::new(&mut flow, &settings, limits);
         explorer.guide = (self.guide)(subject);
         assert!(explorer.explore(subject).is_ok());
         let open = Vec::from_iter(explorer.tree.traces().flat_map(|trace| trace.open.clone()));
