@@ -41,6 +41,7 @@ impl Attempt {
         let mut flow = Flow::new(subject.program, subject.debug);
         flow.reconsider(needs.globals.iter().copied());
         subject.strings = needs.strings;
+        subject.corners = settings.corners;
         let mut globals = needs.globals.clone();
         loop {
             let mut explorer = Explorer::new(&mut flow, settings, Limits { options, budget });

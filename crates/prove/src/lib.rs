@@ -74,6 +74,7 @@ pub fn prove(program: &Program, debug: &DebugInfo, options: &Options) -> Outcome
         debug,
         extension: &Extension::default(),
         strings: false,
+        corners: false,
     };
     search::search(subject, options)
 }

@@ -30,6 +30,7 @@ enum Means {
     Flags,
     /// The families that hold these sites.
     Modes(Vec<Site>),
+    Corners,
     Unrolling,
     Thoroughness,
 }
@@ -163,6 +164,7 @@ impl Search<'_> {
         Settings {
             thorough: uses(Means::Thoroughness),
             unroll: uses(Means::Unrolling),
+            corners: uses(Means::Corners),
             modes: Modes::of(chosen),
         }
     }
@@ -174,7 +176,7 @@ impl Search<'_> {
         let sites: Vec<Site> = lasting.filter_map(|family| family.sites().next()).collect();
         let (likely, others) = sites.split_at(sites.len().min(FAMILIES_TOGETHER));
         let alone = |site: &Site| Means::Modes(vec![site.clone()]);
-        let mut candidates: Vec<Means> = [Means::Flags]
+        let mut candidates: Vec<Means> = [Means::Flags, Means::Corners]
             .into_iter()
             .chain(likely.iter().map(alone))
             .chain([Means::Unrolling, Means::Thoroughness])
@@ -204,6 +206,7 @@ impl Search<'_> {
         match means {
             None => "new clues".into(),
             Some(Means::Flags) => "flags".into(),
+            Some(Means::Corners) => "corners".into(),
             Some(Means::Unrolling) => "unrolling".into(),
             Some(Means::Thoroughness) => "thoroughness".into(),
             Some(Means::Modes(sites)) => (self.families.iter())

@@ -37,6 +37,8 @@ pub(crate) struct Settings {
     pub thorough: bool,
     /// Whether loops that count up to a small constant are followed to their end.
     pub unroll: bool,
+    /// See [`Subject::corners`].
+    pub corners: bool,
     pub modes: Modes,
 }
 

@@ -14,6 +14,8 @@ const VALUE_BITS: u32 = 64;
 const RELATION_BITS: u32 = 25;
 const ROUNDED_BITS: u32 = 48;
 const FINENESS: i128 = 1 << 16;
+/// More than any size of an input.
+const STEEPNESS: i128 = 1 << 27;
 /// A value with bounds this far apart is just a word.
 const WORD_BITS: u32 = 62;
 
@@ -94,6 +96,28 @@ impl Bounds {
             let useful = known.map_or(widest.clone(), |known| (known - &gain).min(widest.clone()));
             if let Some(bound) = bound(&direction, &useful).filter(|bound| *bound <= useful) {
                 self.add_unless_implied(&direction, bound);
+            }
+        }
+    }
+
+    /// Finds the stated orders `x <= y` that are strict unless `y` is least, as an index is below a
+    /// size unless both are zero. A line that is a little less steep says so of whole numbers.
+    pub fn add_corners(&mut self, bound: &mut impl FnMut(&Term, &Int) -> Option<Int>) {
+        for fact in self.facts.clone() {
+            let Fact::Ge(slack) = fact else { continue };
+            let y = match slack.coefficients() {
+                [(a, one), (b, other)] if one.is_unit() && (one + other).is_zero() => {
+                    Term::var(if one.is_one() { *a } else { *b })
+                }
+                _ => continue,
+            };
+            let Some(least) = self.solver.interval(&y).0 else {
+                continue;
+            };
+            let excess = y - least - slack * STEEPNESS;
+            let (direction, most) = (excess.with_offset(0), -excess.offset());
+            if bound(&direction, &most).is_some_and(|bound| bound <= most) {
+                self.add_unless_implied(&direction, most);
             }
         }
     }

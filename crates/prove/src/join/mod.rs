@@ -129,6 +129,9 @@ impl<'p, 'a> Join<'p, 'a> {
             templates.add_learnt(self.scope, snapshot.path, arguments);
         }
         bounds.add_relations(templates.take(), &mut bound);
+        if self.scope.subject.corners {
+            bounds.add_corners(&mut bound);
+        }
 
         for value in self.pattern.offsets() {
             let on_path = |(snapshot, arguments): (&Snapshot, &Vec<Term>)| {

@@ -13,7 +13,7 @@ const SMALL_TABLE: u32 = 16;
 /// The same for a table of places to jump to.
 const LARGEST_JUMP_TABLE: u32 = 1024;
 /// The kernel reads every row of a table to bound its entries.
-const LARGEST_TABLE: u32 = 4096;
+const LARGEST_TABLE: u32 = 1 << 16;
 
 /// A load, with its object found.
 struct Read {

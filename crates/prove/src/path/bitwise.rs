@@ -3,7 +3,7 @@
 use crashproof_binary::Operator;
 use crashproof_logic::{Fact, Int, Law, Term};
 
-use super::{Path, anchor};
+use super::{Path, Split, anchor};
 
 const LARGEST_ALIGNMENT: i128 = 1 << 16;
 
@@ -32,19 +32,30 @@ fn runs(mask: &Int) -> Vec<u32> {
 
 impl Path<'_> {
     /// The result of a bit operation, with the fact that says so.
-    pub(super) fn bitwise(&mut self, op: Operator, x: &Term, y: &Term) -> Term {
+    pub(super) fn bitwise(&mut self, op: Operator, x: &Term, y: &Term) -> Result<Term, Split> {
+        if op == Operator::Or
+            && let Some(fact) = self.length_case(x, y).or_else(|| self.length_case(y, x))
+        {
+            return Err(Split(fact));
+        }
         let and = self.and(x, y);
         if op == Operator::And {
-            return and;
+            return Ok(and);
         }
         if op == Operator::Xor {
             self.tell_apart(x, y);
         }
         self.law(Law::FromAnd(x.clone(), y.clone(), and.clone()));
-        x + y - and * if op == Operator::Or { 1 } else { 2 }
+        if op == Operator::Xor {
+            return Ok(x + y - and * 2);
+        }
+        let is_exact = and.is_zero();
+        let or = x + y - and;
+        let value = (!is_exact).then(|| self.range(&or).single().map(Term::constant));
+        Ok(value.flatten().unwrap_or(or))
     }
 
-    fn and(&mut self, x: &Term, y: &Term) -> Term {
+    pub(super) fn and(&mut self, x: &Term, y: &Term) -> Term {
         if let Some(z) = self.exact_and(x, y) {
             return z;
         }
@@ -60,6 +71,9 @@ impl Path<'_> {
             return Term::ZERO;
         }
         if let Some(z) = self.known_result(Operator::And, x, y) {
+            return z;
+        }
+        if let Some(z) = self.and_by_prefix(x, y) {
             return z;
         }
         let z = self.result(Operator::And, x, y);
@@ -128,7 +142,7 @@ impl Path<'_> {
         }
     }
 
-    fn mask(&mut self, x: &Term, mask: &Int) -> Option<Term> {
+    pub(super) fn mask(&mut self, x: &Term, mask: &Int) -> Option<Term> {
         let lengths = Some(runs(mask)).filter(|lengths| lengths.len() <= MOST_RUNS)?;
         let (mut result, mut rest, mut shift) = (Term::ZERO, x.clone(), 0);
         let mut quotients = Vec::new();

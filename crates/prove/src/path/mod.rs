@@ -13,6 +13,7 @@ mod division;
 mod explain;
 mod instruction;
 mod integers;
+mod leading;
 mod locate;
 mod operators;
 mod products;
@@ -45,6 +46,8 @@ pub(crate) struct Subject<'a> {
     pub extension: &'a Extension,
     /// Whether to reason about terminators, which costs time.
     pub strings: bool,
+    /// Whether joins look for orders that are strict except in one corner.
+    pub corners: bool,
 }
 
 /// What a path has done since it last forked.

@@ -61,7 +61,7 @@ impl Path<'_> {
             }
             (Operator::Mul, Some(a), None) => return Ok(y * a),
             (Operator::Mul, None, Some(b)) => return Ok(x * b),
-            (Operator::And | Operator::Or | Operator::Xor, ..) => self.bitwise(op, x, y),
+            (Operator::And | Operator::Or | Operator::Xor, ..) => self.bitwise(op, x, y)?,
             (Operator::Less, ..) => self.less(x, y)?,
             (Operator::MulHigh, Some(a), None) => {
                 let z = self.by_constant(op, y, a);

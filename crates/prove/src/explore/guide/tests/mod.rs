@@ -48,6 +48,7 @@ impl Case {
             debug: &DebugInfo::parse(&built.debug).unwrap(),
             extension: &extension.unwrap_or_default(),
             strings: false,
+            corners: false,
         };
         let mut flow = Flow::new(subject.program, subject.debug);
         let limits = Limits {

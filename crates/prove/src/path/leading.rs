@@ -1,0 +1,76 @@
+//! Leading bits. Without an instruction that counts them, a compiler copies the highest set bit
+//! into all below it, by `x | x >> 1`, `x | x >> 2` and so on, and counts the ones.
+//!
+//! The first of those steps gets a case for each length of `x`. In each case the known leading
+//! bits then double with every step, until the value is a constant.
+
+use crashproof_logic::{Fact, Int, Law, Term};
+
+use super::{Path, Range};
+
+/// The halved value may have been cut to so many bits first.
+const INT_BITS: u32 = 32;
+
+/// Below how many low bits all numbers of a range differ, if they have one sign.
+fn varying_bits(range: &Range) -> Option<u32> {
+    let (low, high) = range.both()?;
+    let differences = low ^ high;
+    (!differences.is_negative()).then(|| differences.bit_length())
+}
+
+impl Path<'_> {
+    /// A case split towards one length for `x`, if `half` is `x >> 1`.
+    pub(super) fn length_case(&self, x: &Term, half: &Term) -> Option<Fact> {
+        let halves = |(dividend, divisor, var): &(Term, Int, _)| {
+            *divisor == 2 && half.coefficient(*var).is_one() && {
+                let rest = x - (half - Term::var(*var)) * 2 - dividend;
+                rest.divide(&Int::pow2(INT_BITS)).is_some()
+            }
+        };
+        self.quotients.iter().any(halves).then_some(())?;
+        let range = self.range(x);
+        let (low, high) = range.both()?;
+        if low.is_negative() {
+            return (!high.is_negative()).then(|| Fact::Ge(x.clone()));
+        }
+        let (shortest, longest) = (low.bit_length(), high.bit_length());
+        (shortest < longest).then(|| Fact::Ge(x - Int::pow2((shortest + longest) / 2)))
+    }
+
+    /// `x & y`, where some of the leading bits are known to be set.
+    pub(super) fn and_by_prefix(&mut self, x: &Term, y: &Term) -> Option<Term> {
+        let ranges = [x, y].map(|term| self.range(term));
+        let bits = varying_bits(&ranges[0])?.max(varying_bits(&ranges[1])?);
+        let prefix = |range: &Range| Some(Term::constant(range.low.as_ref()? >> bits));
+        let (x_high, y_high) = (prefix(&ranges[0])?, prefix(&ranges[1])?);
+        (!x_high.is_zero() || !y_high.is_zero()).then_some(())?;
+        let span = Int::pow2(bits);
+        let high = self.mask(&x_high, y_high.as_constant()?)?;
+        let (x_low, y_low) = (x - &x_high * &span, y - &y_high * &span);
+        let low = self.and(&x_low, &y_low);
+        let whole = &low + &high * &span;
+        self.law(Law::AndSplit(x_low, y_low, low, x_high, y_high, high, bits))
+            .then_some(whole)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn range(low: i128, high: i128) -> Range {
+        Range {
+            low: Some(low.into()),
+            high: Some(high.into()),
+        }
+    }
+
+    #[test]
+    fn a_range_varies_below_its_common_prefix() {
+        assert_eq!(varying_bits(&range(0b1100, 0b1111)), Some(2));
+        assert_eq!(varying_bits(&range(7, 8)), Some(4));
+        assert_eq!(varying_bits(&range(-8, -1)), Some(3));
+        assert_eq!(varying_bits(&range(5, 5)), Some(0));
+        assert_eq!(varying_bits(&range(-1, 0)), None);
+    }
+}
