@@ -27,6 +27,10 @@ pub(super) fn rounded(bound: Int) -> Int {
     }
 }
 
+fn is_difference(term: &Term) -> bool {
+    matches!(term.coefficients(), [(_, a), (_, b)] if a.is_negative() != b.is_negative())
+}
+
 pub(super) struct Bounds {
     solver: Solver,
     pub facts: Vec<Fact>,
@@ -93,7 +97,12 @@ impl Bounds {
         for direction in templates {
             let gain = self.least_gain(&direction);
             let known = self.solver.interval(&direction).1;
-            let useful = known.map_or(widest.clone(), |known| (known - &gain).min(widest.clone()));
+            let useful = known.map_or(widest.clone(), |known| {
+                // That one value is at most another is seldom an accident.
+                let is_order = known.is_positive() && is_difference(&direction);
+                let least = if is_order { Int::ZERO } else { &known - &gain };
+                (known - &gain).max(least).min(widest.clone())
+            });
             if let Some(bound) = bound(&direction, &useful).filter(|bound| *bound <= useful) {
                 self.add_unless_implied(&direction, bound);
             }

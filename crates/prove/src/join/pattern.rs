@@ -188,6 +188,13 @@ impl Pattern {
         self.lattice.point(&self.origin, &self.parameters())
     }
 
+    /// The sizes of the objects whose sizes vary.
+    pub fn sizes(&self) -> impl Iterator<Item = Term> {
+        let is_size = |((location, _), _): &(&(Location, _), _)| matches!(location, Location::Stop(_));
+        let values = self.varying.iter().zip(self.offsets());
+        values.filter(is_size).map(|(_, size)| size)
+    }
+
     /// A value that is shifted right in a loop would lose its stride one bit a round.
     pub fn loosen(&mut self, previous: &Self) {
         if self.varying == previous.varying && self.lattice.loosen(&previous.lattice) {

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use crashproof_logic::{Fact, Int, Term, Var};
+use crashproof_logic::{Fact, Int, Slot, Term, Var};
 
 use super::pattern::{Pattern, Scope, inherited};
 use super::snapshot::{Location, Snapshot};
@@ -170,11 +170,15 @@ pub(super) fn landmarks(
         .flat_map(|(_, fact)| fact.terms())
         .flat_map(Term::vars)
         .collect();
+    let is_walked = |object: Option<Slot>| {
+        object.is_some() && pattern.varying.iter().any(|(_, other)| *other == object)
+    };
     let held = (pattern.fixed.iter())
         .filter(|(location, value)| match location {
             Location::Start(_) => false,
             Location::String(..) => true,
-            Location::Stop(slot) if pattern.varying.iter().any(|v| v.1 == Some(*slot)) => true,
+            Location::Stop(slot) if is_walked(Some(*slot)) => true,
+            _ if is_walked(value.anchor) => value.offset.vars().any(|v| touched.contains(&v)),
             _ => value.offset.vars().all(|var| touched.contains(&var)),
         })
         .map(|(_, value)| value.offset.clone());

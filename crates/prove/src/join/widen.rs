@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crashproof_binary::LARGEST_REQUEST;
 use crashproof_logic::{Fact, Int, Term};
 
 use super::pattern::Scope;
@@ -57,6 +58,9 @@ impl Widening {
                 self.compared.clear();
                 self.thresholds.clear();
             }
+        }
+        for size in join.pattern.sizes() {
+            self.add_thresholds(&(size - i128::from(LARGEST_REQUEST)), &[0]);
         }
         let is_patient = self.rounds <= PATIENT_ROUNDS || self.grown.is_empty();
         let is_stated = |direction: &Term| {
