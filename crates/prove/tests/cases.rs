@@ -10,6 +10,7 @@ use crashproof_prove::{Options, Outcome, prove};
 
 const OVERFLOW: &str = "may overflow the stack";
 const OUTSIDE: &str = "may pass the end";
+const TRAP: &str = "may trap";
 const ACCESS: &str = "this access";
 
 fn search(case: &str, definitions: &[&str]) -> (Vec<u8>, Outcome) {
@@ -59,8 +60,15 @@ macro_rules! cases {
 }
 
 cases! {
+    bits {
+        first_byte: OUTSIDE,
+        leading_zeros: OUTSIDE,
+    }
     heap {
         adjacent_blocks: "",
+    }
+    loops {
+        counted: OUTSIDE,
     }
     recursion {
         count_down: OVERFLOW,
@@ -75,6 +83,11 @@ cases! {
         short_input: OVERFLOW,
         two_heads: OVERFLOW,
     }
+    states {
+        error_code: OUTSIDE,
+        input_buffer: OUTSIDE,
+        quoted_field: ACCESS,
+    }
     strings {
         append: ACCESS,
         cleared_block: ACCESS,
@@ -88,5 +101,10 @@ cases! {
         split_pair: ACCESS,
         static_buffer: ACCESS,
         unescape: ACCESS,
+    }
+    tables {
+        callback: OUTSIDE,
+        computed_goto: TRAP,
+        two_stages: TRAP,
     }
 }

@@ -2,18 +2,16 @@
 
 use super::*;
 
-/// The twins that the prover closes by itself.
-const AUTOMATIC: &[&str] = &[
-    "char_index",
-    "divide",
-    "error_path_free",
-    "gives_up",
-    "global_pointer",
-    "loop_scope",
-    "records",
-    "size_underflow",
-    "stack_pointer",
-];
+/// The twins whose proofs need more than inference.
+const TOO_DEEP: &[&str] = &["list", "round_trip"];
+
+fn names() -> Vec<String> {
+    let files = fs::read_dir(twins_folder()).unwrap();
+    let name = |path: PathBuf| path.file_stem().unwrap().to_str().unwrap().to_owned();
+    let names: Vec<_> = files.map(|file| name(file.unwrap().path())).collect();
+    assert!(names.len() > TOO_DEEP.len());
+    names
+}
 
 /// The twin, with its known crashing input in the file `known`.
 fn project(name: &str) -> Project {
@@ -35,7 +33,7 @@ fn project(name: &str) -> Project {
 
 #[test]
 fn safe_twins_are_proved() {
-    for name in AUTOMATIC {
+    for name in names().iter().filter(|n| !TOO_DEEP.contains(&n.as_str())) {
         let project = project(name);
         project.prove("--no-search").expect(PROVED, &[]);
         assert!(project.replay("known").success(), "{name}");
@@ -44,13 +42,7 @@ fn safe_twins_are_proved() {
 
 #[test]
 fn buggy_twins_are_not_proved_and_do_crash() {
-    let files: Vec<_> = fs::read_dir(twins_folder())
-        .unwrap()
-        .map(|e| e.unwrap().path())
-        .collect();
-    assert!(files.len() > AUTOMATIC.len());
-    for file in files {
-        let name = file.file_stem().unwrap().to_str().unwrap();
+    for name in &names() {
         let project = project(name);
         let report = project
             .prove("-DBUG --no-search --timeout 20 --json")

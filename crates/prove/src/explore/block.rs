@@ -62,7 +62,11 @@ impl<'a> Explorer<'a, '_> {
             }
         }
         let (pc, last) = block.last();
-        for leaf in self.thin_out(outgoing, last.relevant_after) {
+        let passed = match last.micro {
+            Some(Micro::Jump { .. }) => Registers::ARGUMENTS | Registers::one(Register::LINK),
+            _ => Registers::NONE,
+        };
+        for leaf in self.thin_out(outgoing, last.relevant_after | passed) {
             self.leave(function, pc, last, leaf, waiting)?;
         }
         Ok(())

@@ -190,7 +190,8 @@ impl Pattern {
 
     /// The sizes of the objects whose sizes vary.
     pub fn sizes(&self) -> impl Iterator<Item = Term> {
-        let is_size = |((location, _), _): &(&(Location, _), _)| matches!(location, Location::Stop(_));
+        let is_size =
+            |((location, _), _): &(&(Location, _), _)| matches!(location, Location::Stop(_));
         let values = self.varying.iter().zip(self.offsets());
         values.filter(is_size).map(|(_, size)| size)
     }

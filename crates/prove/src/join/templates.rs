@@ -16,6 +16,8 @@ use crate::path::Path;
 const MOST_RELATED: usize = 12;
 const MOST_LANDMARKS: usize = 16;
 const LONGEST_LEARNT: usize = 4;
+/// The same for a sum without factors.
+const LONGEST_PLAIN: usize = 7;
 const LARGEST_FACTOR: i128 = 64;
 
 /// A term without its constant and its common factor: what a bound is about.
@@ -40,7 +42,9 @@ fn distinct(terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
 /// Whether a sum may be more than an accident of the ranges of its variables.
 fn is_simple(term: &Term) -> bool {
     let factors = term.coefficients();
-    factors.len() <= LONGEST_LEARNT && factors.iter().all(|(_, f)| f.abs() <= LARGEST_FACTOR)
+    let is_plain = factors.len() <= LONGEST_PLAIN && factors.iter().all(|(_, f)| f.is_unit());
+    is_plain
+        || factors.len() <= LONGEST_LEARNT && factors.iter().all(|(_, f)| f.abs() <= LARGEST_FACTOR)
 }
 
 #[derive(Default)]
@@ -78,7 +82,8 @@ impl Templates {
                 .known
                 .since(scope.state.known.next_fact());
             let bounds = facts.filter(|(_, fact)| matches!(fact, Fact::Ge(_) | Fact::Eq(_)));
-            distinct(bounds.map(|(_, fact)| inherited(&fact.terms()[0], base)))
+            let sums = bounds.map(|(_, fact)| inherited(&fact.terms()[0], base));
+            distinct(sums.filter(|sum| direction(sum).is_some_and(|d| is_simple(&d))))
         };
         let each: Vec<Vec<Term>> = snapshots.iter().map(learnt).collect();
         let is_touched = |term: &Term| {

@@ -4,6 +4,7 @@
 //! The first of those steps gets a case for each length of `x`. In each case the known leading
 //! bits then double with every step, until the value is a constant.
 
+use crashproof_binary::Operator;
 use crashproof_logic::{Fact, Int, Law, Term};
 
 use super::{Path, Range};
@@ -37,20 +38,26 @@ impl Path<'_> {
         (shortest < longest).then(|| Fact::Ge(x - Int::pow2((shortest + longest) / 2)))
     }
 
-    /// `x & y`, where some of the leading bits are known to be set.
+    /// `x & y`, where the leading bits of either are known, and not all zero.
     pub(super) fn and_by_prefix(&mut self, x: &Term, y: &Term) -> Option<Term> {
-        let ranges = [x, y].map(|term| self.range(term));
-        let bits = varying_bits(&ranges[0])?.max(varying_bits(&ranges[1])?);
-        let prefix = |range: &Range| Some(Term::constant(range.low.as_ref()? >> bits));
-        let (x_high, y_high) = (prefix(&ranges[0])?, prefix(&ranges[1])?);
-        (!x_high.is_zero() || !y_high.is_zero()).then_some(())?;
+        let prefix = |term: &Term| {
+            let range = self.range(term);
+            let bits = varying_bits(&range)?;
+            Some((bits, range.low? >> bits)).filter(|(_, prefix)| !prefix.is_zero())
+        };
+        let choices = [(x, y), (y, x)].into_iter();
+        let ((bits, prefix), other, known) = choices
+            .filter_map(|(other, known)| Some((prefix(known)?, other, known)))
+            .min_by_key(|((bits, _), ..)| *bits)?;
         let span = Int::pow2(bits);
-        let high = self.mask(&x_high, y_high.as_constant()?)?;
-        let (x_low, y_low) = (x - &x_high * &span, y - &y_high * &span);
-        let low = self.and(&x_low, &y_low);
+        let above = self.quotient(other, &span);
+        let high = self.mask(&above, &prefix)?;
+        let (a, b) = (other - &above * &span, known - &prefix * &span);
+        let low = self.and(&a, &b);
         let whole = &low + &high * &span;
-        self.law(Law::AndSplit(x_low, y_low, low, x_high, y_high, high, bits))
-            .then_some(whole)
+        let split = Law::AndSplit(a, b, low, above, prefix.into(), high, bits);
+        let swap = Law::Commute(Operator::And, other.clone(), known.clone(), whole.clone());
+        (self.law(split) && self.law(swap)).then_some(whole)
     }
 }
 

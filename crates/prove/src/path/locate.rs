@@ -192,7 +192,20 @@ impl Path<'_> {
                 high = &note.from;
             }
         }
-        Some((low.clone(), high.clone()))
+        // The fields of a cleared or static struct have no notes of their own.
+        let within_uniform = |offset: &Option<Int>, side: i128| {
+            let point = &object.start + offset.as_ref()?;
+            let byte = &point + side;
+            let covers = |note: &&Note| {
+                matches!(note.says, Saying::Filled(_) | Saying::Image(_))
+                    && note.from.at_most(&byte)
+                    && (&byte + 1).at_most(&note.until)
+            };
+            object.notes.iter().find(covers).map(|_| point)
+        };
+        let from = within_uniform(&extent.offsets.low, -1).filter(|point| low.at_most(point));
+        let until = within_uniform(&extent.offsets.high, 0).filter(|point| point.at_most(high));
+        Some((from.unwrap_or(low.clone()), until.unwrap_or(high.clone())))
     }
 
     /// Whether an address is a fixed distance from an end of its object, as its notes are.
