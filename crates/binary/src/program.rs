@@ -130,6 +130,18 @@ impl Program {
         &self.regions
     }
 
+    /// The start of each segment, and what the file holds for it.
+    pub fn contents(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        let segments = self.regions.iter().zip(&self.contents);
+        segments.map(|(region, contents)| {
+            let size = usize::try_from(region.stop - region.start).unwrap_or(usize::MAX);
+            (
+                region.start,
+                &contents.bytes[..contents.bytes.len().min(size)],
+            )
+        })
+    }
+
     pub fn entry(&self) -> u64 {
         self.entry
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::Request;
+use crate::{Request, Sanitizers};
 
 /// RV64IMA: floating point is ordinary integer code, and every instruction has four bytes.
 /// With `relax`, the linker makes each call one instruction.
@@ -73,6 +73,9 @@ const SANITIZER_BACK_END: &[&str] = &[
     "-asan-use-stack-safety=0",
     "-asan-guard-against-version-mismatch=0",
 ];
+
+/// Comes before each C++ source. See `runtime/cxx.S`.
+pub const CXX_PRELUDE: &str = "__asm__(\".set __gxx_personality_v0, __crashproof_personality\");\n";
 
 /// An optimisation level.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -147,6 +150,34 @@ pub fn for_program(request: &Request) -> Vec<String> {
         flags.extend(words(UNDEFINED_BEHAVIOUR));
     }
     flags.extend(words(SOURCE_LINES));
+    flags.extend(request.definitions.iter().map(|d| format!("-D{d}")));
+    flags
+}
+
+/// The traps of `VISIBLE_BUGS` come with the sanitizers, so Valgrind sees a program without either.
+pub fn for_native(request: &Request, sanitizers: Sanitizers) -> Vec<String> {
+    // Valgrind 3.19 cannot read clang's DWARF 5.
+    let mut flags = vec![request.level.to_string()];
+    flags.extend(words(&[
+        "-gdwarf-4",
+        "-fno-omit-frame-pointer",
+        "-fsanitize=fuzzer",
+    ]));
+    let is_checked = sanitizers.address || sanitizers.undefined;
+    let visible = VISIBLE_BUGS
+        .iter()
+        .filter(|flag| is_checked || !flag.starts_with("-fsanitize"));
+    // UndefinedBehaviorSanitizer has words for what the traps would only stop at.
+    let visible =
+        visible.filter(|flag| !(sanitizers.undefined && flag.starts_with("-fsanitize-trap")));
+    flags.extend(visible.map(|flag| (*flag).to_owned()));
+    flags.extend(
+        sanitizers
+            .names()
+            .iter()
+            .map(|name| format!("-fsanitize={name}")),
+    );
+    flags.push("-fno-sanitize-recover=all".to_owned());
     flags.extend(request.definitions.iter().map(|d| format!("-D{d}")));
     flags
 }

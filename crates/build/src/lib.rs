@@ -6,34 +6,31 @@
 
 mod checks;
 mod flags;
+mod native;
+mod request;
 mod runtime;
 mod source;
 mod strip;
 mod zig;
 
+use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crashproof_cache::{At, FileError};
 use rayon::prelude::*;
 
+use source::Language;
+
 pub use checks::{Checks, Sanitizers};
 pub use flags::Level;
-pub use source::{ArchitectureTest, Source, lines};
+pub use native::{Clang, Native};
+pub use request::Request;
+pub use source::{ArchitectureTest, Source, line_of, lines};
 pub use zig::{VERSION as ZIG_VERSION, Zig};
 
 const HARNESS: &str = "LLVMFuzzerTestOneInput";
-
-/// What to compile, in the words of a C compiler's command line.
-#[derive(Clone, Debug, Default)]
-pub struct Request {
-    pub files: Vec<PathBuf>,
-    pub include_folders: Vec<PathBuf>,
-    /// Each is `NAME` or `NAME=VALUE`.
-    pub definitions: Vec<String>,
-    pub level: Level,
-    pub checks: Checks,
-}
+const INSTALL_CLANG: &str = "run scripts/setup, or install clang and libclang-rt-dev";
 
 #[derive(Debug)]
 pub struct Built {
@@ -52,6 +49,8 @@ pub enum Error {
     File(#[from] FileError),
     #[error("cannot find zig {ZIG_VERSION}{}", .other.as_ref().map(|o| format!(" ({o})")).unwrap_or_default())]
     NoZig { other: Option<String> },
+    #[error("cannot find clang with the runtime of libFuzzer")]
+    NoClang,
     #[error("{}: {why}", .path.display())]
     NotSource { path: PathBuf, why: &'static str },
     #[error("{what} does not compile\n{output}")]
@@ -63,6 +62,17 @@ pub enum Error {
 }
 
 impl Error {
+    fn from_linker(output: String) -> Error {
+        let lacks = [
+            format!("undefined symbol: {HARNESS}\n"),
+            format!("undefined reference to `{HARNESS}'"),
+        ];
+        match lacks.iter().any(|words| output.contains(words)) {
+            true => Error::NoHarness,
+            false => Error::Link { output },
+        }
+    }
+
     /// The next step, where the message does not imply it.
     pub fn help(&self) -> Option<String> {
         match self {
@@ -70,8 +80,17 @@ impl Error {
                 "run scripts/setup, or `pip install ziglang=={ZIG_VERSION}`, \
                  or name the executable in CRASHPROOF_ZIG"
             )),
+            Error::NoClang => Some(format!(
+                "{INSTALL_CLANG}, or name the executable in CRASHPROOF_CLANG"
+            )),
+            Error::Compile { output, .. }
+                if output.contains("FuzzedDataProvider.h' file not found") =>
+            {
+                Some(format!("that header comes with clang: {INSTALL_CLANG}"))
+            }
             Error::NoHarness => Some(format!(
-                "also name the harness: a file with `int {HARNESS}(const uint8_t *data, size_t size)`"
+                "also name the harness: a file with `int {HARNESS}(const uint8_t *data, size_t size)`, \
+                 which in C++ must be `extern \"C\"`"
             )),
             Error::Link { output } if output.contains("undefined symbol") => {
                 Some("name every source file of the library that the harness uses".to_owned())
@@ -94,14 +113,25 @@ impl Toolchain {
         Ok(Toolchain { zig, runtime })
     }
 
+    /// Compiles the C++ library, unless the cache says that zig has it. Calls `announce` if not.
+    pub fn prepare_cxx(&self, announce: impl FnOnce()) -> Result<(), Error> {
+        runtime::prepare_cxx(&self.zig, &self.runtime, announce)
+    }
+
     pub fn build(&self, request: &Request) -> Result<Built, Error> {
         request.validate()?;
         let scratch = crashproof_cache::scratch()?;
         let folder = scratch.path();
         let flags = flags::for_program(request);
 
+        let mut expanding: Vec<OsString> = flags.iter().map(OsString::from).collect();
+        expanding.extend(request.overlay(folder)?);
+        if let Some(clang) = request.has_cxx().then(Clang::find).and_then(Result::ok) {
+            expanding.extend(["-idirafter".into(), clang.headers().into()]);
+        }
+
         let compile = |(index, file): (usize, &PathBuf)| {
-            let source = Source::expand(&self.zig, request, &flags, file, index, folder)?;
+            let source = Source::expand(&self.zig, request, &expanding, file, index, folder)?;
             let what = file.display().to_string();
             let object = self.zig.compile(folder, &source.name, &flags, &what)?;
             Ok((source, object))
@@ -109,9 +139,18 @@ impl Toolchain {
         // Collected in two steps, so that the error is always that of the first faulty file.
         let compiled: Vec<_> = request.files.par_iter().enumerate().map(compile).collect();
         let (sources, own): (_, Vec<_>) = compiled.into_iter().collect::<Result<_, Error>>()?;
-        let objects = [runtime::objects(&self.runtime, request.checks), own].concat();
+        let language = if request.has_cxx() {
+            Language::Cxx
+        } else {
+            Language::C
+        };
+        let objects = [
+            runtime::objects(&self.runtime, request.checks, language),
+            own,
+        ]
+        .concat();
 
-        let program = self.zig.link(folder, &objects)?;
+        let program = self.zig.link(folder, &objects, language)?;
         let debug = fs::read(&program).at(&program)?;
         Ok(Built {
             elf: strip::strip(&debug).expect("the linker writes ELF64"),
@@ -120,27 +159,6 @@ impl Toolchain {
             flags,
         })
     }
-}
-
-impl Request {
-    /// Finds the mistakes that need no compiler.
-    pub fn validate(&self) -> Result<(), Error> {
-        self.files.iter().try_for_each(|file| validate_file(file))
-    }
-}
-
-fn validate_file(path: &Path) -> Result<(), Error> {
-    let is_file = fs::metadata(path).at(path)?.is_file();
-    let why = match path.extension().and_then(|e| e.to_str()) {
-        _ if !is_file => "not a file; name each C file, and give folders of headers with -I",
-        Some("c") => return Ok(()),
-        Some("cc" | "cpp" | "cxx" | "c++") => "C++ is not supported",
-        Some("C") => "compilers take .C for C++, which is not supported; a C file must end in .c",
-        Some("h") => "a header is not compiled by itself; give its folder with -I",
-        _ => "not a C source file (its name must end in .c)",
-    };
-    let path = path.to_owned();
-    Err(Error::NotSource { path, why })
 }
 
 /// Builds with the zig that is installed.

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crashproof_cache::{Entry, Key, write};
 
+use crate::source::Language;
 use crate::{Checks, Error, Zig, flags, zig};
-use Role::{Allocator, Exit, Included, Instrumented, Plain};
+use Role::{Allocator, Cxx, Exit, Included, Instrumented, Plain};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -16,6 +17,8 @@ enum Role {
     Allocator(bool),
     /// Linked only if `allow_exit` has this value.
     Exit(bool),
+    /// Linked only with C++.
+    Cxx,
 }
 
 macro_rules! file {
@@ -42,6 +45,7 @@ const FILES: &[(&str, Role, &str)] = &[
     file!("malloc_may_fail.c", Allocator(true)),
     file!("exit.S", Exit(false)),
     file!("exit_allowed.S", Exit(true)),
+    file!("cxx.S", Cxx),
     file!("string.c", Instrumented),
 ];
 
@@ -53,10 +57,11 @@ fn units() -> impl Iterator<Item = (&'static str, Role)> {
 }
 
 /// The object files to link, in the folder of the compiled runtime.
-pub fn objects(folder: &Path, checks: Checks) -> Vec<PathBuf> {
+pub fn objects(folder: &Path, checks: Checks, language: Language) -> Vec<PathBuf> {
     let wanted = units().filter(|&(_, role)| match role {
         Allocator(may_fail) => may_fail == checks.malloc_may_fail,
         Exit(allowed) => allowed == checks.allow_exit,
+        Cxx => language == Language::Cxx,
         _ => true,
     });
     wanted.map(|(name, _)| zig::object(folder, name)).collect()
@@ -85,9 +90,26 @@ fn compile(zig: &Zig, folder: &Path) -> Result<(), Error> {
             name,
         )?;
     }
-    let mut objects = objects(folder, Checks::default());
-    // zig compiles musl when it first links, and that belongs to set-up too.
+    link_empty(zig, folder, folder, Language::C)
+}
+
+pub fn prepare_cxx(zig: &Zig, runtime: &Path, announce: impl FnOnce()) -> Result<(), Error> {
+    let entry = Entry::new(
+        "cxx",
+        &Key::of(flags::TARGET.iter().copied().chain([zig::VERSION])),
+    );
+    if !entry.exists() {
+        announce();
+    }
+    entry
+        .ensure(|draft| link_empty(zig, runtime, draft, Language::Cxx))
+        .map(drop)
+}
+
+/// zig compiles musl or libc++ when it first links them, and that belongs to set-up too.
+fn link_empty(zig: &Zig, runtime: &Path, folder: &Path, language: Language) -> Result<(), Error> {
+    let mut objects = objects(runtime, Checks::default(), language);
     write(&folder.join("empty.c"), EMPTY_HARNESS)?;
     objects.push(zig.compile(folder, "empty.c", &flags::for_runtime(false), "empty.c")?);
-    zig.link(folder, &objects).map(drop)
+    zig.link(folder, &objects, language).map(drop)
 }

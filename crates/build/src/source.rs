@@ -2,6 +2,7 @@
 //! and its line markers say where each line came from.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
@@ -34,6 +35,22 @@ const FOREIGN_MACROS: &[&str] = &[
     "__s390x__",
 ];
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    C,
+    Cxx,
+}
+
+impl Language {
+    pub fn of(file: &Path) -> Option<Language> {
+        match file.extension()?.to_str()? {
+            "c" => Some(Language::C),
+            "cc" | "cpp" | "cxx" | "c++" | "C" => Some(Language::Cxx),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Source {
     /// A relative path, distinct among the sources of one program.
@@ -56,25 +73,20 @@ impl Source {
     pub(crate) fn expand(
         zig: &Zig,
         request: &Request,
-        flags: &[String],
+        flags: &[OsString],
         file: &Path,
         index: usize,
         folder: &Path,
     ) -> Result<Source, Error> {
+        let language = Language::of(file).unwrap_or(Language::C);
         let preprocess = |mode: &[&str]| {
-            let mut command = zig.cc(folder);
-            command.args(flags).args(mode);
-            for include in &request.include_folders {
-                command.arg("-I").arg(include);
-            }
-            // A compiler takes a name that starts with one of these for an option.
-            let like_option = file.to_string_lossy().starts_with(['-', '@']);
-            command.arg(Path::new(if like_option { "." } else { "" }).join(file));
+            let mut command = zig.compiler(language, folder);
+            request.name_file(command.args(flags).args(mode), file);
             let what = file.display().to_string();
             zig::run(&mut command, |output| Error::Compile { what, output })
         };
         let mut text = preprocess(&["-E", "-frewrite-includes"])?;
-        let parts = parts(&text);
+        let parts = parts(&text, request);
         // That mode miscounts mixed line ends. Expanding macros too costs only exact columns.
         if parts.values().any(|part| mixes_line_ends(part)) {
             text = preprocess(&["-E"])?;
@@ -82,9 +94,17 @@ impl Source {
 
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let stem = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        let name = format!("sources/{index}-{stem:.64}.c");
+        let extension = if language == Language::Cxx { "cc" } else { "c" };
+        let name = format!("sources/{index}-{stem:.64}.{extension}");
         crashproof_cache::write(&folder.join(&name), &text)?;
         Ok(Source { name, text, parts })
+    }
+
+    /// One that a bundle has kept. Its parts have names, but no contents.
+    pub fn stored(name: String, text: Vec<u8>) -> Source {
+        let files = lines(&text).filter_map(own_file);
+        let parts = files.map(|file| (file, Vec::new())).collect();
+        Source { name, text, parts }
     }
 
     pub fn architecture_tests(&self) -> Vec<ArchitectureTest> {
@@ -110,12 +130,13 @@ impl Source {
 }
 
 /// Reads the files that the line markers of `text` name, but for the system's headers.
-fn parts(text: &[u8]) -> BTreeMap<String, Vec<u8>> {
+fn parts(text: &[u8], request: &Request) -> BTreeMap<String, Vec<u8>> {
     let files: BTreeSet<_> = lines(text).filter_map(own_file).collect();
     // A `#line` directive can name anything.
     let read = |file: String| {
-        let contents = Path::new(&file).is_file().then(|| fs::read(&file).ok());
-        (file, contents.flatten().unwrap_or_default())
+        let on_disk = || Path::new(&file).is_file().then(|| fs::read(&file).ok())?;
+        let contents = request.replacements.get(&file).cloned().or_else(on_disk);
+        (file, contents.unwrap_or_default())
     };
     files.into_iter().map(read).collect()
 }
@@ -141,13 +162,40 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// The file in a marker such as `# 12 "lib/a.h" 2`, unless the flag 3 calls it a system header.
-fn own_file(line: &[u8]) -> Option<String> {
+/// A line of one of the user's files, as it was compiled.
+pub fn line_of<'s>(sources: &'s [Source], file: &str, number: u32) -> Option<&'s [u8]> {
+    let is_file = |name: &str| name.trim_start_matches("./") == file.trim_start_matches("./");
+    let part =
+        |source: &'s Source| Some((source, source.parts.iter().find(|part| is_file(part.0))?.1));
+    let (source, contents) = sources.iter().find_map(part)?;
+    if !contents.is_empty() {
+        return lines(contents).nth(number.checked_sub(1)? as usize);
+    }
+    let (mut next, mut found) = (None, None);
+    for line in lines(&source.text) {
+        if let Some((number, name, _)) = marker(line) {
+            next = is_file(&name).then_some(number);
+        } else {
+            // The expansion adds lines, but then goes back with a marker.
+            found = (next == Some(number)).then_some(line).or(found);
+            next = next.map(|number| number.saturating_add(1));
+        }
+    }
+    found
+}
+
+/// The line and the file in a marker such as `# 12 "lib/a.h" 2`, and whether the flag 3 calls that
+/// a system header.
+fn marker(line: &[u8]) -> Option<(u32, String, bool)> {
     let marker = String::from_utf8_lossy(line.strip_prefix(b"# ")?);
     let (number, rest) = marker.split_once(" \"")?;
     let (file, flags) = rest.rsplit_once('"')?;
     let system = file.starts_with('<') || flags.split(' ').any(|flag| flag == "3");
-    (number.parse::<u32>().is_ok() && !system).then(|| unescape(file))
+    Some((number.parse().ok()?, unescape(file), system))
+}
+
+fn own_file(line: &[u8]) -> Option<String> {
+    marker(line).and_then(|(_, file, system)| (!system).then_some(file))
 }
 
 /// clang writes each byte outside printable ASCII as three octal digits.

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use crashproof_cache::At;
+use crashproof_cache::{At, write};
 
-use crate::{Error, HARNESS, flags};
+use crate::source::Language;
+use crate::{Error, flags};
 
 /// Later versions replace parts of musl, and another clang may instrument differently.
 pub const VERSION: &str = "0.14.1";
@@ -40,9 +41,17 @@ impl Zig {
 
     /// `zig cc`, with its intermediate files in `scratch`.
     pub fn cc(&self, scratch: &Path) -> Command {
+        self.compiler(Language::C, scratch)
+    }
+
+    pub(crate) fn compiler(&self, language: Language, scratch: &Path) -> Command {
         let mut command = Command::new(&self.0);
         command
-            .arg("cc")
+            .arg(if language == Language::Cxx {
+                "c++"
+            } else {
+                "cc"
+            })
             .env("ZIG_LOCAL_CACHE_DIR", scratch.join("zig"));
         command
     }
@@ -56,7 +65,13 @@ impl Zig {
         what: &str,
     ) -> Result<PathBuf, Error> {
         let object = object(folder, name);
-        let mut command = self.cc(folder);
+        let language = Language::of(Path::new(name)).unwrap_or(Language::C);
+        let mut command = self.compiler(language, folder);
+        if language == Language::Cxx {
+            let prelude = format!("{name}.h");
+            write(&folder.join(&prelude), flags::CXX_PRELUDE)?;
+            command.args(["-include", &prelude]);
+        }
         command
             .current_dir(folder)
             .args(flags)
@@ -67,9 +82,14 @@ impl Zig {
         Ok(object)
     }
 
-    pub(crate) fn link(&self, folder: &Path, objects: &[PathBuf]) -> Result<PathBuf, Error> {
+    pub(crate) fn link(
+        &self,
+        folder: &Path,
+        objects: &[PathBuf],
+        language: Language,
+    ) -> Result<PathBuf, Error> {
         let program = folder.join("program.debug");
-        let mut command = self.cc(folder);
+        let mut command = self.compiler(language, folder);
         command.current_dir(folder).args(flags::TARGET);
         command.args([
             "-O2",
@@ -78,13 +98,10 @@ impl Zig {
             "-Wl,--gc-sections",
             "-Wl,-e,__crashproof_start",
         ]);
-        run(command.args(objects).arg("-o").arg(&program), |output| {
-            if output.contains(&format!("undefined symbol: {HARNESS}\n")) {
-                Error::NoHarness
-            } else {
-                Error::Link { output }
-            }
-        })?;
+        run(
+            command.args(objects).arg("-o").arg(&program),
+            Error::from_linker,
+        )?;
         Ok(program)
     }
 }
@@ -109,7 +126,7 @@ pub fn run(command: &mut Command, failure: impl FnOnce(String) -> Error) -> Resu
     ))
 }
 
-fn first_line(command: &mut Command) -> Option<String> {
+pub fn first_line(command: &mut Command) -> Option<String> {
     let output = command.stdin(Stdio::null()).output().ok()?;
     let text = String::from_utf8(output.stdout).ok()?;
     text.lines()

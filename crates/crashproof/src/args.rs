@@ -29,11 +29,20 @@ pub enum Command {
         #[arg(value_name = "DIR")]
         bundle: PathBuf,
     },
+    /// Run the program of a bundle on one input, and explain any crash
+    #[command(after_help = "Exit status: 0 no crash, 1 crash, 2 error, 3 out of time")]
+    Run(Run),
+    /// Judge whether patches mend a crash, or only hide it
+    #[command(after_help = "Exit status: 0 clean, 1 flagged, 2 error")]
+    Audit(Audit),
+    /// Fuzz a build for this machine with libFuzzer, AddressSanitizer and UBSan
+    #[command(after_help = "Exit status: 0 nothing found, 1 finding, 2 error")]
+    Fuzz(Fuzz),
 }
 
 #[derive(Args)]
-pub struct Prove {
-    /// The C files of the harness and of the library
+pub struct Sources {
+    /// The C or C++ files of the harness and of the library
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Look for headers in DIR
@@ -45,6 +54,13 @@ pub struct Prove {
     /// Optimise at this level: 0, 1, 2, 3, s or z
     #[arg(short = 'O', default_value = "2")]
     level: Level,
+    /// Apply this unified diff to a copy of the sources; may be given several times
+    #[arg(long, value_name = "FILE")]
+    pub patch: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Checking {
     /// The checks to compile in: address, undefined, address,undefined or none
     #[arg(long, value_name = "LIST", default_value_t)]
     sanitize: Sanitizers,
@@ -54,6 +70,34 @@ pub struct Prove {
     /// Do not count a call of `exit` as a crash
     #[arg(long)]
     allow_exit: bool,
+}
+
+#[derive(Args)]
+pub struct Seeds {
+    /// Start from the inputs in DIR, one in each file
+    #[arg(long, value_name = "DIR")]
+    pub corpus: Vec<PathBuf>,
+    /// Try the words of this libFuzzer dictionary
+    #[arg(long, value_name = "FILE")]
+    pub dict: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Auditing {
+    /// The crashing input that a patch mends [default: search for one]
+    #[arg(long, value_name = "FILE", requires = "patch")]
+    pub crash: Vec<PathBuf>,
+    /// Fuzz this long for the inputs on which a patch is judged
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "10")]
+    pub audit_time: Duration,
+}
+
+#[derive(Args)]
+pub struct Prove {
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    checking: Checking,
     /// Write the bundle here: a new or empty folder, or an earlier bundle
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
@@ -69,21 +113,93 @@ pub struct Prove {
     /// Do not look for a crashing input
     #[arg(long)]
     pub no_search: bool,
+    /// Look for one this long [default: until --timeout, or else 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    pub search_time: Option<Duration>,
+    #[command(flatten)]
+    pub seeds: Seeds,
+    #[command(flatten)]
+    pub auditing: Auditing,
 }
 
-impl Prove {
+#[derive(Args)]
+pub struct Run {
+    /// A folder that `crashproof prove` wrote
+    #[arg(value_name = "DIR")]
+    pub bundle: PathBuf,
+    /// The input
+    #[arg(value_name = "FILE")]
+    pub input: PathBuf,
+    /// Stop the program after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Args)]
+#[command(mut_arg("patch", |patch| patch.required(true)))]
+pub struct Audit {
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    checking: Checking,
+    #[command(flatten)]
+    pub auditing: Auditing,
+    #[command(flatten)]
+    pub seeds: Seeds,
+}
+
+#[derive(Args)]
+pub struct Fuzz {
+    #[command(flatten)]
+    pub sources: Sources,
+    /// Keep the corpus and any finding here; a later run goes on from that corpus
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// Fuzz this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
+    pub time: Duration,
+    /// Then run the corpus under Valgrind, which sees reads of uninitialised memory
+    #[arg(long)]
+    pub valgrind: bool,
+    #[command(flatten)]
+    pub seeds: Seeds,
+}
+
+impl Sources {
+    /// Without the patches, and with the default checks.
     pub fn request(&self) -> Request {
         Request {
             files: self.files.clone(),
             include_folders: self.include_folders.clone(),
             definitions: self.definitions.clone(),
             level: self.level,
+            ..Request::default()
+        }
+    }
+}
+
+impl Checking {
+    fn request(&self, sources: &Sources) -> Request {
+        Request {
             checks: Checks {
                 sanitizers: self.sanitize,
                 malloc_may_fail: self.malloc_may_fail,
                 allow_exit: self.allow_exit,
             },
+            ..sources.request()
         }
+    }
+}
+
+impl Prove {
+    pub fn request(&self) -> Request {
+        self.checking.request(&self.sources)
+    }
+}
+
+impl Audit {
+    pub fn request(&self) -> Request {
+        self.checking.request(&self.sources)
     }
 }
 

@@ -19,6 +19,7 @@ pub const REPORT: &str = "report.json";
 pub const FLAGS: &str = "flags.json";
 pub const CERTIFICATE: &str = "certificate";
 pub const CRASH: &str = "crash.bin";
+pub const PATCHES: &str = "patches";
 const DRAFT: &str = ".crashproof-draft";
 
 /// The files of a bundle, by their paths inside it.
@@ -33,6 +34,17 @@ pub fn read(folder: &Path, name: &str) -> Result<Option<Vec<u8>>, FileError> {
         Ok(metadata) if !metadata.is_file() => Err(io::Error::other("not a regular file")).at(path),
         _ => fs::read(&path).map(Some).at(path),
     }
+}
+
+/// A file without which a folder is no bundle.
+pub fn required(folder: &Path, name: &str) -> Result<Vec<u8>, Error> {
+    read(folder, name)?.ok_or_else(|| {
+        let help = "name the folder that `crashproof prove` was given as --out".to_owned();
+        Error::new(
+            format!("{} is not a bundle: it has no {name}", folder.display()),
+            help,
+        )
+    })
 }
 
 /// Every file below `folder`, by relative path.

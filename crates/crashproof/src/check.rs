@@ -9,7 +9,7 @@ use crashproof_check::{self as kernel, Claim, Rocq};
 use serde::Serialize;
 
 use crate::Error;
-use crate::bundle::{self, CERTIFICATE, PROGRAM, REPORT};
+use crate::bundle::{self, CERTIFICATE, PATCHES, PROGRAM, REPORT};
 use crate::progress::{self, Step};
 use crate::report::{Digest, Header, LIMITS, Report, Theorem, VERSION, Verdict};
 
@@ -18,6 +18,8 @@ use crate::report::{Digest, Header, LIMITS, Report, Theorem, VERSION, Verdict};
 pub struct Review {
     version: u32,
     pub program: Digest,
+    /// What the bundle says of itself; nothing checks that.
+    pub patched: bool,
     #[serde(flatten)]
     pub decision: Decision,
 }
@@ -30,13 +32,7 @@ pub enum Decision {
 }
 
 pub fn run(folder: &Path) -> Result<Review, Error> {
-    let Some(elf) = bundle::read(folder, PROGRAM)? else {
-        let help = "name the folder that `crashproof prove` was given as --out".to_owned();
-        return Err(Error::new(
-            format!("{} is not a bundle: it has no {PROGRAM}", folder.display()),
-            help,
-        ));
-    };
+    let elf = bundle::required(folder, PROGRAM)?;
     let certificate = bundle::read(folder, CERTIFICATE)?;
     let report = bundle::read(folder, REPORT)?;
     if let Some(Ok(Header {
@@ -54,6 +50,9 @@ pub fn run(folder: &Path) -> Result<Review, Error> {
         ));
     }
 
+    let says_patched =
+        |text| serde_json::from_slice(text).is_ok_and(|report: Report| report.patched);
+    let patched = folder.join(PATCHES).exists() || report.as_deref().is_some_and(says_patched);
     let program = Digest::of(&elf);
     let proof = match (lemma_file(folder)?, &certificate) {
         (Some(name), _) => Err(format!(
@@ -79,6 +78,7 @@ pub fn run(folder: &Path) -> Result<Review, Error> {
     Ok(Review {
         version: VERSION,
         program,
+        patched,
         decision,
     })
 }

@@ -2,16 +2,24 @@
 //! standard error.
 
 mod args;
+mod audit;
 mod bundle;
 mod check;
+mod child;
+mod compile;
+mod diagnosis;
 mod error;
+mod fuzz;
+mod hunt;
+mod inputs;
+mod native;
 mod places;
 mod progress;
 mod prove;
+mod qemu;
 mod render;
-mod replay;
 mod report;
-mod trace;
+mod run;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -43,32 +51,63 @@ fn main() -> ExitCode {
 fn run(command: &Command, json: bool) -> Result<u8, Error> {
     end_cleanly_on_signals()
         .map_err(|cause| Error::new(format!("cannot listen for Ctrl-C: {cause}"), None))?;
-    match command {
+    let (text, status) = match command {
         Command::Prove(arguments) => {
-            let report = prove::run(arguments)?;
-            print(&if json {
-                to_json(&report)
-            } else {
-                render::report(&report, &arguments.out)
-            });
-            Ok(match report.verdict {
+            let (report, sources) = prove::run(arguments)?;
+            let status = match report.verdict {
                 Verdict::Proved(_) => 0,
                 Verdict::Crash(_) => 1,
                 Verdict::Undecided(_) => 3,
-            })
+            };
+            (
+                shown(json, &report, |it| {
+                    render::report(it, &sources, &arguments.out)
+                }),
+                status,
+            )
         }
         Command::Check { bundle } => {
             let review = check::run(bundle)?;
-            print(&if json {
-                to_json(&review)
-            } else {
-                render::review(&review, bundle)
-            });
-            Ok(match review.decision {
-                check::Decision::Accepted { .. } => 0,
-                check::Decision::Rejected { .. } => 1,
-            })
+            let is_rejected = matches!(review.decision, check::Decision::Rejected { .. });
+            (
+                shown(json, &review, |it| render::review(it, bundle)),
+                is_rejected.into(),
+            )
         }
+        Command::Run(arguments) => {
+            let (replay, sources) = run::run(arguments)?;
+            let status = match replay.outcome {
+                run::Outcome::Returned | run::Outcome::BudgetSpent => 0,
+                run::Outcome::Crash(_) => 1,
+                run::Outcome::TimedOut => 3,
+            };
+            (
+                shown(json, &replay, |it| render::replay(it, &sources)),
+                status,
+            )
+        }
+        Command::Audit(arguments) => {
+            let audits = audit::run(arguments)?;
+            (
+                shown(json, &audits, render::audits),
+                (!audits.is_clean()).into(),
+            )
+        }
+        Command::Fuzz(arguments) => {
+            let campaign = fuzz::run(arguments)?;
+            let has_found = matches!(campaign.outcome, fuzz::Outcome::Finding { .. });
+            (shown(json, &campaign, render::campaign), has_found.into())
+        }
+    };
+    print(&text);
+    Ok(status)
+}
+
+fn shown<T: Serialize>(json: bool, answer: &T, as_text: impl FnOnce(&T) -> String) -> String {
+    if json {
+        to_json(answer)
+    } else {
+        as_text(answer)
     }
 }
 

@@ -8,7 +8,7 @@ use crashproof_build::Source;
 use crate::report::{Frame, Warning};
 
 pub struct Places<'a> {
-    debug: &'a DebugInfo,
+    pub debug: &'a DebugInfo,
     own_files: BTreeSet<String>,
 }
 

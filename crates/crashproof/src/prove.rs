@@ -1,88 +1,93 @@
 //! `crashproof prove`: build, look for a certificate and for a crash, ask the kernel, save.
 
-use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use crashproof_binary::{DebugInfo, Program};
-use crashproof_build::{Built, Request, Toolchain, ZIG_VERSION, Zig};
+use crashproof_build::{Built, Request, Source, ZIG_VERSION, Zig};
 use crashproof_check::{self as kernel, Claim, Rocq};
 use crashproof_process::{MemoryWatch, uninterrupted};
 use crashproof_prove::{Options, Outcome};
 
+use crate::audit::{self, Auditor, Patch};
 use crate::bundle::{self, Files};
-use crate::places::{self, Places};
+use crate::compile::{self, Compiled};
+use crate::hunt::Hunt;
 use crate::progress::{self, Step};
-use crate::replay::{self, Qemu};
 use crate::report::{
-    Cause, Coverage, Crash, Digest, Header, LIMITS, OpenCheck, Proof, Report, Seconds, Theorem,
-    Undecided, VERSION, Verdict,
+    Cause, Coverage, Digest, Header, LIMITS, OpenCheck, Proof, Report, Seconds, Theorem, Undecided,
+    VERSION, Verdict,
 };
-use crate::{Error, args, render, to_json, trace};
+use crate::{Error, args, inputs, native, places, render, to_json};
 
 /// How long past its deadline the prover may take to hand over its open checks.
 const GRACE: Duration = Duration::from_secs(5);
+/// How long the search for a crash goes on, where no option says.
+const SEARCH_TIME: Duration = Duration::from_secs(60);
+const LOOK_EVERY: Duration = Duration::from_millis(10);
 
-pub fn run(arguments: &args::Prove) -> Result<Report, Error> {
+/// Also gives the sources, for quoting.
+pub fn run(arguments: &args::Prove) -> Result<(Report, Vec<Source>), Error> {
     if arguments.hints.is_some() {
         let help = "leave out --hints; every proof is found automatically".to_owned();
         return Err(Error::new("this release has no hint language", help));
     }
-    let request = arguments.request();
+    let mut request = arguments.request();
     request.validate()?;
     bundle::ensure_free(&arguments.out)?;
+    let patches = Patch::read_all(&arguments.sources.patch)?;
+    let search = inputs::search_options(&arguments.seeds)?;
     let zig = Zig::find()?;
     let rocq = Rocq::find()?;
 
-    let mut seconds = Seconds::default();
-    let built = build(zig, &request, &mut seconds)?;
+    let toolchain = compile::toolchain(zig, &request)?;
+    let mut auditor = Auditor::new(&toolchain, &arguments.auditing, &search)?;
+    let patches = auditor.apply_all(&patches, &mut request)?;
+    let (step, start) = (Step::start("Compiling the harness"), Instant::now());
+    let built = toolchain.build(&request)?;
+    let seconds = Seconds {
+        build: seconds_since(start),
+        ..Seconds::default()
+    };
+    drop(step);
     let warnings = places::architecture_warnings(&built.sources);
-    eprint!("{}", render::warnings(&warnings));
+    eprint!("{}", render::warnings(&warnings, &built.sources));
 
+    let compiled = Compiled::of(built)?;
     let mut attempt = Attempt {
-        program: Arc::new(Program::parse(&built.elf)?),
-        debug: Arc::new(DebugInfo::parse(&built.debug)?),
-        built: &built,
+        request: &request,
+        compiled: &compiled,
         deadline: arguments.timeout.map(|timeout| Instant::now() + timeout),
         memory_limit: arguments.memory_limit.map(|mb| u64::from(mb) * 1_000_000),
-        files: files_of(&built),
+        files: [files_of(&compiled.built), auditor.files].concat(),
         seconds,
     };
-    let verdict = attempt.decide(&rocq, !arguments.no_search)?;
+    let search_time = (arguments.search_time.or(arguments.timeout)).unwrap_or(SEARCH_TIME);
+    let search = (!arguments.no_search).then_some((search, search_time));
+    let verdict = attempt.decide(&rocq, search)?;
 
+    let Attempt { files, seconds, .. } = attempt;
     let header = Header {
         version: VERSION,
         crashproof: env!("CARGO_PKG_VERSION").to_owned(),
-        files: attempt.files.iter().map(|(name, _)| name.clone()).collect(),
+        files: files.iter().map(|(name, _)| name.clone()).collect(),
     };
-    let program = Digest::of(&built.elf);
     let report = Report {
         header,
-        program,
+        program: Digest::of(&compiled.built.elf),
         checks: request.checks.into(),
+        patched: !patches.is_empty() || audit::is_patched(&compiled.built.sources),
+        patches,
         verdict,
         warnings,
-        seconds: attempt.seconds,
+        seconds,
     };
-    uninterrupted(|| bundle::save(&arguments.out, &attempt.files, &to_json(&report)))?;
-    Ok(report)
+    uninterrupted(|| bundle::save(&arguments.out, &files, &to_json(&report)))?;
+    Ok((report, compiled.built.sources))
 }
 
 fn seconds_since(start: Instant) -> f64 {
     start.elapsed().as_millis() as f64 / 1000.0
-}
-
-fn build(zig: Zig, request: &Request, seconds: &mut Seconds) -> Result<Built, Error> {
-    let mut step = None;
-    let announce = || step = Some(Step::start("Compiling the runtime and the C library, once"));
-    let toolchain = Toolchain::prepare(zig, announce)?;
-    drop(step);
-
-    let _step = Step::start("Compiling the harness");
-    let start = Instant::now();
-    let built = toolchain.build(request)?;
-    seconds.build = seconds_since(start);
-    Ok(built)
 }
 
 /// The files that a bundle holds whatever the verdict.
@@ -106,9 +111,8 @@ fn files_of(built: &Built) -> Files {
 }
 
 struct Attempt<'a> {
-    built: &'a Built,
-    program: Arc<Program>,
-    debug: Arc<DebugInfo>,
+    request: &'a Request,
+    compiled: &'a Compiled,
     deadline: Option<Instant>,
     /// In bytes.
     memory_limit: Option<u64>,
@@ -121,44 +125,68 @@ fn undecided(cause: Cause, open: Vec<OpenCheck>) -> Verdict {
 }
 
 impl Attempt<'_> {
-    fn decide(&mut self, rocq: &Rocq, search: bool) -> Result<Verdict, Error> {
-        let qemu = if search {
-            Qemu::find(&self.built.elf)?
-        } else {
-            None
-        };
-        if search && qemu.is_none() {
-            eprintln!(
-                "note: {} is not installed, so no input is tried",
-                replay::QEMU
-            );
-        }
-        let step = Step::start("Searching for a proof");
+    /// The prover and the search run side by side, and the first to succeed ends the other.
+    fn decide(
+        &mut self,
+        rocq: &Rocq,
+        search: Option<(crashproof_search::Options, Duration)>,
+    ) -> Result<Verdict, Error> {
+        let step = Step::start(match search {
+            Some(_) => "Searching for a proof and for a crash",
+            None => "Searching for a proof",
+        });
         let start = Instant::now();
         let watch = self.watch_memory()?;
         let prover = self.start_prover(&watch)?;
+        let (mut hunt, mut hunt_end) = (None, start);
+        if let Some((options, time)) = search {
+            hunt = Hunt::start(self.compiled, options, self.deadline)?;
+            hunt_end = self
+                .deadline
+                .map_or(start + time, |end| end.min(start + time));
+        }
 
-        // The inputs are tried meanwhile, until a certificate makes that pointless.
-        let mut early = None;
-        if let Some(qemu) = qemu {
-            for input in replay::trivial_inputs() {
-                early = early.or_else(|| prover.try_recv().ok());
-                if matches!(early, Some(Outcome::Certified { .. })) {
-                    break;
+        let mut outcome = Err(RecvTimeoutError::Timeout);
+        loop {
+            let mut is_proving = matches!(outcome, Err(RecvTimeoutError::Timeout));
+            if is_proving {
+                outcome = prover.recv_timeout(LOOK_EVERY);
+                let is_late = self
+                    .deadline
+                    .is_some_and(|end| Instant::now() > end + GRACE);
+                is_proving = matches!(outcome, Err(RecvTimeoutError::Timeout)) && !is_late;
+            } else {
+                std::thread::sleep(LOOK_EVERY);
+            }
+            match (&outcome, &hunt) {
+                (Ok(Outcome::Certified { .. }), _) => break,
+                (Ok(Outcome::Undecided { open, .. }), Some(hunt)) => {
+                    // A check in the runtime is known to the search by the call of it.
+                    (hunt.search).aim(
+                        open.iter()
+                            .flat_map(|check| check.stack.iter().take(2).copied()),
+                    );
                 }
-                if let Some(signal) = qemu.crash_signal(&input, self.deadline)? {
-                    self.seconds.prove = seconds_since(start);
-                    return self.crash(&qemu, input, signal);
-                }
+                _ => {}
+            }
+            if let Some(found) = hunt.as_ref().map(Hunt::poll).transpose()?.flatten()
+                && let Some(hunt) = hunt.take()
+            {
+                watch.flag().store(true, Ordering::Relaxed);
+                self.seconds.prove = seconds_since(start);
+                drop((step, watch));
+                let (input, mut crash) = hunt.conclude(found)?;
+                let build = Duration::from_secs_f64(self.seconds.build);
+                crash.native = native::replay(self.request, &input, build, self.deadline)?;
+                self.files.push((bundle::CRASH.to_owned(), input));
+                return Ok(Verdict::Crash(crash.into()));
+            }
+            hunt.take_if(|_| Instant::now() >= hunt_end || watch.ran_short());
+            if hunt.is_none() && !is_proving {
+                break;
             }
         }
-        let patience = self
-            .deadline
-            .map(|end| (end + GRACE).saturating_duration_since(Instant::now()));
-        let outcome = early.map_or_else(
-            || prover.recv_timeout(patience.unwrap_or(Duration::MAX)),
-            Ok,
-        );
+        drop(hunt);
         self.seconds.prove = seconds_since(start);
         let stopped = if watch.ran_short() {
             Cause::OutOfMemory
@@ -199,7 +227,7 @@ impl Attempt<'_> {
 
     /// Nothing waits for the thread, so a prover that hangs or panics cannot hold up the verdict.
     fn start_prover(&self, watch: &MemoryWatch) -> Result<Receiver<Outcome>, Error> {
-        let (program, debug) = (self.program.clone(), self.debug.clone());
+        let (code, debug) = (self.compiled.code.clone(), self.compiled.debug.clone());
         let options = Options {
             deadline: self.deadline,
             stop: watch.flag(),
@@ -209,37 +237,21 @@ impl Attempt<'_> {
             .name("prover".to_owned())
             .spawn(move || {
                 sender
-                    .send(crashproof_prove::prove(&program, &debug, &options))
+                    .send(crashproof_prove::prove(&code.program, &debug, &options))
                     .is_ok()
             })
             .map_err(|cause| Error::new(format!("cannot start the prover: {cause}"), None))?;
         Ok(receiver)
     }
 
-    fn places(&self) -> Places<'_> {
-        Places::new(&self.debug, &self.built.sources)
-    }
-
     fn locate(&self, open: Vec<crashproof_prove::OpenCheck>) -> Vec<OpenCheck> {
-        let places = self.places();
+        let places = self.compiled.places();
         let located = open.into_iter().map(|check| OpenCheck {
             stack: places.stack(&check.stack),
             what: check.what,
             missing: check.missing,
         });
         located.collect()
-    }
-
-    fn crash(&mut self, qemu: &Qemu, input: Vec<u8>, signal: &str) -> Result<Verdict, Error> {
-        let addresses = trace::call_stack(&self.program, &self.debug, &qemu.blocks(&input)?);
-        let crash = Crash {
-            input: Digest::of(&input),
-            signal: signal.to_owned(),
-            what: trace::explain(&self.debug, addresses.first().copied(), signal).to_owned(),
-            stack: self.places().stack(&addresses),
-        };
-        self.files.push((bundle::CRASH.to_owned(), input));
-        Ok(Verdict::Crash(crash))
     }
 
     fn ask_kernel(
@@ -249,7 +261,7 @@ impl Attempt<'_> {
         coverage: Coverage,
     ) -> Result<Verdict, Error> {
         let set_up = Instant::now();
-        let claim = Claim::new(&self.built.elf, &certificate);
+        let claim = Claim::new(&self.compiled.built.elf, &certificate);
         let library = progress::theories(rocq, &claim)?;
         let deadline = self.deadline.map(|end| end + set_up.elapsed());
 
@@ -284,7 +296,7 @@ impl Attempt<'_> {
             Err(error) => return Err(error.into()),
         };
         let what = "the kernel rejected the prover's certificate".to_owned();
-        let stack = self.places().stack(at.as_slice());
+        let stack = self.compiled.places().stack(at.as_slice());
         Ok(undecided(
             Cause::ProverFault,
             vec![OpenCheck {

@@ -1,5 +1,6 @@
 //! The contents of `report.json`, which is also what `prove --json` prints.
 
+use crashproof_patch::{Comparison, Flag};
 use serde::{Deserialize, Serialize};
 
 /// The version of every JSON document that the command writes, and of the bundle's layout.
@@ -12,6 +13,11 @@ pub struct Report {
     pub program: Digest,
     #[serde(default)]
     pub checks: Checks,
+    /// The sources are not the library's own. If they came from another bundle, that has the log.
+    #[serde(default)]
+    pub patched: bool,
+    #[serde(default)]
+    pub patches: Vec<Audit>,
     #[serde(flatten)]
     pub verdict: Verdict,
     pub warnings: Vec<Warning>,
@@ -57,7 +63,7 @@ impl Default for Checks {
     }
 }
 
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Digest {
     pub sha256: String,
     pub bytes: usize,
@@ -76,7 +82,7 @@ impl Digest {
 #[serde(tag = "verdict", rename_all = "snake_case")]
 pub enum Verdict {
     Proved(Proof),
-    Crash(Crash),
+    Crash(Box<Crash>),
     Undecided(Undecided),
 }
 
@@ -120,12 +126,86 @@ pub struct Coverage {
     pub checks: usize,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Crash {
     pub input: Digest,
+    /// The input, in words.
+    pub description: String,
+    pub found_by: Option<String>,
     pub signal: String,
+    pub kind: String,
     pub what: String,
     pub stack: Vec<Frame>,
+    /// How many outer calls the stack leaves out.
+    pub more_calls: usize,
+    pub access: Option<Access>,
+    pub object: Option<Object>,
+    /// Nothing if it was not tried.
+    pub native: Option<Native>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Access {
+    pub writes: bool,
+    pub bytes: u64,
+    /// Of the first byte that is refused.
+    pub address: u64,
+}
+
+/// What a bad address lies in, or is nearest to.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Object {
+    pub region: Region,
+    pub name: Option<String>,
+    pub bytes: u64,
+    /// Of the address, from the object's start.
+    pub offset: i64,
+    pub is_freed: bool,
+    pub allocated: Vec<Frame>,
+    pub freed: Vec<Frame>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Region {
+    Input,
+    Heap,
+    Stack,
+    Global,
+}
+
+/// What the input does to a build for this machine.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum Native {
+    Crashes { kind: String },
+    Survives,
+    Unknown { why: String },
+}
+
+/// One entry of the log of patches.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Audit {
+    pub name: String,
+    pub diff: Digest,
+    pub files: Vec<String>,
+    /// The files of the diff that the program is not built from.
+    pub ignored: Vec<String>,
+    pub lines_added: usize,
+    pub lines_removed: usize,
+    pub crash: Option<Justification>,
+    #[serde(flatten)]
+    pub comparison: Comparison,
+    pub flags: Vec<Flag>,
+}
+
+/// A crash of the program without the patch.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Justification {
+    pub is_gone: bool,
+    #[serde(flatten)]
+    pub crash: Crash,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

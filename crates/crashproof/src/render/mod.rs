@@ -1,33 +1,26 @@
 //! Verdicts and errors as text for people, in the manner of rustc.
 
-use std::io::{self, IsTerminal};
-use std::ops::Range;
+mod crash;
+mod patches;
+mod snippets;
+
+use std::io;
 use std::path::Path;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{Group, Level};
+use crashproof_build::Source;
 
 use crate::Error;
-use crate::bundle::{CRASH, PROGRAM, REPORT};
+use crate::bundle::{PROGRAM, REPORT};
 use crate::check::{Decision, Review};
-use crate::replay::QEMU;
-use crate::report::{
-    Cause, Checks, Crash, Digest, Frame, Proof, Report, Theorem, Undecided, Verdict, Warning,
-};
+use crate::report::{Cause, Checks, Digest, Proof, Report, Theorem, Undecided, Verdict, Warning};
+pub use crash::{campaign, replay};
+pub use patches::audits;
+use snippets::{diagnostic, renderer, with_source};
 
 /// The report has the rest.
 const MOST_WARNINGS: usize = 3;
 const MOST_OPEN_CHECKS: usize = 20;
-const MOST_FRAMES: usize = 16;
-
-fn renderer(stream: impl IsTerminal) -> Renderer {
-    let plain =
-        !stream.is_terminal() || std::env::var_os("NO_COLOR").is_some_and(|v| !v.is_empty());
-    if plain {
-        Renderer::plain()
-    } else {
-        Renderer::styled()
-    }
-}
 
 pub fn error(error: &Error) -> String {
     let (title, output) = error
@@ -44,12 +37,12 @@ pub fn error(error: &Error) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-pub fn warnings(warnings: &[Warning]) -> String {
+pub fn warnings(warnings: &[Warning], sources: &[Source]) -> String {
     let shown = &warnings[..warnings.len().min(MOST_WARNINGS)];
     let mut text = String::new();
     for (index, warning) in shown.iter().enumerate() {
         let mut group = Group::with_title(Level::WARNING.primary_title(&warning.message));
-        group = with_source(group, &warning.file, warning.line, None);
+        group = with_source(group, sources, &warning.file, warning.line, None);
         if index + 1 == shown.len() {
             let mut note =
                 "the verdict says nothing about code that only other architectures compile"
@@ -64,19 +57,22 @@ pub fn warnings(warnings: &[Warning]) -> String {
     text
 }
 
-pub fn report(report: &Report, bundle: &Path) -> String {
-    match &report.verdict {
-        Verdict::Proved(proof) => proved(proof, report, bundle),
-        Verdict::Crash(found) => crash(found, bundle),
-        Verdict::Undecided(state) => undecided(state, bundle),
-    }
+pub fn report(report: &Report, sources: &[Source], bundle: &Path) -> String {
+    let audits = report.patches.iter().map(|it| patches::audit(it) + "\n\n");
+    audits.collect::<String>()
+        + &match &report.verdict {
+            Verdict::Proved(proof) => proved(proof, report, bundle),
+            Verdict::Crash(found) => crash::verdict(found, sources, bundle),
+            Verdict::Undecided(state) => undecided(state, sources, bundle),
+        }
 }
 
 pub fn review(review: &Review, bundle: &Path) -> String {
     match &review.decision {
         Decision::Accepted { theorem } => format!(
-            "accepted: {}\n\nThe theorem is about this binary, not about the sources beside it.",
-            statement(theorem, &review.program, ANY_BUILD, bundle)
+            "accepted: {}{}\n\nThe theorem is about this binary, not about the sources beside it.",
+            statement(theorem, &review.program, ANY_BUILD, bundle),
+            if review.patched { PATCHED } else { "" },
         ),
         Decision::Rejected { reasons } => {
             let program = bundle.join(PROGRAM);
@@ -91,6 +87,9 @@ pub fn review(review: &Review, bundle: &Path) -> String {
         }
     }
 }
+
+const PATCHED: &str =
+    "\n  patched  the proof is of patched code, not of the library as it was given";
 
 /// What a crash is, for a binary of which nothing else is believed.
 const ANY_BUILD: &str = "a fault, a stack overflow, or the trap of any check that the binary holds";
@@ -137,8 +136,9 @@ fn statement(theorem: &Theorem, program: &Digest, crash: &str, bundle: &Path) ->
     )
 }
 
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+fn count(number: impl ToString, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
 /// A path as one word for a shell.
@@ -155,8 +155,21 @@ fn quoted(path: &Path) -> String {
 }
 
 fn proved(proof: &Proof, report: &Report, bundle: &Path) -> String {
+    let patched = match report
+        .patches
+        .iter()
+        .map(|it| it.flags.len())
+        .sum::<usize>()
+    {
+        _ if !report.patched => String::new(),
+        0 => PATCHED.to_owned(),
+        flags => format!(
+            "{PATCHED};\n           the audit has raised {}",
+            count(flags, "flag")
+        ),
+    };
     format!(
-        "proved: {}\n  reaches  {}, {} and {}, start-up and C library included\n\n\
+        "proved: {}{patched}\n  reaches  {}, {} and {}, start-up and C library included\n\n\
          Anyone can repeat the kernel's check: crashproof check {}",
         statement(
             &proof.theorem,
@@ -171,22 +184,15 @@ fn proved(proof: &Proof, report: &Report, bundle: &Path) -> String {
     )
 }
 
-fn crash(crash: &Crash, bundle: &Path) -> String {
-    format!(
-        "{}\n\ncrash: an input of {} kills the program with {}\n\nTo replay it: {QEMU} {} < {}",
-        diagnostic(Level::ERROR, &crash.what, None, &crash.stack),
-        count(crash.input.bytes, "byte"),
-        crash.signal,
-        quoted(&bundle.join(PROGRAM)),
-        quoted(&bundle.join(CRASH)),
-    )
-}
-
-fn undecided(undecided: &Undecided, bundle: &Path) -> String {
+fn undecided(undecided: &Undecided, sources: &[Source], bundle: &Path) -> String {
     let mut text = String::new();
     for check in undecided.open.iter().take(MOST_OPEN_CHECKS) {
         let level = Level::WARNING.with_name("open check");
-        text += &(diagnostic(level, &check.what, Some(&check.missing), &check.stack) + "\n\n");
+        let notes = [
+            ("missing", check.missing.clone()),
+            ("stack", snippets::stack(&check.stack, 0)),
+        ];
+        text += &(diagnostic(level, &check.what, (sources, &check.stack), notes) + "\n\n");
     }
     let open = count(undecided.open.len(), "open check");
     text += &match undecided.cause {
@@ -202,70 +208,4 @@ fn undecided(undecided: &Undecided, bundle: &Path) -> String {
         }
     };
     text + &format!("\nThe full report is {}", bundle.join(REPORT).display())
-}
-
-/// Shows the innermost line of the user's that led here, and the whole call stack.
-fn diagnostic(level: Level, title: &str, missing: Option<&str>, stack: &[Frame]) -> String {
-    let mut group = Group::with_title(level.primary_title(title));
-    let place = stack.iter().find(|frame| frame.own && frame.line.is_some());
-    if let Some(Frame {
-        file: Some(file),
-        line: Some(line),
-        column,
-        ..
-    }) = place
-    {
-        group = with_source(group, file, *line, *column);
-    }
-    if let Some(fact) = missing {
-        group = group.element(Level::NOTE.with_name("missing").message(fact));
-    }
-    let mut lines: Vec<_> = stack.iter().filter_map(frame).collect();
-    if lines.len() > MOST_FRAMES {
-        let more = lines.split_off(MOST_FRAMES).len();
-        lines.push(format!("and {}", count(more, "more frame")));
-    }
-    if !lines.is_empty() {
-        group = group.element(Level::NOTE.with_name("stack").message(lines.join("\n")));
-    }
-    renderer(io::stdout()).render(&[group])
-}
-
-/// Gives nothing for the core's routines, which have no names.
-fn frame(frame: &Frame) -> Option<String> {
-    let function = frame.function.as_ref()?;
-    Some(match (&frame.file, frame.line) {
-        (Some(file), Some(line)) if frame.own => format!("{function} at {file}:{line}"),
-        (Some(file), None) if frame.own => format!("{function} in {file}"),
-        _ => format!("{function} in the runtime"),
-    })
-}
-
-/// Quotes the line, or only names it if the file cannot be read.
-fn with_source<'a>(group: Group<'a>, file: &'a str, line: u32, column: Option<u32>) -> Group<'a> {
-    let line = line as usize;
-    let Some((text, span)) = source_line(file, line, column) else {
-        return group.element(Origin::path(file).line(line));
-    };
-    let snippet = Snippet::source(text).path(file).line_start(line);
-    group.element(snippet.annotation(AnnotationKind::Primary.span(span)))
-}
-
-/// The text of a line, and the word at `column` in it; without a column, all of it.
-fn source_line(file: &str, line: usize, column: Option<u32>) -> Option<(String, Range<usize>)> {
-    let bytes = std::fs::read(file).ok()?;
-    let bytes = crashproof_build::lines(&bytes).nth(line.checked_sub(1)?)?;
-    let text = String::from_utf8_lossy(bytes).trim_end().to_owned();
-    let before = column.and_then(|column| bytes.get(..column as usize - 1));
-    let start = before.map(|before| String::from_utf8_lossy(before).len());
-    let span = match start.and_then(|start| Some((start, text.get(start..)?))) {
-        Some((start, rest)) => {
-            let word = rest
-                .find(|c: char| !c.is_alphanumeric() && c != '_')
-                .unwrap_or(rest.len());
-            start..start + word.max(rest.chars().next().map_or(0, char::len_utf8))
-        }
-        None => text.len() - text.trim_start().len()..text.len(),
-    };
-    Some((text, span))
 }

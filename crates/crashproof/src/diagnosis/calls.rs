@@ -1,0 +1,83 @@
+//! The call stack of a run, and what it was when one block was allocated and freed.
+
+use crashproof_binary::{Register, Service};
+use crashproof_emulator::{Block, Instruction, Observer, Op, State};
+
+/// A report lists so many of the innermost calls.
+const MOST_CALLS: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub site: u64,
+    pub target: u64,
+    stack: u64,
+}
+
+#[derive(Default)]
+pub struct Calls {
+    pub open: Vec<Call>,
+    /// The start of the input's block.
+    pub input: u64,
+    pub allocated: Vec<u64>,
+    pub freed: Vec<u64>,
+    watched: Option<u64>,
+    /// A service returns without an instruction of its own.
+    has_served: bool,
+}
+
+impl Calls {
+    pub fn watching(block: u64) -> Self {
+        Self {
+            watched: Some(block),
+            ..Self::default()
+        }
+    }
+
+    /// The innermost first.
+    pub fn sites(&self) -> Vec<u64> {
+        let innermost = self.open.iter().rev().take(MOST_CALLS);
+        innermost.map(|call| call.site).collect()
+    }
+
+    /// How many more there are.
+    pub fn unlisted(&self) -> usize {
+        self.open.len().saturating_sub(MOST_CALLS)
+    }
+}
+
+impl Observer for Calls {
+    fn start(&mut self, input: Block, _: &State) {
+        self.input = input.start;
+    }
+
+    #[inline(always)]
+    fn instruction(&mut self, pc: u64, instruction: &Instruction, state: &State) {
+        let stack = state.register(Register::STACK);
+        // `longjmp` and exceptions end several calls at once.
+        if self.has_served || instruction.is_return() || instruction.is_call() {
+            while self.open.pop_if(|call| call.stack <= stack).is_some() {}
+        }
+        self.has_served = instruction.op == Op::Service;
+        if instruction.is_call() {
+            let (site, target) = (pc, state.address(instruction));
+            self.open.push(Call {
+                site,
+                target,
+                stack,
+            });
+        }
+    }
+
+    fn service(&mut self, service: Service, state: &State) {
+        let is_watched = |start: u64| self.watched == Some(start);
+        match service {
+            Service::Allocate if is_watched(state.heap.next_start()) => {
+                self.allocated = self.sites()
+            }
+            Service::Release if is_watched(state.arguments()[0]) && self.freed.is_empty() => {
+                self.freed = self.sites()
+            }
+            _ => {}
+        }
+    }
+}

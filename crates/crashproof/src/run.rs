@@ -1,0 +1,87 @@
+//! `crashproof run`: one input on the program of a bundle.
+
+use std::path::Path;
+
+use crashproof_build::{Built, Source};
+use serde::Serialize;
+
+use crate::bundle::{self, DEBUG, PROGRAM};
+use crate::compile::Compiled;
+use crate::diagnosis::diagnose;
+use crate::qemu::{Qemu, crash_signal};
+use crate::report::{Crash, VERSION};
+use crate::{Error, args, inputs};
+
+/// With this status the runtime says that the memory budget is spent.
+const BUDGET_SPENT: i32 = 70;
+
+/// What `run --json` prints.
+#[derive(Serialize)]
+pub struct Replay {
+    version: u32,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "verdict", rename_all = "snake_case")]
+pub enum Outcome {
+    Returned,
+    BudgetSpent,
+    Crash(Box<Crash>),
+    TimedOut,
+}
+
+fn load(folder: &Path) -> Result<Compiled, Error> {
+    let (elf, debug) = (
+        bundle::required(folder, PROGRAM)?,
+        bundle::required(folder, DEBUG)?,
+    );
+    let mut sources = Vec::new();
+    for path in bundle::list(folder)?
+        .iter()
+        .filter(|path| path.starts_with("sources"))
+    {
+        let name = path.to_string_lossy().into_owned();
+        let text = bundle::read(folder, &name)?;
+        sources.extend(text.map(|text| Source::stored(name, text)));
+    }
+    let flags = Vec::new();
+    Compiled::of(Built {
+        elf,
+        debug,
+        sources,
+        flags,
+    })
+}
+
+/// Also gives the sources, for quoting.
+pub fn run(arguments: &args::Run) -> Result<(Replay, Vec<Source>), Error> {
+    let compiled = load(&arguments.bundle)?;
+    let input = inputs::read(&arguments.input)?;
+    let outcome = match Qemu::new(&compiled.built.elf)?.run(&input, arguments.timeout, true)? {
+        None => Outcome::TimedOut,
+        Some(status) if status.success() => Outcome::Returned,
+        Some(status) if status.code() == Some(BUDGET_SPENT) => Outcome::BudgetSpent,
+        Some(status) => {
+            let signal = crash_signal(status).ok_or_else(|| {
+                let help =
+                    "the program maps 10 GiB without using them, which `ulimit -v` may forbid";
+                Error::new(
+                    format!("the program could not run ({status})"),
+                    help.to_owned(),
+                )
+            })?;
+            Outcome::Crash(
+                diagnose(&mut compiled.machine(), &compiled.places(), &input, signal).into(),
+            )
+        }
+    };
+    Ok((
+        Replay {
+            version: VERSION,
+            outcome,
+        },
+        compiled.built.sources,
+    ))
+}

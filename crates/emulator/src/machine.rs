@@ -1,0 +1,138 @@
+//! Start-up, and one run after another from where it ends.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crashproof_binary::Register;
+
+use crate::execute::execute;
+use crate::services::Stop;
+use crate::{Code, Ending, Fault, Heap, Memory, Observer, STACK, State};
+
+/// No instruction lies here. The harness returns to it.
+const FINISH: u64 = 8;
+/// Start-up, constructors and `LLVMFuzzerInitialize` may take so many instructions.
+const START_UP_FUEL: u64 = 1 << 32;
+/// The flag to stop is read this often.
+const SLICE: u64 = 1 << 20;
+/// gp, with which the core finds its region.
+const REGION: Register = Register(3);
+
+pub struct Run {
+    pub ending: Ending,
+    pub instructions: u64,
+}
+
+pub struct Machine {
+    code: Arc<Code>,
+    state: State,
+    /// Where every run starts: at the harness or, if start-up does not get there, before that.
+    saved: (u64, State),
+    stop: Arc<AtomicBool>,
+}
+
+impl Machine {
+    /// Once `stop` is set, every run is cut short.
+    pub fn new(code: Arc<Code>, stop: Arc<AtomicBool>) -> Self {
+        let mut state = State {
+            registers: [0; 256],
+            memory: Memory::load(&code.program),
+            heap: Heap::default(),
+        };
+        state.registers[usize::from(Register::STACK.0)] = STACK.end;
+        state.registers[usize::from(REGION.0)] = STACK.start;
+        let mut machine = Self {
+            saved: (code.program.ordinary_start(), state.clone()),
+            code,
+            state,
+            stop,
+        };
+        let harness = machine.code.harness;
+        if machine.run_until(harness, START_UP_FUEL, &mut ()).ending == Ending::Returned {
+            machine.saved = (harness, machine.state.clone());
+        }
+        machine
+    }
+
+    pub fn code(&self) -> &Arc<Code> {
+        &self.code
+    }
+
+    /// The state in which the last run ended.
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// Calls the harness, for at most about `fuel` instructions.
+    pub fn run(&mut self, input: &[u8], fuel: u64, observer: &mut impl Observer) -> Run {
+        let (state, (pc, saved)) = (&mut self.state, &self.saved);
+        state.registers[..32].copy_from_slice(&saved.registers[..32]);
+        state.memory.restore(&saved.memory);
+        state.heap.0.clone_from(&saved.heap.0);
+        if *pc != self.code.harness {
+            return self.run_until(FINISH, fuel.max(START_UP_FUEL), observer);
+        }
+        let Ok(block) = state.allocate(input.len() as u64) else {
+            let (ending, instructions) = (Ending::CutShort, 0);
+            return Run {
+                ending,
+                instructions,
+            };
+        };
+        (state.memory.write(block.start, block.size))
+            .expect("a new block is mapped")
+            .copy_from_slice(input);
+        let site = state.caller();
+        state.registers[usize::from(Register::LINK.0)] = FINISH;
+        state.registers[usize::from(Register::FIRST_ARGUMENT.0)] = block.start;
+        state.registers[usize::from(Register::SECOND_ARGUMENT.0)] = block.size;
+        observer.start(block, state);
+        let mut run = self.run_until(FINISH, fuel, observer);
+        // The driver frees the input, which the harness may have done too.
+        if run.ending == Ending::Returned
+            && let Err(Stop::Crash(cause)) = self.state.release(block.start)
+        {
+            run.ending = Ending::Crashed(Fault {
+                pc: site,
+                site,
+                cause,
+            });
+        }
+        run
+    }
+
+    fn run_until(&mut self, goal: u64, fuel: u64, observer: &mut impl Observer) -> Run {
+        let (mut pc, mut instructions) = (self.saved.0, 0);
+        let ending = loop {
+            if instructions >= fuel
+                || observer.has_seen_enough()
+                || self.stop.load(Ordering::Relaxed)
+            {
+                break Ending::CutShort;
+            }
+            let until = fuel.min(instructions + SLICE);
+            let counter = (&mut instructions, until);
+            match execute(
+                &self.code,
+                &mut self.state,
+                (&mut pc, goal),
+                counter,
+                observer,
+            ) {
+                _ if pc == goal => break Ending::Returned,
+                Ok(()) => {}
+                Err(Stop::Exit) => break Ending::Exited,
+                Err(Stop::CutShort) => break Ending::CutShort,
+                Err(Stop::Crash(cause)) => {
+                    let is_service = self.code.program.core_service(pc).is_some();
+                    let site = if is_service { self.state.caller() } else { pc };
+                    break Ending::Crashed(Fault { pc, site, cause });
+                }
+            }
+        };
+        Run {
+            ending,
+            instructions,
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! Pumping, for bugs that need long inputs.
+//!
+//! A *probe* repeats a piece of a kept input a few times, then twice as often, and looks at what
+//! has grown. If that is a number that is compared, the count that takes it to a limit is run. If
+//! it is the stack or the rounds of a loop, the piece climbs a ladder of sizes for as long as they
+//! go on growing.
+
+mod crossings;
+mod shape;
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+use std::rc::Rc;
+
+use crashproof_emulator::{Ending, INPUT_LIMIT};
+use fastrand::Rng;
+
+use crate::pool::{LONGEST_FUZZED, Runner};
+use crate::solver::Solver;
+use crate::tally::Tally;
+use crate::{MOST_FUEL, Method};
+use crossings::{Line, MEETINGS, WRAPS};
+use shape::Shape;
+
+/// The first count of a probe.
+const FEW: usize = 64;
+const PROBE_FUEL: u64 = 20_000_000;
+/// An edge grows in a probe if it is taken so many more times.
+const LEAST_GROWTH: u32 = 4;
+/// Sizes, each with how many shapes may get there for the sake of one edge.
+const LADDER: [(usize, u32); 5] = [
+    (1 << 12, 256),
+    (1 << 16, 16),
+    (1 << 20, 6),
+    (1 << 23, 2),
+    (INPUT_LIMIT, 1),
+];
+/// A stack that keeps growing is rare, and nearly always overflows.
+const STACK_TRIES: u32 = 16;
+/// The solver follows a climb up to this size.
+const LARGEST_SOLVED: usize = 1 << 20;
+/// How many shapes may take one number to one limit.
+const TRIES: u32 = 3;
+/// Runs of more instructions wait in a queue of their own.
+const LONG_RUN: u64 = 30_000_000;
+/// After so many probes that have planned nothing, all may be tried anew.
+const FRUITLESS_PROBES: u32 = 100_000;
+
+/// Why a run is made.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Purpose {
+    /// An edge, and a rung of the ladder.
+    Rounds(usize, usize),
+    /// The same, where the stack has grown too.
+    Stack(usize, usize),
+    /// A branch, and a limit for the difference of its operands.
+    Meeting(usize, i128),
+    /// A branch, and a limit for an operand.
+    Wrap(usize, i128),
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Job {
+    /// How many have been planned before for the same purpose.
+    earlier: u32,
+    /// The instructions that it is expected to take.
+    cost: u64,
+    count: usize,
+    shape: Rc<Shape>,
+    /// On the ladder: the rung, and the last run's stack and counts of edges.
+    climb: Option<(usize, u64, Vec<u32>)>,
+}
+
+/// A run of a shape.
+struct Sample {
+    shape: Rc<Shape>,
+    count: usize,
+    instructions: u64,
+    tally: Tally,
+}
+
+impl Sample {
+    fn take(runner: &mut Runner, shape: &Rc<Shape>, count: usize, fuel: u64) -> Option<Self> {
+        let (input, mut tally) = (shape.repeated(count), Tally::new(&runner.pool.code));
+        let run = runner.run(&input, fuel, Method::Pumping, &mut tally);
+        (run.ending == Ending::Returned).then_some(())?;
+        let sample = Self {
+            shape: Rc::clone(shape),
+            count,
+            instructions: run.instructions + input.len() as u64,
+            tally,
+        };
+        if input.len() <= LONGEST_FUZZED && runner.pool.cover(sample.tally.edges()) {
+            runner.pool.suggestions().push(input);
+        }
+        Some(sample)
+    }
+
+    /// A run of the same shape. `fixed` instructions do not depend on the count.
+    fn job(&self, earlier: u32, count: usize, fixed: u64) -> Job {
+        let each = (self.instructions - fixed.min(self.instructions)).div_ceil(self.count as u64);
+        Job {
+            earlier,
+            cost: each.saturating_mul(count as u64).saturating_add(fixed),
+            count,
+            shape: Rc::clone(&self.shape),
+            climb: None,
+        }
+    }
+}
+
+pub(crate) struct Pump {
+    random: Rng,
+    tries: HashMap<Purpose, u32>,
+    /// Short runs and long ones, each with first tries first, and then the cheapest.
+    queues: [BinaryHeap<Reverse<Job>>; 2],
+    fruitless: u32,
+}
+
+impl Default for Pump {
+    fn default() -> Self {
+        Self {
+            random: Rng::with_seed(0),
+            tries: HashMap::new(),
+            queues: Default::default(),
+            fruitless: 0,
+        }
+    }
+}
+
+impl Pump {
+    /// Gives whether there was an input to probe.
+    pub fn probe(&mut self, runner: &mut Runner) -> bool {
+        // The newest inputs have had the fewest probes.
+        let chosen = {
+            let corpus = runner.pool.corpus();
+            let pick = |_| self.random.usize(..corpus.len().max(1));
+            corpus.get((0..2).map(pick).max().unwrap_or(0)).cloned()
+        };
+        let Some(input) = chosen else { return false };
+        let shape = Rc::new(Shape::random(&input, &mut self.random));
+        self.fruitless += 1;
+        if let Some(first) = Sample::take(runner, &shape, FEW, PROBE_FUEL)
+            && let Some(second) = Sample::take(runner, &shape, 2 * FEW, PROBE_FUEL)
+        {
+            self.plan(runner, &first, &second);
+        }
+        if self.fruitless > FRUITLESS_PROBES && self.queues.iter().all(BinaryHeap::is_empty) {
+            self.tries.clear();
+        }
+        true
+    }
+
+    fn plan(&mut self, runner: &Runner, first: &Sample, second: &Sample) {
+        let (before, after) = (&first.tally, &second.tally);
+        let fixed = (2 * first.instructions).saturating_sub(second.instructions);
+        let most = first.shape.count_for(INPUT_LIMIT);
+        let line = |a: u64, b: u64| Line {
+            count: FEW,
+            values: [a, b].map(|value| i128::from(value as i64)),
+        };
+        let grown: Vec<usize> = (after.edges())
+            .filter(|edge| after.counts[*edge] >= before.counts[*edge].saturating_add(LEAST_GROWTH))
+            .collect();
+        self.climb(0, (&grown, before.stack), second, fixed);
+
+        let mut counts = Vec::new();
+        for edge in after.edges().filter(|edge| before.counts[*edge] > 0) {
+            let ([a, b], [c, d]) = (before.operands[edge / 2], after.operands[edge / 2]);
+            let gap = line(a.wrapping_sub(b), c.wrapping_sub(d));
+            let is_new = !runner.pool.is_covered(edge ^ 1);
+            let limits = MEETINGS.into_iter().filter(|limit| is_new || *limit != 0);
+            let meetings = limits.map(|limit| (Purpose::Meeting(edge / 2, limit), gap, limit));
+            let wraps = [line(a, c), line(b, d)]
+                .map(|line| WRAPS.map(|limit| (Purpose::Wrap(edge / 2, limit), line, limit)));
+            for (purpose, line, limit) in meetings.chain(wraps.into_iter().flatten()) {
+                if let Some(count) = line.reaches(limit).filter(|count| *count < most)
+                    && let Some(earlier) = self.try_for(&[purpose], TRIES)
+                {
+                    // A comparison that turns is likelier to matter than a number that wraps.
+                    let earlier = earlier + u32::from(matches!(purpose, Purpose::Wrap(..)));
+                    counts.extend([(count - 1, earlier), (count, earlier)]);
+                }
+            }
+        }
+        counts.sort_unstable();
+        counts.dedup_by_key(|(count, _)| *count);
+        for (count, earlier) in counts {
+            self.add(second.job(earlier, count, fixed));
+        }
+    }
+
+    /// Plans a rung of the ladder, if one of the edges that have grown has not had its share.
+    /// `stack` is what the run before the last one used.
+    fn climb(
+        &mut self,
+        rung: usize,
+        (grown, stack): (&[usize], u64),
+        last: &Sample,
+        fixed: u64,
+    ) -> Option<()> {
+        let (size, tries) = *LADDER.get(rung)?;
+        let (purpose, tries): (fn(_, _) -> _, _) = match last.tally.stack > stack + stack / 3 {
+            true => (Purpose::Stack, tries.max(STACK_TRIES)),
+            false => (Purpose::Rounds, tries),
+        };
+        let purposes: Vec<_> = grown.iter().map(|edge| purpose(*edge, rung)).collect();
+        let earlier = self.try_for(&purposes, tries)?;
+        let count = last.shape.count_for(size).max(2 * last.count);
+        self.add(Job {
+            climb: Some((rung, last.tally.stack, last.tally.counts.clone())),
+            ..last.job(earlier, count.min(last.shape.count_for(INPUT_LIMIT)), fixed)
+        });
+        Some(())
+    }
+
+    /// Counts a try for each purpose, unless all have had `most`. Gives the fewest earlier ones.
+    fn try_for(&mut self, purposes: &[Purpose], most: u32) -> Option<u32> {
+        let tries = |purpose| self.tries.get(purpose).copied().unwrap_or(0);
+        let fewest = purposes
+            .iter()
+            .map(tries)
+            .min()
+            .filter(|fewest| *fewest < most)?;
+        (purposes.iter()).for_each(|purpose| *self.tries.entry(*purpose).or_default() += 1);
+        Some(fewest)
+    }
+
+    fn add(&mut self, job: Job) {
+        if job.cost <= MOST_FUEL {
+            self.fruitless = 0;
+            self.queues[usize::from(job.cost > LONG_RUN)].push(Reverse(job));
+        }
+    }
+
+    /// Gives whether there was a run of that kind to make.
+    pub fn run_next(&mut self, is_long: bool, runner: &mut Runner, solver: &mut Solver) -> bool {
+        let Some(Reverse(job)) = self.queues[usize::from(is_long)].pop() else {
+            return false;
+        };
+        if is_long {
+            tracing::debug!(job.count, job.cost, "pumps {:x?}", job.shape);
+        }
+        let fuel = MOST_FUEL.min(4 * job.cost + PROBE_FUEL);
+        let Some((rung, stack, before)) = job.climb else {
+            // At a limit, the bytes around the repetition decide.
+            solver.solve_long(runner, &job.shape.repeated(job.count), fuel);
+            return true;
+        };
+        if let Some(sample) = Sample::take(runner, &job.shape, job.count, fuel) {
+            if LADDER[rung].0 <= LARGEST_SOLVED {
+                solver.solve_long(runner, &job.shape.repeated(job.count), fuel);
+            }
+            let has_grown =
+                |edge: &usize| sample.tally.counts[*edge] / 2 >= before[*edge].max(LEAST_GROWTH);
+            let grown: Vec<usize> = sample.tally.edges().filter(has_grown).collect();
+            self.climb(rung + 1, (&grown, stack), &sample, 0);
+        }
+        true
+    }
+}
