@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::Z3;
 use crate::pool::{Pool, Runner};
-use crate::pump::Pump;
+use crate::pump::{Pump, QUEUES};
 use crate::solver::Solver;
 
 /// A shallow bug or a quick proof needs nothing of this.
@@ -15,8 +15,8 @@ const NAP: Duration = Duration::from_millis(5);
 enum Work {
     Solve,
     Probe,
-    ShortRun,
-    LongRun,
+    /// The runs of one queue.
+    Pump(usize),
 }
 
 pub(crate) fn run(pool: &Pool, z3: Option<Z3>) {
@@ -26,16 +26,15 @@ pub(crate) fn run(pool: &Pool, z3: Option<Z3>) {
     }
     let (mut runner, mut solver) = (Runner::new(pool), Solver::new(z3));
     let mut pump = Pump::default();
-    let kinds = [Work::Solve, Work::Probe, Work::ShortRun, Work::LongRun];
-    let mut clocks = kinds.map(|work| (Duration::ZERO, work));
+    let kinds = [Work::Solve, Work::Probe].into_iter().chain((0..QUEUES).map(Work::Pump));
+    let mut clocks: Vec<_> = kinds.map(|work| (Duration::ZERO, work)).collect();
     while !pool.must_stop() {
         clocks.sort_by_key(|(spent, _)| *spent);
         let start = Instant::now();
         let busy = clocks.iter().position(|(_, work)| match work {
             Work::Solve => solver.solve_next(&mut runner),
             Work::Probe => pump.probe(&mut runner),
-            Work::ShortRun => pump.run_next(false, &mut runner, &mut solver),
-            Work::LongRun => pump.run_next(true, &mut runner, &mut solver),
+            Work::Pump(queue) => pump.run_next(*queue, &mut runner, &mut solver),
         });
         let Some(busy) = busy else {
             std::thread::sleep(NAP);

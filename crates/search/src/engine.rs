@@ -145,6 +145,7 @@ pub(crate) fn run(pool: &Pool, options: Options) -> Result<(), Error> {
         StdMutationalStage::new(HavocScheduledMutator::with_max_stack_pow(replacement, 1)),
     );
 
+    let longest_seed = options.seeds.iter().map(Vec::len).max().unwrap_or(0);
     for mut seed in options.seeds {
         executor.runner.run(&seed, MOST_FUEL, Method::Seed, &mut ());
         seed.truncate(LONGEST_FUZZED);
@@ -154,7 +155,7 @@ pub(crate) fn run(pool: &Pool, options: Options) -> Result<(), Error> {
     fuzzer.add_input(&mut state, &mut executor, &mut manager, Vec::new().into())?;
     pool.suggestions().push(vec![0; FIRST_LIMIT / 2]);
 
-    let (mut shared, mut limit, mut idle_since) = (0, FIRST_LIMIT, 0);
+    let (mut shared, mut limit, mut idle_since) = (0, longest_seed.clamp(FIRST_LIMIT, LONGEST_FUZZED), 0);
     while !pool.must_stop() {
         let suggestions = std::mem::take(&mut *pool.suggestions());
         for input in suggestions {
@@ -168,7 +169,6 @@ pub(crate) fn run(pool: &Pool, options: Options) -> Result<(), Error> {
                 .cloned_input_for_id(shared.into())?
                 .into_inner();
             pool.cover(executor.tally(&input).edges());
-            limit = limit.max(input.len());
             pool.corpus().push(input.into());
             (shared, idle_since) = (shared + 1, *state.executions());
         }

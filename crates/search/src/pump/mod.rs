@@ -37,11 +37,12 @@ const LADDER: [(usize, u32); 5] = [
 ];
 /// A stack that keeps growing is rare, and nearly always overflows.
 const STACK_TRIES: u32 = 16;
-/// The solver follows a climb up to this size.
-const LARGEST_SOLVED: usize = 1 << 20;
+/// The solver has seen shorter inputs, and takes long over longer ones.
+const SOLVED_RUNGS: [usize; 2] = [1, 2];
 /// How many shapes may take one number to one limit.
 const TRIES: u32 = 3;
-/// Runs of more instructions wait in a queue of their own.
+/// Short runs and long ones, on the ladder and towards a limit, so that no kind holds up another.
+pub(crate) const QUEUES: usize = 4;
 const LONG_RUN: u64 = 30_000_000;
 /// After so many probes that have planned nothing, all may be tried anew.
 const FRUITLESS_PROBES: u32 = 100_000;
@@ -112,8 +113,8 @@ impl Sample {
 pub(crate) struct Pump {
     random: Rng,
     tries: HashMap<Purpose, u32>,
-    /// Short runs and long ones, each with first tries first, and then the cheapest.
-    queues: [BinaryHeap<Reverse<Job>>; 2],
+    /// Each has first tries first, and then the cheapest.
+    queues: [BinaryHeap<Reverse<Job>>; QUEUES],
     fruitless: u32,
 }
 
@@ -229,26 +230,30 @@ impl Pump {
     fn add(&mut self, job: Job) {
         if job.cost <= MOST_FUEL {
             self.fruitless = 0;
-            self.queues[usize::from(job.cost > LONG_RUN)].push(Reverse(job));
+            let queue = 2 * usize::from(job.climb.is_some()) + usize::from(job.cost > LONG_RUN);
+ self.queues[queue].push(Reverse(job));
         }
     }
 
-    /// Gives whether there was a run of that kind to make.
-    pub fn run_next(&mut self, is_long: bool, runner: &mut Runner, solver: &mut Solver) -> bool {
-        let Some(Reverse(job)) = self.queues[usize::from(is_long)].pop() else {
+    /// Gives whether the queue had a run to make.
+    pub fn run_next(&mut self, queue: usize, runner: &mut Runner, solver: &mut Solver) -> bool {
+        let Some(Reverse(job)) = self.queues[queue].pop() else {
             return false;
         };
-        if is_long {
+        if job.cost > LONG_RUN {
             tracing::debug!(job.count, job.cost, "pumps {:x?}", job.shape);
         }
         let fuel = MOST_FUEL.min(4 * job.cost + PROBE_FUEL);
         let Some((rung, stack, before)) = job.climb else {
-            // At a limit, the bytes around the repetition decide.
-            solver.solve_long(runner, &job.shape.repeated(job.count), fuel);
+            // At a limit, the bytes around the repetition decide. The engine can vary a few.
+            match job.count <= job.shape.count_for(LADDER[0].0) {
+                true => _ = Sample::take(runner, &job.shape, job.count, fuel),
+                false => solver.solve_long(runner, &job.shape.repeated(job.count), fuel),
+            }
             return true;
         };
         if let Some(sample) = Sample::take(runner, &job.shape, job.count, fuel) {
-            if LADDER[rung].0 <= LARGEST_SOLVED {
+            if SOLVED_RUNGS.contains(&rung) {
                 solver.solve_long(runner, &job.shape.repeated(job.count), fuel);
             }
             let has_grown =

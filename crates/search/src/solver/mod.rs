@@ -99,7 +99,7 @@ impl Solver {
         // The other methods go on without Z3.
         let answers = (z3.solve(&queries, TIME_PER_QUERY, || pool.must_stop())).unwrap_or_default();
         tracing::debug!(
-            size = input.len(),
+            class, size = input.len(),
             queries = queries.len(),
             solved = answers.len(),
             "Z3"
