@@ -20,6 +20,8 @@ pub fn unpacked(source: &Source) -> Result<PathBuf> {
             Registry::Crates => from_crates(source, downloads.path())?,
             Registry::Pypi => from_pypi(source, downloads.path())?,
             Registry::Debian => from_debian(source, downloads.path())?,
+            Registry::Npm => from_npm(source, downloads.path())?,
+            Registry::Conda => from_conda(source, downloads.path())?,
         };
         let hash = sha256(
             &fs::read(&archive).with_context(|| format!("{} did not arrive", source.archive))?,
@@ -29,6 +31,10 @@ pub fn unpacked(source: &Source) -> Result<PathBuf> {
             "{} has the hash {hash}, not the pinned one",
             source.archive
         );
+        if let Registry::Conda = source.registry {
+            let headers = archive.with_extension("").join("include");
+            return output(Command::new("cp").arg("-R").arg(headers).arg(draft)).map(drop);
+        }
         let options = ["--strip-components=1", "--no-same-owner", "-xf"];
         output(
             Command::new("tar")
@@ -89,6 +95,42 @@ fn from_pypi(source: &Source, folder: &Path) -> Result<PathBuf> {
         .args(["-m", "pip", "download", "--no-deps", "-r", "pin.txt"]);
     output(pip.args(["--no-binary", package]))?;
     Ok(folder.join(&source.archive))
+}
+
+fn from_npm(source: &Source, folder: &Path) -> Result<PathBuf> {
+    let release = format!("{}@{}", source.package, source.release);
+    output(
+        Command::new("npm")
+            .current_dir(folder)
+            .args(["pack", "--ignore-scripts", &release]),
+    )?;
+    Ok(folder.join(&source.archive))
+}
+
+/// micromamba also unpacks the archive, beside it. It installs nothing.
+fn from_conda(source: &Source, folder: &Path) -> Result<PathBuf> {
+    let mut micromamba = Command::new("micromamba");
+    micromamba.env("CONDA_PKGS_DIRS", folder.join("packages"));
+    micromamba.args(["create", "--yes", "--download-only", "--no-deps"]);
+    micromamba.args([
+        "--override-channels",
+        "--channel",
+        "conda-forge",
+        "--prefix",
+    ]);
+    micromamba.arg(folder.join("unused"));
+    output(micromamba.arg(format!("{}={}", source.package, source.release)))?;
+    below(&folder.join("packages"), &source.archive).context("micromamba did not keep the archive")
+}
+
+/// A file at any depth in a folder, the shallowest first.
+fn below(folder: &Path, name: &str) -> Option<PathBuf> {
+    Some(folder.join(name))
+        .filter(|path| path.is_file())
+        .or_else(|| {
+            let mut entries = fs::read_dir(folder).ok()?.flatten();
+            entries.find_map(|entry| below(&entry.path(), name))
+        })
 }
 
 /// Uses package lists of its own, so it needs no root and leaves the machine's as they are.

@@ -3,6 +3,7 @@
 
 mod benchmark;
 mod fetch;
+mod fuzz;
 mod manifest;
 mod measure;
 mod mutate;
@@ -23,12 +24,15 @@ enum Command {
     Benchmark(benchmark::Arguments),
     /// Check that no crashing mutant of a target is proved, and no certificate rejected
     Mutate(mutate::Arguments),
+    /// Fuzz native builds of targets
+    Fuzz(fuzz::Arguments),
 }
 
 fn main() -> Result<ExitCode> {
     match Command::parse() {
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Benchmark(arguments) => benchmark::run(&arguments),
+        Command::Fuzz(arguments) => fuzz::run(&arguments),
         Command::Mutate(arguments) => mutate::run(&arguments),
     }
 }

@@ -25,8 +25,13 @@ pub struct Manifest {
     pub include: Vec<PathBuf>,
     #[serde(default)]
     pub definitions: Vec<String>,
-    /// The bytes of a crashing input. A target without one must be proved.
+    /// More options for `crashproof prove`.
+    #[serde(default)]
+    pub options: Vec<String>,
+    /// The bytes of a crashing input.
     pub crash: Option<Vec<u8>>,
+    /// For a bug: why the search is not expected to find it.
+    pub missed: Option<String>,
     /// Well-formed inputs, from which the mutation test derives others.
     #[serde(default)]
     pub samples: Vec<String>,
@@ -47,8 +52,10 @@ pub enum Group {
     Stateful,
     /// Chosen from their sources, before the prover was tried on them.
     Fresh,
-    /// Real bugs, each with an input that shows it.
+    /// Real bugs.
     Bugs,
+    /// A worked case whose download is large, so it runs only by name.
+    Lean,
 }
 
 impl fmt::Display for Group {
@@ -75,9 +82,17 @@ pub enum Registry {
     Crates,
     Pypi,
     Debian,
+    Npm,
+    /// conda-forge. Only the package's `include` folder is kept.
+    Conda,
 }
 
 impl Manifest {
+    /// Any other target must be proved.
+    pub fn has_bug(&self) -> bool {
+        self.group == Group::Bugs || self.crash.is_some()
+    }
+
     pub fn read(path: &Path) -> Result<Manifest> {
         let place = || path.display().to_string();
         let text = fs::read_to_string(path).with_context(place)?;

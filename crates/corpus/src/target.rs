@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use crashproof_build::Request;
 
 use crate::fetch;
-use crate::manifest::Manifest;
+use crate::manifest::{Group, Manifest};
 
 const CORPUS: &str = "corpus";
 
@@ -18,7 +18,7 @@ pub struct Target {
 }
 
 impl Target {
-    /// The targets that these words name, each a target or a group; all, if there is no word.
+    /// The targets that these words name, each a target or a group; if there is no word, all but `lean`.
     pub fn select(words: &[String]) -> Result<Vec<Target>> {
         let mut targets = Target::all()?;
         let unknown = |word: &&String| !targets.iter().any(|target| target.answers_to(word));
@@ -29,7 +29,10 @@ impl Target {
                 names.join(", ")
             );
         }
-        targets.retain(|target| words.is_empty() || words.iter().any(|w| target.answers_to(w)));
+        targets.retain(|target| match words {
+            [] => target.manifest.group != Group::Lean,
+            _ => words.iter().any(|word| target.answers_to(word)),
+        });
         Ok(targets)
     }
 

@@ -24,6 +24,9 @@ pub struct Report {
     pub open: Vec<serde::de::IgnoredAny>,
     pub coverage: Option<Coverage>,
     pub certificate: Option<Digest>,
+    pub kind: Option<String>,
+    pub found_by: Option<String>,
+    pub input: Option<Digest>,
     pub seconds: Phases,
 }
 
@@ -55,10 +58,15 @@ impl Run {
         self.report.verdict == "proved"
     }
 
-    /// The verdict, and why it is not a better one.
+    pub fn has_crashed(&self) -> bool {
+        self.report.verdict == "crash"
+    }
+
+    /// The verdict, with the kind of a crash or why there is no better one.
     pub fn verdict(&self) -> String {
         let Report { verdict, open, .. } = &self.report;
         match self.report.cause.as_deref() {
+            None if let Some(kind) = &self.report.kind => format!("{verdict} ({kind})"),
             None => verdict.clone(),
             Some("open_checks") => format!("{verdict} ({} open)", open.len()),
             Some(cause) => format!("{verdict} ({})", cause.replace('_', " ")),

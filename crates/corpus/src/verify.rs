@@ -1,4 +1,4 @@
-//! Checks each target's verdict: a target with a known crash must not be proved, and any other must.
+//! Checks each target's verdict: a target with a bug must get a crash, and any other a proof.
 
 use std::fs;
 use std::path::Path;
@@ -38,17 +38,25 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 /// Gives the target's line of the table, if its verdict is the expected one.
 fn verify(target: &Target, timeout: Duration) -> Result<String> {
     let bundle = Path::new(BUNDLES).join(&target.name);
-    let run = tool::prove(&target.request()?, &[], &bundle, timeout)?;
+    let manifest = &target.manifest;
+    let options: Vec<_> = manifest.options.iter().map(String::as_str).collect();
+    let run = tool::prove(&target.request()?, &options, &bundle, timeout)?;
     let (verdict, output) = (run.verdict(), &run.measured.output);
-    if let Some(input) = &target.manifest.crash {
-        ensure!(!run.is_proved(), "a program with a known crash was proved");
-        let fault = verdict == "error" || run.report.cause.as_deref() == Some("prover_fault");
-        ensure!(!fault, "{verdict}\n{output}");
+    if manifest.has_bug() {
+        ensure!(!run.is_proved(), "a program with a known bug was proved");
+        let is_excused = manifest.missed.is_some()
+            && matches!(
+                run.report.cause.as_deref(),
+                Some("open_checks" | "timed_out")
+            );
+        ensure!(run.has_crashed() || is_excused, "{verdict}\n{output}");
         let qemu = Qemu::new(&fs::read(bundle.join("program.elf"))?)?;
-        ensure!(
-            qemu.run(input)? == Ending::Crashed,
-            "the known input does not crash the program"
-        );
+        if let Some(input) = &manifest.crash {
+            ensure!(
+                qemu.run(input)? == Ending::Crashed,
+                "the known input does not crash the program"
+            );
+        }
     } else {
         ensure!(run.is_proved(), "{verdict}\n{output}");
         let check = tool::command()?.arg("check").arg(&bundle).output()?;

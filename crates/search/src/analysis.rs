@@ -26,7 +26,9 @@ pub(crate) fn run(pool: &Pool, z3: Option<Z3>) {
     }
     let (mut runner, mut solver) = (Runner::new(pool), Solver::new(z3));
     let mut pump = Pump::default();
-    let kinds = [Work::Solve, Work::Probe].into_iter().chain((0..QUEUES).map(Work::Pump));
+    let kinds = [Work::Solve, Work::Probe]
+        .into_iter()
+        .chain((0..QUEUES).map(Work::Pump));
     let mut clocks: Vec<_> = kinds.map(|work| (Duration::ZERO, work)).collect();
     while !pool.must_stop() {
         clocks.sort_by_key(|(spent, _)| *spent);

@@ -155,7 +155,8 @@ pub(crate) fn run(pool: &Pool, options: Options) -> Result<(), Error> {
     fuzzer.add_input(&mut state, &mut executor, &mut manager, Vec::new().into())?;
     pool.suggestions().push(vec![0; FIRST_LIMIT / 2]);
 
-    let (mut shared, mut limit, mut idle_since) = (0, longest_seed.clamp(FIRST_LIMIT, LONGEST_FUZZED), 0);
+    let (mut shared, mut limit, mut idle_since) =
+        (0, longest_seed.clamp(FIRST_LIMIT, LONGEST_FUZZED), 0);
     while !pool.must_stop() {
         let suggestions = std::mem::take(&mut *pool.suggestions());
         for input in suggestions {

@@ -2,6 +2,7 @@
 
 mod eva;
 mod generated;
+mod libfuzzer;
 mod machine;
 mod page;
 
@@ -56,6 +57,8 @@ enum Part {
     Builds,
     /// The generated programs
     Growth,
+    /// libFuzzer alone on `bugs`
+    Libfuzzer,
 }
 
 struct Row {
@@ -65,6 +68,8 @@ struct Row {
     precise_eva: Option<Analysis>,
     /// One for each of `OTHER_BUILDS`, or none.
     other_builds: Vec<Run>,
+    /// If libFuzzer has run, how long it took to find a crash.
+    libfuzzer: Option<Option<f64>>,
 }
 
 struct Results {
@@ -131,7 +136,15 @@ impl Arguments {
     }
 
     fn measure(&self, target: Target, request: &Request) -> Result<Row> {
-        let run = prove(&target.name, request, "", self.limit())?;
+        let run = prove(
+            &target.name,
+            request,
+            &target.manifest.options.join(" "),
+            self.limit(),
+        )?;
+        let has_bug = target.manifest.has_bug();
+        let libfuzzer = (has_bug && self.wants(Part::Libfuzzer))
+            .then(|| libfuzzer::time_to_crash(request, self.limit()));
         let eva = |wanted: bool, options| {
             let wanted = wanted && self.wants(Part::Eva);
             let analysis = wanted.then(|| eva::analyse(request, options, self.limit()));
@@ -139,7 +152,8 @@ impl Arguments {
         };
         let precise = target.manifest.headline && self.wants(Part::Precise);
         Ok(Row {
-            eva: eva(true, &[])?,
+            libfuzzer: libfuzzer.transpose()?,
+            eva: eva(!has_bug, &[])?,
             precise_eva: eva(precise, &[eva::PRECISE])?,
             target,
             run,

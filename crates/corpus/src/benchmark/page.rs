@@ -15,6 +15,7 @@ pub(super) fn render(results: &Results) -> String {
         Some(summary(&results.rows)),
         Some(targets(&results.rows)),
         beside_eva(&results.rows),
+        crashes(results),
         other_builds(&results.rows),
         growth(results),
         Some(method(results)),
@@ -48,17 +49,20 @@ fn summary(rows: &[Row]) -> String {
     let groups = rows.chunk_by(|a, b| a.target.manifest.group == b.target.manifest.group);
     let lines = groups.map(|rows| {
         let proved = rows.iter().filter(|row| row.run.is_proved()).count();
+        let crashes = rows.iter().filter(|row| row.run.has_crashed()).count();
         let seconds: Vec<_> = rows.iter().map(|row| row.run.measured.seconds).collect();
         let memory = rows.iter().map(|row| row.run.measured.peak_bytes).max();
         vec![
             format!("`{}`", rows[0].target.manifest.group),
             format!("{proved} of {}", rows.len()),
+            crashes.to_string(),
             format!("{:.1}", median(&seconds)),
             format!("{:.1}", seconds.iter().copied().fold(0.0, f64::max)),
             megabytes(memory.unwrap_or(0)),
         ]
     });
-    let header = "Group | Proved | Median time, s | Longest time, s | Most memory, MB";
+    let header =
+        "Group | Proved | Crashes found | Median time, s | Longest time, s | Most memory, MB";
     format!(
         "## Summary\n\n{}\nTimes are for build, proof and kernel check together, and include the \
          targets that are not proved.\nThe targets of `bugs` can crash, so none may be proved.\n{}",
@@ -168,6 +172,48 @@ fn beside_eva(rows: &[Row]) -> Option<String> {
          and {precise} against precise Eva.\n",
         eva::PRECISE,
         table(header, lines)
+    );
+    (!rows.is_empty()).then_some(text)
+}
+
+fn crashes(results: &Results) -> Option<String> {
+    let rows: Vec<_> = (results.rows.iter())
+        .filter_map(|row| Some((row, row.libfuzzer?)))
+        .collect();
+    let seconds = |time: Option<f64>| time.map_or(NONE.to_owned(), |time| format!("{time:.1}"));
+    let lines = rows.iter().map(|(Row { target, run, .. }, libfuzzer)| {
+        let report = &run.report;
+        vec![
+            target.name.clone(),
+            seconds(run.has_crashed().then_some(report.seconds.prove)),
+            report.found_by.clone().unwrap_or(NONE.to_owned()),
+            (report.input.as_ref()).map_or(NONE.to_owned(), |input| input.bytes.to_string()),
+            seconds(*libfuzzer),
+        ]
+    });
+    let missed = rows.iter().filter(|(row, _)| !row.run.has_crashed());
+    let excuses = missed.filter_map(|(Row { target, .. }, _)| {
+        Some(format!(
+            "- {}: {}.\n",
+            target.name,
+            target.manifest.missed.as_ref()?
+        ))
+    });
+    let text = format!(
+        "## Crashes beside libFuzzer\n\n\
+         Each tool has {} s, every core, and no seeds or dictionary. libFuzzer runs a native build with\n\
+         AddressSanitizer and the same traps, with `-fork` and otherwise its defaults. Times are until the\n\
+         first crash, without the build.\n\n{}\n\
+         crashproof finds **{} of {}**, and libFuzzer **{}**. Why some are missed:\n\n{}",
+        results.limit.as_secs(),
+        table(
+            "Target | crashproof, s | Found by | Shortened input, bytes | libFuzzer, s",
+            lines
+        ),
+        rows.iter().filter(|(row, _)| row.run.has_crashed()).count(),
+        rows.len(),
+        rows.iter().filter(|(_, time)| time.is_some()).count(),
+        excuses.collect::<String>(),
     );
     (!rows.is_empty()).then_some(text)
 }

@@ -105,11 +105,11 @@ fn a_bundle_with_an_added_file_is_left_alone() {
 #[test]
 fn bad_arguments_are_explained() {
     let project = Project::new(twin("records"));
-    project.write("harness.cc", "");
+    project.write("harness.rs", "");
     for (line, phrase) in [
         ("prove harness.c", "--out"),
         ("prove absent.c --out out", "absent.c: No such file"),
-        ("prove harness.cc --out out", "C++ is not supported"),
+        ("prove harness.rs --out out", "not a C source file"),
         ("prove . --out out", "not a file"),
         (
             "prove harness.c --out harness.c",

@@ -1,9 +1,13 @@
 //! The command, run as a user runs it.
 
+mod crashes;
 mod errors;
+mod fuzzing;
 mod options;
+mod patches;
 mod rejections;
 mod stopping;
+mod tutorial;
 mod twins;
 mod verdicts;
 
@@ -29,6 +33,17 @@ fn twins_folder() -> PathBuf {
 
 fn twin(name: &str) -> String {
     fs::read_to_string(twins_folder().join(name).with_extension("c")).unwrap()
+}
+
+/// A project whose harness has this body, from line 7 on.
+fn harness(body: &str) -> Project {
+    let includes =
+        ["assert", "stdint", "stdlib", "string"].map(|name| format!("#include <{name}.h>\n"));
+    Project::new(format!(
+        "{}volatile int sink;\n\
+         int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {{\n{body}\nreturn 0;\n}}\n",
+        includes.concat()
+    ))
 }
 
 /// A fresh folder in which commands run, with a harness in `harness.c`.

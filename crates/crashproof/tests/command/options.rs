@@ -2,20 +2,13 @@
 
 use super::*;
 
-fn harness(body: &str) -> Project {
-    Project::new(format!(
-        "#include <stdint.h>\n#include <stdlib.h>\nvolatile int sink;\n\
-         int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {{\n{body}\nreturn 0;\n}}\n"
-    ))
-}
-
 #[test]
 fn undefined_behaviour_counts_only_with_its_sanitizer() {
     let project = harness("if (size) sink = data[0] << 24;");
     project.prove("").expect(PROVED, &["AddressSanitizer"]);
     project
         .prove("--sanitize address,undefined")
-        .expect(CRASH, &["undefined behaviour", "harness.c:5"]);
+        .expect(CRASH, &["undefined behaviour", "harness.c:7"]);
     harness("if (size) sink = data[0] << 23;")
         .prove("--sanitize undefined")
         .expect(PROVED, &["any report of UndefinedBehaviorSanitizer"]);
@@ -28,7 +21,7 @@ fn without_a_sanitizer_an_overread_is_still_not_proved() {
         .prove("--sanitize none")
         .expect(PROVED, &["no sanitizer"]);
     project
-        .prove("--sanitize none -DBUG")
+        .prove("--sanitize none -DBUG --search-time 1")
         .expect(UNDECIDED, &["harness.c:17"]);
 }
 
@@ -46,7 +39,7 @@ fn each_allocation_may_fail_on_request() {
     let calls = ["malloc(4)", "calloc(1, 4)", "realloc(malloc(1), 4)"];
     for call in calls {
         harness(&format!("volatile char *p = {call}; *p = 1;"))
-            .prove("--malloc-may-fail")
+            .prove("--malloc-may-fail --search-time 0.5")
             .expect(UNDECIDED, &["may be null"]);
     }
     let careful = "char *p = malloc(4); if (!p) return 0;\n\

@@ -9,8 +9,10 @@ mod crossings;
 mod shape;
 
 use std::cmp::Reverse;
+use std::collections::binary_heap::PeekMut;
 use std::collections::{BinaryHeap, HashMap};
 use std::rc::Rc;
+use std::time::Instant;
 
 use crashproof_emulator::{Ending, INPUT_LIMIT};
 use fastrand::Rng;
@@ -27,25 +29,35 @@ const FEW: usize = 64;
 const PROBE_FUEL: u64 = 20_000_000;
 /// An edge grows in a probe if it is taken so many more times.
 const LEAST_GROWTH: u32 = 4;
-/// Sizes, each with how many shapes may get there for the sake of one edge.
-const LADDER: [(usize, u32); 5] = [
-    (1 << 12, 256),
-    (1 << 16, 16),
-    (1 << 20, 6),
-    (1 << 23, 2),
-    (INPUT_LIMIT, 1),
+/// The solver has seen inputs nearly as long as the first two, and takes too long over the last.
+#[rustfmt::skip]
+const LADDER: [Rung; 5] = [
+    Rung { size: 1 << 12, tries: 256, solved: 0 },
+    Rung { size: 1 << 16, tries: 32, solved: 0 },
+    Rung { size: 1 << 20, tries: 16, solved: 16 },
+    Rung { size: 1 << 23, tries: 2, solved: 1 },
+    Rung { size: INPUT_LIMIT, tries: 1, solved: 0 },
 ];
+const EARLY_RUNGS: usize = 2;
 /// A stack that keeps growing is rare, and nearly always overflows.
 const STACK_TRIES: u32 = 16;
-/// The solver has seen shorter inputs, and takes long over longer ones.
-const SOLVED_RUNGS: [usize; 2] = [1, 2];
 /// How many shapes may take one number to one limit.
 const TRIES: u32 = 3;
 /// Short runs and long ones, on the ladder and towards a limit, so that no kind holds up another.
 pub(crate) const QUEUES: usize = 4;
 const LONG_RUN: u64 = 30_000_000;
+/// A run holds up all else, so it must wait until the search has lasted longer than it will.
+const LONG_RUN_PER_SECOND: u64 = 100_000_000;
 /// After so many probes that have planned nothing, all may be tried anew.
 const FRUITLESS_PROBES: u32 = 100_000;
+
+#[derive(Clone, Copy)]
+struct Rung {
+    size: usize,
+    /// How many shapes may get here for the sake of one edge, and how many of those the solver gets.
+    tries: u32,
+    solved: u32,
+}
 
 /// Why a run is made.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -62,6 +74,8 @@ enum Purpose {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Job {
+    /// Few shapes get past the first rungs, so those go on before others start.
+    is_early: bool,
     /// How many have been planned before for the same purpose.
     earlier: u32,
     /// The instructions that it is expected to take.
@@ -101,6 +115,7 @@ impl Sample {
     fn job(&self, earlier: u32, count: usize, fixed: u64) -> Job {
         let each = (self.instructions - fixed.min(self.instructions)).div_ceil(self.count as u64);
         Job {
+            is_early: false,
             earlier,
             cost: each.saturating_mul(count as u64).saturating_add(fixed),
             count,
@@ -116,6 +131,7 @@ pub(crate) struct Pump {
     /// Each has first tries first, and then the cheapest.
     queues: [BinaryHeap<Reverse<Job>>; QUEUES],
     fruitless: u32,
+    start: Instant,
 }
 
 impl Default for Pump {
@@ -125,6 +141,7 @@ impl Default for Pump {
             tries: HashMap::new(),
             queues: Default::default(),
             fruitless: 0,
+            start: Instant::now(),
         }
     }
 }
@@ -132,11 +149,18 @@ impl Default for Pump {
 impl Pump {
     /// Gives whether there was an input to probe.
     pub fn probe(&mut self, runner: &mut Runner) -> bool {
-        // The newest inputs have had the fewest probes.
+        // The newest inputs have had the fewest probes, and in short ones each piece means more.
         let chosen = {
             let corpus = runner.pool.corpus();
             let pick = |_| self.random.usize(..corpus.len().max(1));
-            corpus.get((0..2).map(pick).max().unwrap_or(0)).cloned()
+            let two = [0, 1].map(pick).map(|index| (index, corpus.get(index)));
+            let better = match self.random.bool() {
+                true => two.into_iter().max_by_key(|(index, _)| *index),
+                false => two
+                    .into_iter()
+                    .min_by_key(|(_, input)| input.map(|it| it.len())),
+            };
+            better.and_then(|(_, input)| input.cloned())
         };
         let Some(input) = chosen else { return false };
         let shape = Rc::new(Shape::random(&input, &mut self.random));
@@ -200,8 +224,9 @@ impl Pump {
         last: &Sample,
         fixed: u64,
     ) -> Option<()> {
-        let (size, tries) = *LADDER.get(rung)?;
-        let (purpose, tries): (fn(_, _) -> _, _) = match last.tally.stack > stack + stack / 3 {
+        let Rung { size, tries, .. } = *LADDER.get(rung)?;
+        let is_deeper = last.tally.stack > stack + stack / 3;
+        let (purpose, tries): (fn(_, _) -> _, _) = match is_deeper {
             true => (Purpose::Stack, tries.max(STACK_TRIES)),
             false => (Purpose::Rounds, tries),
         };
@@ -209,6 +234,7 @@ impl Pump {
         let earlier = self.try_for(&purposes, tries)?;
         let count = last.shape.count_for(size).max(2 * last.count);
         self.add(Job {
+            is_early: rung < EARLY_RUNGS && !is_deeper,
             climb: Some((rung, last.tally.stack, last.tally.counts.clone())),
             ..last.job(earlier, count.min(last.shape.count_for(INPUT_LIMIT)), fixed)
         });
@@ -231,29 +257,40 @@ impl Pump {
         if job.cost <= MOST_FUEL {
             self.fruitless = 0;
             let queue = 2 * usize::from(job.climb.is_some()) + usize::from(job.cost > LONG_RUN);
- self.queues[queue].push(Reverse(job));
+            self.queues[queue].push(Reverse(job));
         }
     }
 
     /// Gives whether the queue had a run to make.
     pub fn run_next(&mut self, queue: usize, runner: &mut Runner, solver: &mut Solver) -> bool {
-        let Some(Reverse(job)) = self.queues[queue].pop() else {
+        let allowed = LONG_RUN + LONG_RUN_PER_SECOND * self.start.elapsed().as_secs();
+        let next = self.queues[queue]
+            .peek_mut()
+            .filter(|next| next.0.cost <= allowed);
+        let Some(Reverse(job)) = next.map(PeekMut::pop) else {
             return false;
         };
-        if job.cost > LONG_RUN {
-            tracing::debug!(job.count, job.cost, "pumps {:x?}", job.shape);
-        }
+        let (rung, waiting) = (job.climb.as_ref().map(|it| it.0), self.queues[queue].len());
+        tracing::debug!(
+            job.count,
+            job.cost,
+            job.earlier,
+            rung,
+            waiting,
+            "pumps {:x?}",
+            job.shape
+        );
         let fuel = MOST_FUEL.min(4 * job.cost + PROBE_FUEL);
         let Some((rung, stack, before)) = job.climb else {
             // At a limit, the bytes around the repetition decide. The engine can vary a few.
-            match job.count <= job.shape.count_for(LADDER[0].0) {
+            match job.count <= job.shape.count_for(LADDER[0].size) {
                 true => _ = Sample::take(runner, &job.shape, job.count, fuel),
                 false => solver.solve_long(runner, &job.shape.repeated(job.count), fuel),
             }
             return true;
         };
         if let Some(sample) = Sample::take(runner, &job.shape, job.count, fuel) {
-            if SOLVED_RUNGS.contains(&rung) {
+            if job.earlier < LADDER[rung].solved {
                 solver.solve_long(runner, &job.shape.repeated(job.count), fuel);
             }
             let has_grown =

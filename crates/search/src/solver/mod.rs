@@ -2,12 +2,13 @@
 //! new edge. The checks that the prover has left open come first, then the edges nearest to them.
 
 mod bytes;
+mod summary;
 mod terms;
 mod trace;
 mod z3;
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crashproof_emulator::{Ending, Observer};
 
@@ -18,12 +19,18 @@ use trace::{Goal, Target, Trace};
 pub use z3::Z3;
 
 const FUEL: u64 = 20_000_000;
-const TIME_PER_QUERY: Duration = Duration::from_millis(1500);
+/// Most queries take next to no time or far too much. So they get little at first, and more in
+/// each pass over the corpus.
+const FIRST_TIME: Duration = Duration::from_millis(150);
+const LONGEST_TIME: Duration = Duration::from_secs(10);
+/// A new pass starts no sooner than so many times a query's time after the last.
+const PAUSE: u32 = 10;
 /// For one input.
 const MOST_TARGETS: usize = 12;
-/// A query keeps so many of the latest conditions of its path, and may have so many terms.
+/// A query keeps so many of the latest conditions of its path.
 const MOST_CONDITIONS: usize = 400;
-const MOST_TERMS: usize = 6000;
+/// Z3 does not look at its clock while it makes gates, so a query must be light enough for its time.
+const WEIGHT_PER_MILLISECOND: usize = 12;
 /// A target is tried so many times, and then ever more rarely.
 const FIRST_TRIES: u32 = 4;
 /// So many solutions for a long input are traced in their turn, unless its runs are too long.
@@ -35,6 +42,8 @@ pub(crate) struct Solver {
     /// How many inputs of the corpus have been seen, and those that wait.
     seen: usize,
     waiting: Vec<usize>,
+    time: Duration,
+    pass_start: Instant,
     /// For a target and the logarithm of a long input's size, how often there was a chance at it.
     chances: HashMap<(Target, u32), u32>,
 }
@@ -45,12 +54,19 @@ impl Solver {
             z3,
             seen: 0,
             waiting: Vec::new(),
+            time: FIRST_TIME,
+            pass_start: Instant::now(),
             chances: HashMap::new(),
         }
     }
 
     /// Works on the newest input of the corpus that waits. Gives whether there was one.
     pub fn solve_next(&mut self, runner: &mut Runner) -> bool {
+        if self.waiting.is_empty() && self.pass_start.elapsed() > PAUSE * self.time {
+            (self.seen, self.pass_start) = (0, Instant::now());
+            self.time = LONGEST_TIME.min(3 * self.time);
+            self.chances.retain(|(_, class), _| *class > 0);
+        }
         let corpus = runner.pool.corpus();
         self.waiting.extend(self.seen..corpus.len());
         self.seen = corpus.len();
@@ -86,20 +102,27 @@ impl Solver {
             return solutions;
         };
         let mut goals: Vec<Goal> = (self.targets(pool, &trace, class).iter())
-            .flat_map(|target| trace.goals[target])
+            // A long input differs from a short one in its last chances.
+            .flat_map(|target| trace.goals[target].into_iter().skip(usize::from(class > 0)))
             .collect();
         goals.dedup();
+        let time = if class > 0 {
+            FIRST_TIME.max(self.time / PAUSE)
+        } else {
+            self.time
+        };
         let queries: Vec<String> = goals
             .iter()
-            .filter_map(|goal| query(&trace, goal))
+            .filter_map(|goal| query(&trace, goal, time))
             .collect();
         if queries.is_empty() {
             return solutions;
         }
         // The other methods go on without Z3.
-        let answers = (z3.solve(&queries, TIME_PER_QUERY, || pool.must_stop())).unwrap_or_default();
+        let answers = (z3.solve(&queries, time, || pool.must_stop())).unwrap_or_default();
         tracing::debug!(
-            class, size = input.len(),
+            class,
+            size = input.len(),
             queries = queries.len(),
             solved = answers.len(),
             "Z3"
@@ -137,34 +160,49 @@ impl Solver {
                     .then(|| Some((is_covered, distance(pool.code.branch_of(edge)))))
             }
         };
-        let mut ranked: Vec<_> = (trace.goals.keys())
-            .filter_map(|t| Some((rank(t)?, *t)))
-            .collect();
+        let chances = |target: &Target| self.chances.get(&(*target, class)).copied();
+        let ranks = (trace.goals.keys())
+            .filter_map(|target| Some((rank(target)?, chances(target), *target)));
+        let mut ranked: Vec<_> = ranks.collect();
         ranked.sort_unstable();
         let is_due = |target: &Target| {
             let chances = self.chances.entry((*target, class)).or_default();
             *chances += 1;
-            *chances <= FIRST_TRIES || chances.is_power_of_two()
+            // A long run has cost far more than its checks' queries will.
+            let is_cheap = class > 0 && matches!(target, Target::Check(_));
+            is_cheap || *chances <= FIRST_TRIES || chances.is_power_of_two()
         };
-        let targets = ranked.into_iter().map(|(_, target)| target);
-        targets.filter(is_due).take(MOST_TARGETS).collect()
+        let targets = ranked.into_iter().map(|(.., target)| target);
+        let most = if class > 0 {
+            2 * MOST_TARGETS
+        } else {
+            MOST_TARGETS
+        };
+        targets.filter(is_due).take(most).collect()
     }
 }
 
 /// A goal, with those conditions before it that are linked to it through the bytes that they share.
-fn query(trace: &Trace, goal: &Goal) -> Option<String> {
+fn query(trace: &Trace, goal: &Goal, time: Duration) -> Option<String> {
     let (path, terms) = (&trace.path[..goal.steps], &trace.terms);
-    let (mut bytes, mut before) = (terms.bytes(goal.condition), 0);
+    let (mut bytes, mut before) = (terms.support(goal.condition), Default::default());
     while std::mem::replace(&mut before, bytes) != bytes {
-        for linked in path.iter().map(|condition| terms.bytes(*condition)) {
-            bytes |= if linked & bytes == 0 { 0 } else { linked };
+        for other in path.iter().map(|condition| terms.support(*condition)) {
+            bytes = if other.meets(bytes) {
+                bytes.with(other)
+            } else {
+                bytes
+            };
         }
     }
-    let linked = (path.iter().rev()).filter(|condition| terms.bytes(**condition) & bytes != 0);
+    let linked = (path.iter().rev()).filter(|condition| terms.support(**condition).meets(bytes));
     let conditions: Vec<_> = linked
         .take(MOST_CONDITIONS)
         .copied()
         .chain([goal.condition])
         .collect();
-    terms.query(&conditions, MOST_TERMS)
+    terms.query(
+        &conditions,
+        WEIGHT_PER_MILLISECOND * time.as_millis() as usize,
+    )
 }

@@ -5,6 +5,8 @@ use std::fmt::Write;
 
 use crashproof_emulator::Op;
 
+use super::summary::{Bounds, Support, bounds};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Term(u32);
 
@@ -20,8 +22,7 @@ enum Node {
 /// Equal terms are one, and each comes after its operands.
 #[derive(Default)]
 pub(super) struct Terms {
-    /// Each with the offsets of the bytes that it depends on, modulo 128.
-    nodes: Vec<(Node, u128)>,
+    nodes: Vec<(Node, Support, Bounds)>,
     known: HashMap<Node, Term>,
 }
 
@@ -30,27 +31,33 @@ impl Terms {
         self.nodes.len()
     }
 
-    fn intern(&mut self, node: Node, bytes: u128) -> Term {
+    fn intern(&mut self, node: Node, support: Support, bounds: Bounds) -> Term {
         *self.known.entry(node).or_insert_with(|| {
-            self.nodes.push((node, bytes));
+            self.nodes.push((node, support, bounds));
             Term(self.nodes.len() as u32 - 1)
         })
     }
 
     pub fn constant(&mut self, value: u64) -> Term {
-        self.intern(Node::Constant(value), 0)
+        self.intern(Node::Constant(value), Support::default(), (value, value))
     }
 
-    pub fn byte(&mut self, offset: usize) -> Term {
-        self.intern(Node::Byte(offset), 1 << (offset % 128))
+    /// `number` counts the bytes that vary.
+    pub fn byte(&mut self, number: usize, offset: usize) -> Term {
+        self.intern(Node::Byte(offset), Support::of(number), (0, 255))
     }
 
     pub fn apply(&mut self, op: Op, a: Term, b: Term) -> Term {
-        let is_zero = |term: Term| self.nodes[term.0 as usize].0 == Node::Constant(0);
-        match op {
-            Op::Add | Op::Or | Op::Sll | Op::Srl | Op::Sra if is_zero(b) => a,
-            Op::Add | Op::Or if is_zero(a) => b,
-            _ => self.intern(Node::Apply(op, a, b), self.bytes(a) | self.bytes(b)),
+        let [x, y] = [a, b].map(|term| self.nodes[term.0 as usize].2);
+        match (op, bounds(op, x, y)) {
+            (Op::Add | Op::Or | Op::Sll | Op::Srl | Op::Sra, _) if y == (0, 0) => a,
+            (Op::Add | Op::Or, _) if x == (0, 0) => b,
+            (_, (low, high)) if low == high => self.constant(low),
+            (_, bounds) => self.intern(
+                Node::Apply(op, a, b),
+                self.support(a).with(self.support(b)),
+                bounds,
+            ),
         }
     }
 
@@ -59,22 +66,27 @@ impl Terms {
         self.apply(op, a, b)
     }
 
-    /// Two terms that share no bit of this share no byte.
-    pub fn bytes(&self, term: Term) -> u128 {
+    pub fn varies(&self, term: Term) -> bool {
+        self.support(term) != Support::default()
+    }
+
+    /// The bytes that a term depends on.
+    pub fn support(&self, term: Term) -> Support {
         self.nodes[term.0 as usize].1
     }
 
-    /// Commands that ask for bytes which make all these terms nonzero, unless that takes more than
-    /// `most` terms. Byte N is named `bN`.
+    /// Commands that ask for bytes which make all these terms nonzero, unless they weigh more than
+    /// `most`. Byte N is named `bN`.
     pub fn query(&self, conditions: &[Term], most: usize) -> Option<String> {
-        let (mut needed, mut pending) = (BTreeSet::new(), conditions.to_vec());
+        let (mut needed, mut pending, mut weight) = (BTreeSet::new(), conditions.to_vec(), 0);
         while let Some(term) = pending.pop() {
-            if let (true, Node::Apply(_, a, b)) =
-                (needed.insert(term), self.nodes[term.0 as usize].0)
+            if needed.insert(term)
+                && let Node::Apply(op, a, b) = self.nodes[term.0 as usize].0
             {
                 pending.extend([a, b]);
+                weight += weight_of(op);
             }
-            (needed.len() <= most).then_some(())?;
+            (weight <= most).then_some(())?;
         }
         let (mut text, mut names, mut bindings) = (String::new(), String::new(), String::new());
         for Term(number) in &needed {
@@ -96,6 +108,16 @@ impl Terms {
         Some(format!(
             "{text}(assert {bindings}(and true{all}){ends})\n(check-sat)\n(get-value ({names}))\n"
         ))
+    }
+}
+
+/// About how many times as many gates an operation takes as a sum.
+fn weight_of(op: Op) -> usize {
+    match op {
+        Op::Mulh | Op::Mulhsu | Op::Mulhu | Op::Div | Op::Divu | Op::Rem | Op::Remu => 2000,
+        Op::Mul | Op::Divw | Op::Divuw | Op::Remw | Op::Remuw => 400,
+        Op::Mulw => 100,
+        _ => 1,
     }
 }
 
@@ -180,11 +202,13 @@ mod tests {
         let z3 = Z3::find().expect("scripts/setup installs z3");
         for op in ops {
             let mut terms = Terms::default();
-            let byte = terms.byte(3);
+            let byte = terms.byte(0, 3);
             let mut conditions = vec![terms.with_constant(Beq, byte, 7)];
             for (a, b) in words.iter().flat_map(|a| words.map(|b| (*a, b))) {
                 let expected = op.compute(a, b).or(op.decide(a, b).map(u64::from));
-                let a = terms.constant(a);
+                // A constant in disguise, which no bounds can fold.
+                let nothing = terms.with_constant(Sub, byte, 7);
+                let a = terms.with_constant(Add, nothing, a);
                 let result = terms.with_constant(op, a, b);
                 conditions.push(terms.with_constant(Beq, result, expected.unwrap()));
             }

@@ -10,10 +10,10 @@ use crashproof_binary::{LARGEST_REQUEST, Register, Service};
 use crashproof_emulator::{Block, Instruction, Observer, Op, State};
 
 use super::bytes::Bytes;
+use super::summary::MOST_VARYING;
 use super::terms::{Term, Terms};
 
-/// A shorter input varies in all its bytes, and a longer one in so many at each end.
-const ALL_VARY_BELOW: usize = 512;
+/// An input that is too long to vary in all its bytes does so in this many at each end.
 const VARYING_END: usize = 64;
 const MOST_TERMS: usize = 200_000;
 /// The ends of a variable are looked for this far from an access.
@@ -62,14 +62,14 @@ fn bit(register: Register) -> u32 {
 impl Observer for Trace {
     fn start(&mut self, input: Block, _: &State) {
         let size = input.size as usize;
-        let end = if size < ALL_VARY_BELOW {
+        let end = if size <= MOST_VARYING {
             size
         } else {
             VARYING_END
         };
-        for offset in (0..end).chain(size - end..size) {
-            self.memory
-                .store(input.start + offset as u64, 1, self.terms.byte(offset));
+        for (number, offset) in (0..end).chain(end.max(size - end)..size).enumerate() {
+            let byte = self.terms.byte(number, offset);
+            self.memory.store(input.start + offset as u64, 1, byte);
         }
     }
 
@@ -145,7 +145,10 @@ impl Trace {
         let term = self
             .is_following()
             .then(|| self.execute(instruction, state));
-        self.set(instruction.result, term.flatten());
+        self.set(
+            instruction.result,
+            term.flatten().filter(|term| self.terms.varies(*term)),
+        );
     }
 
     /// Gives the result, if it varies.
@@ -190,7 +193,9 @@ impl Trace {
     fn aim(&mut self, target: Target, condition: Term) {
         let steps = self.path.len();
         let goal = Goal { condition, steps };
-        self.goals.entry(target).or_insert([goal; 2])[1] = goal;
+        if self.terms.varies(condition) {
+            self.goals.entry(target).or_insert([goal; 2])[1] = goal;
+        }
     }
 
     fn load(&mut self, address: u64, size: u64, signed: bool, state: &State) -> Option<Term> {

@@ -9,6 +9,7 @@ use wait_timeout::ChildExt;
 
 const Z3_COMMAND: &str = "z3";
 const LOOK_EVERY: Duration = Duration::from_millis(10);
+const START_UP: Duration = Duration::from_secs(2);
 const MOST_MEGABYTES: u32 = 1000;
 
 /// Says that Z3 is installed.
@@ -34,21 +35,22 @@ impl Z3 {
             scratch.path().join("queries"),
             scratch.path().join("answers"),
         );
-        let framed = |query| format!("(set-logic QF_BV)\n{query}(echo \"next\")\n(reset)\n");
+        // A reset also forgets the options of the command line.
+        let options = format!(
+            "(set-option :timeout {})(set-logic QF_BV)",
+            each.as_millis()
+        );
+        let framed = |query| format!("{options}\n{query}(echo \"next\")\n(reset)\n");
         fs::write(&script, queries.iter().map(framed).collect::<String>())?;
         let mut command = Command::new(Z3_COMMAND);
-        command.args([
-            "-in".to_owned(),
-            format!("-t:{}", each.as_millis()),
-            format!("-memory:{MOST_MEGABYTES}"),
-        ]);
+        command.args(["-in".to_owned(), format!("-memory:{MOST_MEGABYTES}")]);
         command
             .stdin(File::open(script)?)
             .stdout(File::create(&answers)?)
             .stderr(Stdio::null());
         let mut child = crashproof_process::spawn(&mut command)?;
         // Z3 does not look at its clock in every phase.
-        let deadline = Instant::now() + each * (queries.len() as u32 + 1);
+        let deadline = Instant::now() + each * queries.len() as u32 + START_UP;
         while child.wait_timeout(LOOK_EVERY)?.is_none() {
             if must_stop() || Instant::now() > deadline {
                 child.kill()?;
