@@ -15,7 +15,7 @@ struct Output(Vec<u8>);
 
 impl Observer for Output {
     fn service(&mut self, service: Service, state: &State) {
-        if let (Service::Write, [_, start, size @ 1..]) = (service, state.arguments()) {
+        if let (Service::Write, [_, start, size @ (1..)]) = (service, state.arguments()) {
             self.0.extend(state.memory.read(start, size).unwrap());
         }
     }

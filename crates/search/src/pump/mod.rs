@@ -6,6 +6,7 @@
 //! go on growing.
 
 mod crossings;
+mod runs;
 mod shape;
 
 use std::cmp::Reverse;
@@ -14,14 +15,15 @@ use std::collections::{BinaryHeap, HashMap};
 use std::rc::Rc;
 use std::time::Instant;
 
-use crashproof_emulator::{Ending, INPUT_LIMIT};
+use crashproof_binary::STACK_SIZE;
+use crashproof_emulator::INPUT_LIMIT;
 use fastrand::Rng;
 
-use crate::pool::{LONGEST_FUZZED, Runner};
+use crate::MOST_FUEL;
+use crate::pool::Runner;
 use crate::solver::Solver;
-use crate::tally::Tally;
-use crate::{MOST_FUEL, Method};
 use crossings::{Line, MEETINGS, WRAPS};
+use runs::{Job, Promise, Sample};
 use shape::Shape;
 
 /// The first count of a probe.
@@ -70,59 +72,6 @@ enum Purpose {
     Meeting(usize, i128),
     /// A branch, and a limit for an operand.
     Wrap(usize, i128),
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Job {
-    /// Few shapes get past the first rungs, so those go on before others start.
-    is_early: bool,
-    /// How many have been planned before for the same purpose.
-    earlier: u32,
-    /// The instructions that it is expected to take.
-    cost: u64,
-    count: usize,
-    shape: Rc<Shape>,
-    /// On the ladder: the rung, and the last run's stack and counts of edges.
-    climb: Option<(usize, u64, Vec<u32>)>,
-}
-
-/// A run of a shape.
-struct Sample {
-    shape: Rc<Shape>,
-    count: usize,
-    instructions: u64,
-    tally: Tally,
-}
-
-impl Sample {
-    fn take(runner: &mut Runner, shape: &Rc<Shape>, count: usize, fuel: u64) -> Option<Self> {
-        let (input, mut tally) = (shape.repeated(count), Tally::new(&runner.pool.code));
-        let run = runner.run(&input, fuel, Method::Pumping, &mut tally);
-        (run.ending == Ending::Returned).then_some(())?;
-        let sample = Self {
-            shape: Rc::clone(shape),
-            count,
-            instructions: run.instructions + input.len() as u64,
-            tally,
-        };
-        if input.len() <= LONGEST_FUZZED && runner.pool.cover(sample.tally.edges()) {
-            runner.pool.suggestions().push(input);
-        }
-        Some(sample)
-    }
-
-    /// A run of the same shape. `fixed` instructions do not depend on the count.
-    fn job(&self, earlier: u32, count: usize, fixed: u64) -> Job {
-        let each = (self.instructions - fixed.min(self.instructions)).div_ceil(self.count as u64);
-        Job {
-            is_early: false,
-            earlier,
-            cost: each.saturating_mul(count as u64).saturating_add(fixed),
-            count,
-            shape: Rc::clone(&self.shape),
-            climb: None,
-        }
-    }
 }
 
 pub(crate) struct Pump {
@@ -232,9 +181,19 @@ impl Pump {
         };
         let purposes: Vec<_> = grown.iter().map(|edge| purpose(*edge, rung)).collect();
         let earlier = self.try_for(&purposes, tries)?;
-        let count = last.shape.count_for(size).max(2 * last.count);
+        // Twice the count that would fill the stack is enough.
+        let enough = is_deeper.then(|| (2 * STACK_SIZE / last.tally.stack) as usize * last.count);
+        let count = last
+            .shape
+            .count_for(size)
+            .min(enough.unwrap_or(usize::MAX))
+            .max(2 * last.count);
         self.add(Job {
-            is_early: rung < EARLY_RUNGS && !is_deeper,
+            promise: match rung {
+                _ if is_deeper => Promise::High,
+                ..EARLY_RUNGS => Promise::Low,
+                _ => Promise::Fair,
+            },
             climb: Some((rung, last.tally.stack, last.tally.counts.clone())),
             ..last.job(earlier, count.min(last.shape.count_for(INPUT_LIMIT)), fixed)
         });
@@ -290,7 +249,7 @@ impl Pump {
             return true;
         };
         if let Some(sample) = Sample::take(runner, &job.shape, job.count, fuel) {
-            if job.earlier < LADDER[rung].solved {
+            if job.earlier < LADDER[rung].solved && (job.earlier == 0 || job.cost <= LONG_RUN) {
                 solver.solve_long(runner, &job.shape.repeated(job.count), fuel);
             }
             let has_grown =
