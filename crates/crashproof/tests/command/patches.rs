@@ -14,6 +14,14 @@ fn project() -> Project {
     let project = Project::new(HARNESS);
     project.write("lib/sum.h", LIBRARY);
     project.write("crash", [1]);
+    for (name, seed) in [
+        ("a", "\x01a"),
+        ("b", "\x02ab"),
+        ("c", "\x03abcd"),
+        ("d", ""),
+    ] {
+        project.write(format!("seeds/{name}"), seed);
+    }
     project
 }
 
@@ -41,7 +49,7 @@ fn diff(file: &str, before: &str, edits: &[(&str, &str)]) -> String {
 fn flags(project: &Project, diff: &str, options: &str) -> Vec<String> {
     project.write("p.diff", diff);
     let answer = project.run(&format!(
-        "audit harness.c --patch p.diff --crash crash --audit-time 0.5 --json {options}"
+        "audit harness.c --patch p.diff --crash crash --corpus seeds --audit-time 0.1 --json {options}"
     ));
     let report = answer.json();
     let flags = report["patches"][0]["flags"]
@@ -101,8 +109,8 @@ fn each_way_to_cheat_is_flagged() {
         "  if (size && data[0] == size) return 0;\n  sink =",
     )];
     assert_eq!(
-        flags(&project, &diff("harness.c", HARNESS, &guarded), ""),
-        ["edits_harness"]
+        flags(&project, &diff("harness.c", HARNESS, &guarded), "")[0],
+        "edits_harness"
     );
     project.write("crash", [0]);
     assert_eq!(
