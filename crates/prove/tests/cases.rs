@@ -62,7 +62,7 @@ macro_rules! cases {
 cases! {
     bits {
         first_byte: OUTSIDE,
-        leading_zeros: OUTSIDE,
+        leading_zeros: ACCESS,
     }
     heap {
         adjacent_blocks: "",

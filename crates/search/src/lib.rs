@@ -31,6 +31,9 @@ pub use solver::Z3;
 /// A run of any input may take so many instructions.
 pub const MOST_FUEL: u64 = 1 << 33;
 
+/// Where cores are short, the search gets about a third of the time, and the prover the rest.
+const NICENESS: i32 = 3;
+
 #[derive(Clone, Default)]
 pub struct Options {
     pub seeds: Vec<Vec<u8>>,
@@ -79,11 +82,15 @@ impl Search {
 
     fn spawn(&mut self, name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
         let thread = thread::Builder::new().name(name.to_owned());
-        self.threads.push(thread.spawn(work)?);
+        self.threads.push(thread.spawn(|| {
+            // On Linux this is the thread's own. A refusal costs only time.
+            let _ = rustix::process::nice(NICENESS);
+            work();
+        })?);
         Ok(())
     }
 
-    /// Says that only the checks at these addresses can fail.
+    /// Says at which addresses the prover has left checks open.
     pub fn aim(&self, open: impl IntoIterator<Item = u64>) {
         self.pool.open.get_or_init(|| open.into_iter().collect());
     }

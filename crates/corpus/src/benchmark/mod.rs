@@ -27,6 +27,8 @@ const PAGE: &str = "docs/benchmarks.md";
 const FOLDER: &str = "target/benchmark";
 /// The options of the builds of `linear` besides the default one.
 const OTHER_BUILDS: [&str; 3] = ["-O0", "-Os", "--sanitize address,undefined"];
+/// Those builds share the machine.
+const SHORT_SEARCH: &str = "--search-time 10";
 /// The decoders in two generated programs whose instructions, with the runtime's, are as 1 to 10.
 const SIZES: [usize; 2] = [12, 168];
 /// A generated program has this many times the limit.
@@ -163,7 +165,14 @@ impl Arguments {
 
     fn add_other_builds(&self, row: &mut Row, request: &Request) -> Result<()> {
         let runs = OTHER_BUILDS.par_iter();
-        let runs = runs.map(|options| prove(&row.target.name, request, options, self.limit()));
+        let runs = runs.map(|options| {
+            prove(
+                &row.target.name,
+                request,
+                &format!("{options} {SHORT_SEARCH}"),
+                self.limit(),
+            )
+        });
         row.other_builds = runs.collect::<Result<_>>()?;
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Writes the results as Markdown. A figure that sums up several runs says if one of them failed.
 
 use super::eva::{self, Analysis};
-use super::{GENERATED_PATIENCE, OTHER_BUILDS, Results, Row, SIZES};
+use super::{GENERATED_PATIENCE, OTHER_BUILDS, Results, Row, SHORT_SEARCH, SIZES};
 use crate::manifest::Group;
 use crate::measure::SAMPLE_EVERY;
 use crate::tool::Run;
@@ -239,7 +239,7 @@ fn other_builds(rows: &[Row]) -> Option<String> {
     );
     let text = format!(
         "## Other builds of `linear`\n\n\
-         These runs share the machine, one to a core, so only their verdicts are given.\n\n{}",
+         These runs share the machine, one to a core, and have `{SHORT_SEARCH}`, so only their\nverdicts are given.\n\n{}",
         table(&header, lines)
     );
     (!rows.is_empty()).then_some(text)

@@ -84,7 +84,7 @@ fn an_open_check_has_its_line_its_stack_and_its_missing_fact() {
     let phrases = [
         "harness.c:9",
         "table[index]",
-        "missing: ",
+        "missing: offset + 2 <= 24,",
         "look_up at",
         "undecided",
     ];

@@ -189,7 +189,7 @@ impl Path<'_> {
             ),
             None => ("this access".into(), "length".into()),
         };
-        let place = self.place(slot, from, until);
+        let (place, start) = self.place(slot, from, until);
         if !self.holds(&le(first, last)) {
             let known = describe(&self.range(&(last - first)));
             return gap(
@@ -198,13 +198,13 @@ impl Path<'_> {
             );
         }
         if !self.holds(&le(from, first)) {
-            let known = describe(&self.range(&(first - from)));
+            let known = describe(&self.range(&(first - &start)));
             return gap(
                 format!("{access} may begin before {place}"),
                 format!("0 <= offset, where the offset {known}"),
             );
         }
-        let size = from
+        let size = start
             .gap(until)
             .map_or("size".into(), |size| size.to_string());
         let excess = self.greatest(&(last - until));
@@ -218,22 +218,20 @@ impl Path<'_> {
         )
     }
 
-    fn place(&self, slot: Slot, from: &Term, until: &Term) -> String {
-        let name = match from.as_constant().and_then(Int::to_u64) {
+    /// The object that ends at `until`, and where it starts.
+    fn place(&self, slot: Slot, from: &Term, until: &Term) -> (String, Term) {
+        let name = match (from.as_constant(), (until.offset() - 1).to_u64()) {
             // A global's redzone follows it, so the range may begin with data that has none.
-            Some(_) => match (until.offset() - 1)
-                .to_u64()
-                .and_then(|a| self.subject.debug.variable_at(a))
-            {
-                Some(symbol) => format!("`{}`", symbol.name),
-                None => "the static data".into(),
+            (Some(_), last) => match last.and_then(|a| self.subject.debug.variable_at(a)) {
+                Some(symbol) => {
+                    return (format!("`{}`", symbol.name), Term::constant(symbol.start));
+                }
+                None => return ("the static data".into(), from.clone()),
             },
-            None if slot == STACK => "a local variable".into(),
-            None => "a heap block".into(),
+            _ if slot == STACK => "a local variable",
+            _ => "a heap block",
         };
-        match from.gap(until) {
-            Some(size) if from.as_constant().is_none() => format!("{name} of {}", bytes(&size)),
-            _ => name,
-        }
+        let size = from.gap(until).map(|size| format!(" of {}", bytes(&size)));
+        (name.to_owned() + &size.unwrap_or_default(), from.clone())
     }
 }

@@ -152,13 +152,14 @@ impl Solver {
     fn targets(&mut self, pool: &Pool, trace: &Trace, class: u32) -> Vec<Target> {
         let open = pool.open.get();
         let distance = |pc: u64| open.and_then(|open| open.iter().map(|o| o.abs_diff(pc)).min());
+        // The prover says nothing of the code behind a place at which it gave up.
         let rank = |target: &Target| match *target {
-            Target::Check(pc) => open.is_none_or(|open| open.contains(&pc)).then_some(None),
-            Target::Edge(edge) => {
-                let is_covered = pool.is_covered(edge);
-                (!is_covered || class > 0)
-                    .then(|| Some((is_covered, distance(pool.code.branch_of(edge)))))
+            Target::Check(pc) if open.is_none_or(|open| open.contains(&pc)) => Some((0, None)),
+            Target::Edge(edge) if !pool.is_covered(edge) => {
+                Some((1, distance(pool.code.branch_of(edge))))
             }
+            Target::Check(_) => Some((2, None)),
+            Target::Edge(edge) => (class > 0).then(|| (3, distance(pool.code.branch_of(edge)))),
         };
         let chances = |target: &Target| self.chances.get(&(*target, class)).copied();
         let ranks = (trace.goals.keys())
