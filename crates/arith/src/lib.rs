@@ -18,4 +18,4 @@ mod simplex;
 mod solver;
 mod vertices;
 
-pub use solver::{Bound, Solver};
+pub use solver::{Bound, Solution, Solver};

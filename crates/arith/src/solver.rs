@@ -102,6 +102,15 @@ impl Solver {
         Bound::Finite(-bounds.equations.round_up(&-term, -greatest))
     }
 
+    /// `None` if the facts have no rational solution.
+    pub fn solution(&self) -> Option<Solution> {
+        let mut problem = self.problem.borrow_mut();
+        problem
+            .settle()
+            .is_none()
+            .then(|| Solution(problem.clone()))
+    }
+
     /// Refutes the negation of an arithmetic goal, which takes the next number.
     pub fn prove(&self, goal: &Fact) -> Option<Refutation> {
         self.refute_with(&goal.opposite()?)
@@ -129,6 +138,19 @@ impl Solver {
             Fact::Rel(..) | Fact::Never(..) => problem.settle().map(Argument::Absurd),
         };
         Some(argument?.write(FactId(self.next.0 + 1)))
+    }
+}
+
+/// Rational values that satisfy the facts, disequalities aside. A variable with no fact is 0.
+pub struct Solution(Problem);
+
+impl Solution {
+    /// The value of a term, rounded up.
+    pub fn ceiling(&self, term: &Term) -> Int {
+        let part = |(var, factor): &(_, Int)| Some((self.0.bounds.variable(*var)?, factor.clone()));
+        let sum =
+            (self.0.tableau).sum(&Vec::from_iter(term.coefficients().iter().filter_map(part)));
+        sum.numerator.div_ceil(&sum.denominator) + term.offset()
     }
 }
 

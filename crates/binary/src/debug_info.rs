@@ -1,14 +1,14 @@
 //! Names and source places, from the symbol table and the DWARF sections of an unstripped file.
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use gimli::LittleEndian;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
-use crate::Error;
+use crate::{Declarations, Error, declarations};
 
-type Reader = gimli::EndianReader<LittleEndian, Arc<[u8]>>;
+pub(crate) type Reader = gimli::EndianReader<LittleEndian, Arc<[u8]>>;
 
 /// A function or a variable at the addresses `start..stop`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +33,8 @@ pub struct DebugInfo {
     labels: Vec<Symbol>,
     /// The context parses lazily, so threads must take turns.
     places: Mutex<addr2line::Context<Reader>>,
+    dwarf: Arc<gimli::Dwarf<Reader>>,
+    declarations: OnceLock<Declarations>,
 }
 
 impl DebugInfo {
@@ -43,12 +45,19 @@ impl DebugInfo {
             let bytes = section.map_or(Ok(&[][..]), |section| section.data())?;
             Ok::<_, Error>(Reader::new(bytes.into(), LittleEndian))
         })?;
+        let dwarf = Arc::new(dwarf);
         Ok(Self {
             functions: symbols(&file, SymbolKind::Text)?,
             variables: symbols(&file, SymbolKind::Data)?,
             labels: symbols(&file, SymbolKind::Unknown)?,
-            places: Mutex::new(addr2line::Context::from_dwarf(dwarf)?),
+            places: Mutex::new(addr2line::Context::from_arc_dwarf(Arc::clone(&dwarf))?),
+            dwarf,
+            declarations: OnceLock::new(),
         })
+    }
+
+    pub fn declarations(&self) -> &Declarations {
+        (self.declarations).get_or_init(|| declarations::read(&self.dwarf).with(&self.functions))
     }
 
     /// Every function, in the order of addresses.

@@ -5,6 +5,7 @@
 //! disagreement can only fail a proof.
 
 mod debug_info;
+mod declarations;
 mod error;
 mod lower;
 mod micro;
@@ -12,6 +13,7 @@ mod program;
 mod service;
 
 pub use debug_info::{DebugInfo, Frame, Symbol};
+pub use declarations::{Declarations, Home, Reading, Routine, Type, Variable};
 pub use error::Error;
 pub use lower::lower;
 pub use micro::{Expr, MODULUS, Micro, Operator, Register, View};

@@ -1,6 +1,7 @@
 //! Asks the checker where and why it rejects a certificate. No answer here makes anything proved.
 
 use std::fmt;
+use std::path::Path;
 use std::time::Instant;
 
 use crate::theorem::redirected;
@@ -27,17 +28,24 @@ Redirect "answer" Eval vm_compute in
 "#;
 
 impl Library {
-    /// Runs the checker without proving anything, and gives its objection if it has one.
+    /// Runs the checker on a claim with no lemmas, without proving anything.
     pub fn diagnose(
         &self,
         claim: &Claim,
         deadline: Option<Instant>,
     ) -> Result<Option<Failure>, Error> {
         let scratch = crashproof_cache::scratch()?;
-        let folder = scratch.path();
-        self.compile_lemmas(claim, folder, deadline)?;
-        let question = claim.definitions() + QUESTION;
-        self.run(folder, "Question", &question, deadline)?
+        self.objection(claim, (scratch.path(), scratch.path()), deadline)
+    }
+
+    pub(crate) fn objection(
+        &self,
+        claim: &Claim,
+        folders: (&Path, &Path),
+        deadline: Option<Instant>,
+    ) -> Result<Option<Failure>, Error> {
+        let (question, folder) = (claim.definitions("") + QUESTION, folders.0);
+        self.run_on(claim, folders, &question, deadline)?
             .expect_accepted("Question")?;
         let output = redirected(folder, "answer")?;
         match output.lines().next().unwrap_or_default().trim() {

@@ -1,9 +1,10 @@
 //! Has the Rocq kernel judge a certificate. This crate knows nothing of how certificates are found.
 //!
-//! `packed.rs` and `theorem.rs` are the trusted path from a bundle's bytes to the word "proved".
+//! `packed.rs`, `lemmas.rs` and `theorem.rs` are the trusted path from a bundle's bytes to the word "proved".
 //! The other modules compile the theories, which the executable carries, and run Rocq.
 
 mod diagnose;
+mod lemmas;
 mod library;
 mod packed;
 mod rocq;
@@ -13,6 +14,7 @@ mod theories;
 use crashproof_cache::FileError;
 
 pub use diagnose::Failure;
+pub use lemmas::{LemmaFile, Lemmas, Refusal};
 pub use library::{Library, Progress};
 pub use packed::packed;
 pub use rocq::{Rocq, Run};

@@ -57,7 +57,8 @@ impl Library {
     ) -> Result<Run, Error> {
         let file = path_of(name, "v");
         write(&folder.join(&file), text)?;
-        self.rocq.compile(&self.folder, folder, &file, deadline)
+        self.rocq
+            .compile(&self.folder, folder, &file, deadline, None)
     }
 }
 
@@ -159,7 +160,7 @@ impl Plan {
             let file = path_of(name, "v");
             self.link(&module.below, draft)?;
             write(&draft.join(&file), theories::source(name)?)?;
-            let run = rocq.compile(Path::new("."), draft, &file, None)?;
+            let run = rocq.compile(Path::new("."), draft, &file, None, None)?;
             run.expect_accepted(name).map(drop)
         });
         compiled.map(drop)

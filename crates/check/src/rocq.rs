@@ -19,6 +19,15 @@ pub struct Rocq {
     pub(crate) key: Key,
 }
 
+/// For a run that reads a stranger's text, and may write only where it runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Confinement<'a> {
+    /// The folder of the modules below `Hints`.
+    pub lemmas: &'a Path,
+    /// In bytes.
+    pub memory: u64,
+}
+
 /// How Rocq ended on one file.
 #[derive(Debug)]
 pub struct Run {
@@ -75,6 +84,7 @@ impl Rocq {
         folder: &Path,
         file: &Path,
         deadline: Option<Instant>,
+        confinement: Option<Confinement>,
     ) -> Result<Run, Error> {
         // A file, unlike a pipe, cannot fill up while we wait.
         let log_path = folder.join(file).with_extension("log");
@@ -89,7 +99,14 @@ impl Rocq {
             .stdin(Stdio::null())
             .stdout(log.try_clone().at(&log_path)?)
             .stderr(log);
-        let mut child = crashproof_process::spawn(command.arg(file)).at(&self.program)?;
+        let child = match confinement {
+            Some(Confinement { lemmas, memory }) => {
+                command.arg("-Q").arg(lemmas).arg("Hints").arg(file);
+                crashproof_process::spawn_confined(&mut command, folder, memory)
+            }
+            None => crashproof_process::spawn(command.arg(file)),
+        };
+        let mut child = child.at(&self.program)?;
 
         let status = match deadline {
             Some(end) => child.wait_timeout(end.saturating_duration_since(Instant::now())),

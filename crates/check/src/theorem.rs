@@ -7,9 +7,10 @@ use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
-use crashproof_cache::{At, scratch};
+use crashproof_cache::{At, scratch, write};
 
-use crate::{Error, Failure, Library, packed, theories};
+use crate::rocq::Confinement;
+use crate::{Error, Failure, Lemmas, Library, Refusal, Run, packed, theories};
 
 /// The module that [`Library::check`] needs.
 pub const THEOREMS: &str = "Theorems";
@@ -19,24 +20,29 @@ pub const CHECKER: &str = "Checker.Check";
 /// The primitives of the standard library's `PrimInt63` that the theories use.
 pub const PRIMITIVES: &[&str] = &["int", "eqb", "land", "lsr"];
 
+/// For the checker's run, when a stranger's lemmas take part in it.
+const MEMORY: u64 = 16 << 30;
+const PATIENCE: u32 = 12;
+
 /// That `certificate` shows that the program `elf` cannot crash.
 #[derive(Clone, Copy, Debug)]
 pub struct Claim<'a> {
     pub elf: &'a [u8],
     pub certificate: &'a [u8],
-    /// A Rocq file that defines `lemmas : extension` and proves `lemmas_hold`.
-    /// It is trusted not to tamper with Rocq, so it must never come from a bundle.
-    pub trusted_lemmas: Option<&'a str>,
+    pub lemmas: Option<&'a Lemmas>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// The kernel accepted the theorem, which rests on these primitives.
-    Accepted { assumptions: Vec<String> },
+    Accepted {
+        assumptions: Vec<String>,
+    },
     /// The checker does not accept the certificate.
     Rejected(Failure),
     /// The kernel accepted the theorem, but only under this assumption.
     Assumes(String),
+    Refused(Refusal),
 }
 
 impl<'a> Claim<'a> {
@@ -44,21 +50,22 @@ impl<'a> Claim<'a> {
         Claim {
             elf,
             certificate,
-            trusted_lemmas: None,
+            lemmas: None,
         }
     }
 
     /// The modules that a library must hold to run `main` on this claim.
     pub fn modules(&self, main: &'a str) -> Vec<&'a str> {
-        let mut modules = theories::requirements(self.trusted_lemmas.unwrap_or_default());
+        let mut modules = theories::modules();
+        modules.retain(|module| self.lemmas.is_some() && module.starts_with("Library."));
         modules.extend(["Spec.Bytes", main]);
         modules
     }
 
-    /// Defines `elf`, `certificate` and `lemmas`.
-    pub(crate) fn definitions(&self) -> String {
-        let (require, lemmas) = match self.trusted_lemmas {
-            Some(_) => ("Require Lemmas.", "Lemmas.lemmas"),
+    /// Defines `elf` and `certificate`, then what is `stated`, and only then loads any lemmas.
+    pub(crate) fn definitions(&self, stated: &str) -> String {
+        let (require, lemmas) = match self.lemmas {
+            Some(_) => ("From Hints Require Extension.", "Hints.Extension.lemmas"),
             None => ("", "Crashproof.Checker.Extension.no_extension"),
         };
         let (elf, certificate) = (packed(self.elf), packed(self.certificate));
@@ -69,6 +76,7 @@ From Crashproof Require {CHECKER}.
 Import ListNotations.
 Definition elf : list Z := Crashproof.Spec.Bytes.unpack {elf}.
 Definition certificate : list Z := Crashproof.Spec.Bytes.unpack {certificate}.
+{stated}
 {require}
 Definition lemmas := {lemmas}.
 Set Printing Width 100000.
@@ -77,15 +85,17 @@ Set Printing Width 100000.
     }
 
     fn theorem(&self) -> String {
-        let definitions = self.definitions();
-        let lemmas_hold = match self.trusted_lemmas {
-            Some(_) => "Lemmas.lemmas_hold",
+        let definitions = self.definitions(&format!(
+            "From Crashproof Require Spec.Statement {THEOREMS}.
+Definition statement : Prop := Crashproof.Spec.Statement.no_crash elf."
+        ));
+        let lemmas_hold = match self.lemmas {
+            Some(_) => "Hints.Extension.lemmas_hold",
             None => "Crashproof.Theorems.no_extension_holds",
         };
         format!(
             r#"{definitions}
-From Crashproof Require Spec.Statement {THEOREMS}.
-Theorem program_is_safe : Crashproof.Spec.Statement.no_crash elf.
+Theorem program_is_safe : statement.
 Proof.
   refine (Crashproof.Theorems.check_sound lemmas elf certificate {lemmas_hold} _).
   vm_cast_no_check (@eq_refl bool true).
@@ -99,31 +109,49 @@ Redirect "assumptions" Print Assumptions program_is_safe.
 impl Library {
     /// Has the kernel judge the claim.
     pub fn check(&self, claim: &Claim, deadline: Option<Instant>) -> Result<Verdict, Error> {
-        let scratch = scratch()?;
-        let folder = scratch.path();
-        self.compile_lemmas(claim, folder, deadline)?;
-        let run = self.run(folder, "Claim", &claim.theorem(), deadline)?;
-        // A failed cast names no place. And if the checker has no objection, Rocq itself failed.
-        if !run.accepted
-            && let Some(failure) = self.diagnose(claim, deadline)?
+        let (own, theirs) = (scratch()?, scratch()?);
+        let folders = (own.path(), theirs.path());
+        if let Some(lemmas) = claim.lemmas
+            && let Some(refusal) = self.compile_lemmas(lemmas, folders.1, deadline)?
         {
-            return Ok(Verdict::Rejected(failure));
+            return Ok(Verdict::Refused(refusal));
         }
-        run.expect_accepted("Claim")?;
-        Ok(judge_assumptions(&redirected(folder, "assumptions")?))
+        let run = self.run_on(claim, folders, &claim.theorem(), deadline)?;
+        if run.accepted {
+            return Ok(judge_assumptions(&redirected(folders.0, "assumptions")?));
+        }
+        // A failed cast names no place. And if the checker has no objection, the fault lies elsewhere.
+        match (self.objection(claim, folders, deadline), claim.lemmas) {
+            (Ok(Some(failure)), _) => Ok(Verdict::Rejected(failure)),
+            (Ok(None) | Err(Error::Rocq { .. }), Some(_)) => {
+                Ok(Verdict::Refused(Refusal::of_extension(&run.output)))
+            }
+            (Ok(None), None) => Err(run
+                .expect_accepted("Claim")
+                .expect_err("it was not accepted")),
+            (Err(error), _) => Err(error),
+        }
     }
 
-    pub(crate) fn compile_lemmas(
+    /// Compiles a text about the claim in the first folder. The second has the claim's lemmas.
+    pub(crate) fn run_on(
         &self,
         claim: &Claim,
-        folder: &Path,
+        (folder, lemmas): (&Path, &Path),
+        text: &str,
         deadline: Option<Instant>,
-    ) -> Result<(), Error> {
-        if let Some(text) = claim.trusted_lemmas {
-            self.run(folder, "Lemmas", text, deadline)?
-                .expect_accepted("Lemmas")?;
-        }
-        Ok(())
+    ) -> Result<Run, Error> {
+        let file = Path::new("Claim.v");
+        write(&folder.join(file), text)?;
+        let confinement = claim.lemmas.map(|_| Confinement {
+            lemmas,
+            memory: MEMORY,
+        });
+        let deadline = deadline.or(claim
+            .lemmas
+            .map(|lemmas| Instant::now() + lemmas.time * PATIENCE));
+        self.rocq
+            .compile(self.folder(), folder, file, deadline, confinement)
     }
 }
 

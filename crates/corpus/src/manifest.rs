@@ -16,6 +16,7 @@ pub struct Manifest {
     /// A file in `corpus/harness/`; none if the library's own harness is among `files`.
     pub harness: Option<String>,
     /// The library's folder in the archive, which is also searched for headers.
+    #[serde(default)]
     pub folder: PathBuf,
     /// The library's sources, from `folder`.
     #[serde(default)]
@@ -40,7 +41,8 @@ pub struct Manifest {
     pub headline: bool,
     /// For a fresh target: whether the prover closed it before anyone had looked at why not.
     pub proved_at_first_try: Option<bool>,
-    pub source: Source,
+    /// None for a harness that is whole in itself.
+    pub source: Option<Source>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -52,6 +54,8 @@ pub enum Group {
     Stateful,
     /// Chosen from their sources, before the prover was tried on them.
     Fresh,
+    /// Proved with the hints in `corpus/hints/`.
+    Deep,
     /// Real bugs.
     Bugs,
     /// A worked case whose download is large, so it runs only by name.

@@ -59,7 +59,8 @@ impl Target {
     pub fn request(&self) -> Result<Request> {
         let manifest = &self.manifest;
         let corpus = Path::new(CORPUS);
-        let library = fetch::unpacked(&manifest.source)?.join(&manifest.folder);
+        let library = manifest.source.as_ref().map(fetch::unpacked).transpose()?;
+        let library = library.unwrap_or(corpus.to_owned()).join(&manifest.folder);
         let harness = manifest.harness.iter();
         let harness = harness.map(|name| corpus.join("harness").join(name));
         let files = manifest.files.iter().map(|file| library.join(file));

@@ -27,12 +27,19 @@ pub struct Report {
     pub kind: Option<String>,
     pub found_by: Option<String>,
     pub input: Option<Digest>,
+    pub hints: Option<Hints>,
     pub seconds: Phases,
 }
 
 #[derive(Deserialize)]
 pub struct Coverage {
     pub instructions: u64,
+}
+
+#[derive(Deserialize)]
+pub struct Hints {
+    pub lines: u64,
+    pub lemma_lines: u64,
 }
 
 #[derive(Deserialize)]

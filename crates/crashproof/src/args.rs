@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -29,6 +30,9 @@ pub enum Command {
         #[arg(value_name = "DIR")]
         bundle: PathBuf,
     },
+    /// Show what is known and what is needed at the open checks of a bundle
+    #[command(after_help = "Exit status: 0 explained, 2 error")]
+    Explain(Explain),
     /// Run the program of a bundle on one input, and explain any crash
     #[command(after_help = "Exit status: 0 no crash, 1 crash, 2 error, 3 out of time")]
     Run(Run),
@@ -38,6 +42,13 @@ pub enum Command {
     /// Fuzz a build for this machine with libFuzzer, AddressSanitizer and UBSan
     #[command(after_help = "Exit status: 0 nothing found, 1 finding, 2 error")]
     Fuzz(Fuzz),
+    /// Have a model write hints and patches until the harness is proved
+    #[command(
+        after_help = "The key is read from ANTHROPIC_API_KEY.\nExit status: 0 proved, 1 crash, 2 error, 3 undecided"
+    )]
+    Agent(Agent),
+    /// Offer the same steps to any agent, as an MCP server on standard input and output
+    Mcp(Work),
 }
 
 #[derive(Args)]
@@ -107,9 +118,15 @@ pub struct Prove {
     /// Answer "undecided" before using this much memory [default: what the system allows]
     #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(1..))]
     pub memory_limit: Option<u32>,
-    /// Reserved: this release has no hint language
+    /// Use these hints, and the lemmas in the file of the same name that ends in .v
     #[arg(long, value_name = "FILE")]
     pub hints: Option<PathBuf>,
+    /// Analyse again even what no changed hint bears on
+    #[arg(long)]
+    pub fresh: bool,
+    /// For work on hints: make one attempt at a proof, and do not look for a crash
+    #[arg(long)]
+    pub quick: bool,
     /// Do not look for a crashing input
     #[arg(long)]
     pub no_search: bool,
@@ -120,6 +137,16 @@ pub struct Prove {
     pub seeds: Seeds,
     #[command(flatten)]
     pub auditing: Auditing,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// A folder that `crashproof prove` wrote
+    #[arg(value_name = "DIR")]
+    pub bundle: PathBuf,
+    /// Only this open check, counted from 1
+    #[arg(value_name = "NUMBER")]
+    pub number: Option<std::num::NonZeroUsize>,
 }
 
 #[derive(Args)]
@@ -163,6 +190,93 @@ pub struct Fuzz {
     pub valgrind: bool,
     #[command(flatten)]
     pub seeds: Seeds,
+}
+
+#[derive(Args)]
+pub struct Work {
+    #[command(flatten)]
+    pub sources: Sources,
+    #[command(flatten)]
+    checking: Checking,
+    /// Keep hints, patches and the bundle here; a later run goes on from them
+    #[arg(long, value_name = "DIR")]
+    pub work: PathBuf,
+    /// Begin with a copy of these hints
+    #[arg(long, value_name = "FILE")]
+    pub hints: Option<PathBuf>,
+    /// Allow each attempt at a proof this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "900")]
+    pub timeout: Duration,
+    #[command(flatten)]
+    seeds: Seeds,
+    /// Fuzz this long for the inputs on which a patch is judged
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "10")]
+    audit_time: Duration,
+}
+
+#[derive(Args)]
+pub struct Agent {
+    #[command(flatten)]
+    pub work: Work,
+    /// The model's name, as the API has it
+    #[arg(long, value_name = "NAME", env = "ANTHROPIC_MODEL")]
+    pub model: String,
+    /// Where the Messages API is
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "ANTHROPIC_BASE_URL",
+        default_value = "https://api.anthropic.com"
+    )]
+    pub base_url: String,
+    /// Stop before the transcript has read and written more tokens than this
+    #[arg(long, value_name = "TOKENS", default_value_t = 2_000_000)]
+    pub budget: u64,
+    /// Look for a crash this long before the model is asked
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
+    pub search_time: Duration,
+}
+
+impl Work {
+    /// The options that `prove` and `audit` share, and then the files.
+    pub fn options(&self) -> Vec<OsString> {
+        let Self {
+            sources,
+            checking,
+            seeds,
+            ..
+        } = self;
+        let mut all = vec![
+            sources.level.to_string(),
+            format!("--sanitize={}", checking.sanitize),
+        ];
+        all.push(format!("--audit-time={}", self.audit_time.as_secs_f64()));
+        all.extend(checking.malloc_may_fail.then(|| "--malloc-may-fail".into()));
+        all.extend(checking.allow_exit.then(|| "--allow-exit".into()));
+        all.extend(
+            sources
+                .definitions
+                .iter()
+                .map(|definition| format!("-D{definition}")),
+        );
+        let mut all = Vec::from_iter(all.into_iter().map(OsString::from));
+        for (option, paths) in [
+            ("-I=", &sources.include_folders),
+            ("--patch=", &sources.patch),
+            ("--corpus=", &seeds.corpus),
+            ("--dict=", &seeds.dict),
+        ] {
+            all.extend(
+                paths
+                    .iter()
+                    .map(|path| OsString::from_iter([option.as_ref(), path.as_os_str()])),
+            );
+        }
+        all.into_iter()
+            .chain(["--".into()])
+            .chain(sources.files.iter().map(OsString::from))
+            .collect()
+    }
 }
 
 impl Sources {

@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crashproof_build::Source;
 use crashproof_cache::{At, FileError, write};
 use rustix::fs::Access;
 
@@ -45,6 +46,18 @@ pub fn required(folder: &Path, name: &str) -> Result<Vec<u8>, Error> {
             help,
         )
     })
+}
+
+pub fn sources(folder: &Path) -> Result<Vec<Source>, FileError> {
+    let mut sources = Vec::new();
+    for path in list(folder)?
+        .iter()
+        .filter(|path| path.starts_with("sources"))
+    {
+        let name = path.to_string_lossy().into_owned();
+        sources.extend(read(folder, &name)?.map(|text| Source::stored(name, text)));
+    }
+    Ok(sources)
 }
 
 /// Every file below `folder`, by relative path.

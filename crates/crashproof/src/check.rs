@@ -8,10 +8,10 @@ use std::path::Path;
 use crashproof_check::{self as kernel, Claim, Rocq};
 use serde::Serialize;
 
-use crate::Error;
 use crate::bundle::{self, CERTIFICATE, PATCHES, PROGRAM, REPORT};
 use crate::progress::{self, Step};
 use crate::report::{Digest, Header, LIMITS, Report, Theorem, VERSION, Verdict};
+use crate::{Error, hints};
 
 /// What `check --json` prints.
 #[derive(Serialize)]
@@ -54,14 +54,15 @@ pub fn run(folder: &Path) -> Result<Review, Error> {
         |text| serde_json::from_slice(text).is_ok_and(|report: Report| report.patched);
     let patched = folder.join(PATCHES).exists() || report.as_deref().is_some_and(says_patched);
     let program = Digest::of(&elf);
-    let proof = match (lemma_file(folder)?, &certificate) {
-        (Some(name), _) => Err(format!(
-            "{name} is a lemma file, and this release accepts none"
-        )),
-        (None, None) => Err(format!(
+    let proof = match (hints::stored_lemmas(folder)?, &certificate) {
+        (Err(reason), _) => Err(reason),
+        (_, None) => Err(format!(
             "the bundle holds no proof: it has no {CERTIFICATE}"
         )),
-        (None, Some(certificate)) => ask_kernel(&Claim::new(&elf, certificate))?,
+        (Ok(lemmas), Some(certificate)) => ask_kernel(&Claim {
+            lemmas: lemmas.as_ref(),
+            ..Claim::new(&elf, certificate)
+        })?,
     };
     let certificate = certificate.as_deref().map(Digest::of);
     let false_claim = report
@@ -83,16 +84,6 @@ pub fn run(folder: &Path) -> Result<Review, Error> {
     })
 }
 
-/// Rocq text can do far more than state lemmas, so none from a bundle is ever loaded.
-fn lemma_file(folder: &Path) -> Result<Option<String>, Error> {
-    let is_rocq =
-        |path: &&std::path::PathBuf| path.extension().is_some_and(|e| e == "v" || e == "vo");
-    Ok(bundle::list(folder)?
-        .iter()
-        .find(is_rocq)
-        .map(|path| format!("{path:?}")))
-}
-
 /// The theorem, or why there is none.
 fn ask_kernel(claim: &Claim) -> Result<Result<Theorem, String>, Error> {
     let rocq = Rocq::find()?;
@@ -107,6 +98,7 @@ fn ask_kernel(claim: &Claim) -> Result<Result<Theorem, String>, Error> {
         kernel::Verdict::Rejected(failure) => {
             Err(format!("the kernel rejects the proof: {failure}"))
         }
+        kernel::Verdict::Refused(refusal) => Err(hints::refused(&refusal)),
         kernel::Verdict::Assumes(axiom) => Err(format!("the theorem assumes {axiom}")),
     })
 }

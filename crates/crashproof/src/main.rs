@@ -1,6 +1,7 @@
 //! The `crashproof` command. Verdicts go to standard output; progress, warnings and errors go to
 //! standard error.
 
+mod agent;
 mod args;
 mod audit;
 mod bundle;
@@ -9,7 +10,9 @@ mod child;
 mod compile;
 mod diagnosis;
 mod error;
+mod explain;
 mod fuzz;
+mod hints;
 mod hunt;
 mod inputs;
 mod native;
@@ -53,7 +56,7 @@ fn run(command: &Command, json: bool) -> Result<u8, Error> {
         .map_err(|cause| Error::new(format!("cannot listen for Ctrl-C: {cause}"), None))?;
     let (text, status) = match command {
         Command::Prove(arguments) => {
-            let (report, sources) = prove::run(arguments)?;
+            let (report, texts) = prove::run(arguments)?;
             let status = match report.verdict {
                 Verdict::Proved(_) => 0,
                 Verdict::Crash(_) => 1,
@@ -61,7 +64,7 @@ fn run(command: &Command, json: bool) -> Result<u8, Error> {
             };
             (
                 shown(json, &report, |it| {
-                    render::report(it, &sources, &arguments.out)
+                    render::report(it, &texts, &arguments.out)
                 }),
                 status,
             )
@@ -72,6 +75,13 @@ fn run(command: &Command, json: bool) -> Result<u8, Error> {
             (
                 shown(json, &review, |it| render::review(it, bundle)),
                 is_rejected.into(),
+            )
+        }
+        Command::Explain(arguments) => {
+            let (explained, texts) = explain::run(arguments)?;
+            (
+                shown(json, &explained, |it| render::explained(it, &texts)),
+                0,
             )
         }
         Command::Run(arguments) => {
@@ -93,6 +103,11 @@ fn run(command: &Command, json: bool) -> Result<u8, Error> {
                 (!audits.is_clean()).into(),
             )
         }
+        Command::Agent(arguments) => {
+            let ending = agent::run(arguments)?;
+            (shown(json, &ending, render::ending), ending.status)
+        }
+        Command::Mcp(work) => return agent::serve(work).map(|()| 0),
         Command::Fuzz(arguments) => {
             let campaign = fuzz::run(arguments)?;
             let has_found = matches!(campaign.outcome, fuzz::Outcome::Finding { .. });

@@ -26,6 +26,13 @@ impl<'a> Places<'a> {
         Places { debug, own_files }
     }
 
+    /// The frames at an address, or at the next instruction that has a line.
+    pub fn stack_near(&self, address: u64) -> Vec<Frame> {
+        let mut stacks = (0..16).map(|index| self.stack(&[address + 4 * index]));
+        let lined = stacks.find(|stack| stack.first().is_some_and(|frame| frame.line.is_some()));
+        lined.unwrap_or_else(|| self.stack(&[address]))
+    }
+
     /// The frames at these addresses, inlined ones included, down to the user's outermost one.
     pub fn stack(&self, addresses: &[u64]) -> Vec<Frame> {
         let mut stack = Vec::new();

@@ -1,24 +1,27 @@
 //! `crashproof prove`: build, look for a certificate and for a crash, ask the kernel, save.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use crashproof_build::{Built, Request, Source, ZIG_VERSION, Zig};
+use crashproof_build::{Built, Request, ZIG_VERSION, Zig};
 use crashproof_check::{self as kernel, Claim, Rocq};
 use crashproof_process::{MemoryWatch, uninterrupted};
-use crashproof_prove::{Options, Outcome};
+use crashproof_prove::{Memo, Options, Outcome};
 
 use crate::audit::{self, Auditor, Patch};
 use crate::bundle::{self, Files};
 use crate::compile::{self, Compiled};
+use crate::hints::{self, Placed, Written};
 use crate::hunt::Hunt;
 use crate::progress::{self, Step};
+use crate::render::Texts;
 use crate::report::{
-    Cause, Coverage, Digest, Header, LIMITS, OpenCheck, Proof, Report, Seconds, Theorem, Undecided,
-    VERSION, Verdict,
+    Cause, Coverage, Digest, Header, Hints, LIMITS, OpenCheck, Proof, Report, Seconds, Theorem,
+    Undecided, VERSION, Verdict,
 };
-use crate::{Error, args, inputs, native, places, render, to_json};
+use crate::{Error, args, explain, inputs, native, places, render, to_json};
 
 /// How long past its deadline the prover may take to hand over its open checks.
 const GRACE: Duration = Duration::from_secs(5);
@@ -26,13 +29,10 @@ const GRACE: Duration = Duration::from_secs(5);
 const SEARCH_TIME: Duration = Duration::from_secs(60);
 const LOOK_EVERY: Duration = Duration::from_millis(10);
 
-/// Also gives the sources, for quoting.
-pub fn run(arguments: &args::Prove) -> Result<(Report, Vec<Source>), Error> {
-    if arguments.hints.is_some() {
-        let help = "leave out --hints; every proof is found automatically".to_owned();
-        return Err(Error::new("this release has no hint language", help));
-    }
+pub fn run(arguments: &args::Prove) -> Result<(Report, Texts), Error> {
+    let written = Written::read(arguments.hints.as_deref())?;
     let mut request = arguments.request();
+    request.level = written.level().unwrap_or(request.level);
     request.validate()?;
     bundle::ensure_free(&arguments.out)?;
     let patches = Patch::read_all(&arguments.sources.patch)?;
@@ -54,19 +54,55 @@ pub fn run(arguments: &args::Prove) -> Result<(Report, Vec<Source>), Error> {
     eprint!("{}", render::warnings(&warnings, &built.sources));
 
     let compiled = Compiled::of(built)?;
+    let placed = Arc::new(written.place(&compiled));
+    let early = placed.problems(&[]);
+    eprint!("{}", render::hint_problems(&early, &placed.written.text));
+    let is_kept = arguments.hints.is_some() && !arguments.fresh;
     let mut attempt = Attempt {
+        placed: &placed,
+        memo: is_kept.then(|| hints::memo(&compiled)).transpose()?,
+        quick: arguments.quick,
+        outcome: Outcome::default(),
         request: &request,
         compiled: &compiled,
         deadline: arguments.timeout.map(|timeout| Instant::now() + timeout),
         memory_limit: arguments.memory_limit.map(|mb| u64::from(mb) * 1_000_000),
-        files: [files_of(&compiled.built), auditor.files].concat(),
+        files: [
+            files_of(&compiled.built),
+            auditor.files,
+            placed.written.files(),
+        ]
+        .concat(),
         seconds,
     };
     let search_time = (arguments.search_time.or(arguments.timeout)).unwrap_or(SEARCH_TIME);
-    let search = (!arguments.no_search).then_some((search, search_time));
+    let search = (!arguments.no_search && !arguments.quick).then_some((search, search_time));
     let verdict = attempt.decide(&rocq, search)?;
 
-    let Attempt { files, seconds, .. } = attempt;
+    let Attempt {
+        files,
+        seconds,
+        outcome,
+        ..
+    } = attempt;
+    let (problems, written) = (placed.problems(&outcome.unreached), &placed.written);
+    eprint!(
+        "{}",
+        render::hint_problems(&problems[early.len()..], &written.text)
+    );
+    let units = |were_reused: bool| {
+        let own = outcome.units.iter().filter(|unit| unit.1 == were_reused);
+        own.map(|(name, _)| name.clone().unwrap_or("the program".into()))
+            .collect()
+    };
+    let hints = written.path.as_ref().map(|path| Hints {
+        file: path.to_string_lossy().into_owned(),
+        lines: hints::count_lines(&written.text),
+        lemma_lines: written.lemmas.as_deref().map_or(0, hints::count_lines),
+        problems,
+        analysed: units(false),
+        reused: units(true),
+    });
     let header = Header {
         version: VERSION,
         crashproof: env!("CARGO_PKG_VERSION").to_owned(),
@@ -78,12 +114,19 @@ pub fn run(arguments: &args::Prove) -> Result<(Report, Vec<Source>), Error> {
         checks: request.checks.into(),
         patched: !patches.is_empty() || audit::is_patched(&compiled.built.sources),
         patches,
+        level: request
+            .level
+            .to_string()
+            .strip_prefix("-O")
+            .map(String::from),
+        hints,
         verdict,
         warnings,
         seconds,
     };
     uninterrupted(|| bundle::save(&arguments.out, &files, &to_json(&report)))?;
-    Ok((report, compiled.built.sources))
+    let (sources, hints) = (compiled.built.sources, written.text.clone());
+    Ok((report, Texts { sources, hints }))
 }
 
 fn seconds_since(start: Instant) -> f64 {
@@ -113,6 +156,11 @@ fn files_of(built: &Built) -> Files {
 struct Attempt<'a> {
     request: &'a Request,
     compiled: &'a Compiled,
+    placed: &'a Arc<Placed>,
+    memo: Option<Arc<dyn Memo>>,
+    quick: bool,
+    /// What is left of the prover's answer.
+    outcome: Outcome,
     deadline: Option<Instant>,
     /// In bytes.
     memory_limit: Option<u64>,
@@ -159,8 +207,14 @@ impl Attempt<'_> {
                 std::thread::sleep(LOOK_EVERY);
             }
             match (&outcome, &hunt) {
-                (Ok(Outcome::Certified { .. }), _) => break,
-                (Ok(Outcome::Undecided { open, .. }), Some(hunt)) => {
+                (
+                    Ok(Outcome {
+                        certificate: Some(_),
+                        ..
+                    }),
+                    _,
+                ) => break,
+                (Ok(Outcome { open, .. }), Some(hunt)) => {
                     // A check in the runtime is known to the search by the call of it.
                     (hunt.search).aim(
                         open.iter()
@@ -196,24 +250,21 @@ impl Attempt<'_> {
         drop((step, watch));
 
         match outcome {
-            Ok(Outcome::Certified {
-                certificate,
-                coverage,
-            }) => {
-                let coverage = Coverage {
-                    functions: coverage.functions,
-                    instructions: coverage.instructions,
-                    checks: coverage.checks,
-                };
-                self.ask_kernel(rocq, certificate, coverage)
-            }
-            Ok(Outcome::Undecided { open, timed_out }) => {
-                let cause = if timed_out {
+            Ok(mut outcome) => {
+                let (certificate, open) = (
+                    outcome.certificate.take(),
+                    std::mem::take(&mut outcome.open),
+                );
+                let cause = if outcome.timed_out {
                     stopped
                 } else {
                     Cause::OpenChecks
                 };
-                Ok(undecided(cause, self.locate(open)))
+                self.outcome = outcome;
+                match certificate {
+                    Some(certificate) => self.ask_kernel(rocq, certificate),
+                    None => Ok(undecided(cause, self.locate(open))),
+                }
             }
             Err(RecvTimeoutError::Timeout) => Ok(undecided(stopped, Vec::new())),
             Err(RecvTimeoutError::Disconnected) => Ok(undecided(Cause::ProverFault, Vec::new())),
@@ -231,13 +282,22 @@ impl Attempt<'_> {
         let options = Options {
             deadline: self.deadline,
             stop: watch.flag(),
+            memo: self.memo.clone(),
+            quick: self.quick,
         };
+        let placed = Arc::clone(self.placed);
         let (sender, receiver) = mpsc::channel();
         std::thread::Builder::new()
             .name("prover".to_owned())
             .spawn(move || {
+                let hints = (&placed.written.file, &placed.hints);
                 sender
-                    .send(crashproof_prove::prove(&code.program, &debug, &options))
+                    .send(crashproof_prove::prove(
+                        &code.program,
+                        &debug,
+                        hints,
+                        &options,
+                    ))
                     .is_ok()
             })
             .map_err(|cause| Error::new(format!("cannot start the prover: {cause}"), None))?;
@@ -250,18 +310,25 @@ impl Attempt<'_> {
             stack: places.stack(&check.stack),
             what: check.what,
             missing: check.missing,
+            hint: check
+                .hint
+                .map_or(Vec::new(), |origin| self.placed.places_of(origin)),
+            explanation: explain::located(check.explanation, &places),
         });
         located.collect()
     }
 
-    fn ask_kernel(
-        &mut self,
-        rocq: &Rocq,
-        certificate: Vec<u8>,
-        coverage: Coverage,
-    ) -> Result<Verdict, Error> {
+    fn ask_kernel(&mut self, rocq: &Rocq, certificate: Vec<u8>) -> Result<Verdict, Error> {
         let set_up = Instant::now();
-        let claim = Claim::new(&self.compiled.built.elf, &certificate);
+        let placed = self.placed;
+        let (lemmas, explain_refusal) = placed.lemmas();
+        if let Some(refusal) = lemmas.refusal() {
+            return Ok(undecided(Cause::OpenChecks, vec![explain_refusal(refusal)]));
+        }
+        let claim = Claim {
+            lemmas: self.outcome.uses_lemmas.then_some(&lemmas),
+            ..Claim::new(&self.compiled.built.elf, &certificate)
+        };
         let library = progress::theories(rocq, &claim)?;
         let deadline = self.deadline.map(|end| end + set_up.elapsed());
 
@@ -278,6 +345,21 @@ impl Attempt<'_> {
                     assumptions,
                     limits: LIMITS,
                 };
+                let crashproof_prove::Coverage {
+                    functions,
+                    instructions,
+                    checks,
+                } = self.outcome.coverage;
+                let coverage = Coverage {
+                    functions,
+                    instructions,
+                    checks,
+                };
+                for (file, text) in claim.lemmas.iter().flat_map(|lemmas| &lemmas.files) {
+                    let entry = (hints::name_in_bundle(*file).to_owned(), text.clone());
+                    self.files
+                        .extend(Some(entry).filter(|entry| !self.files.contains(entry)));
+                }
                 let proof = Proof {
                     certificate: Digest::of(&certificate),
                     theorem,
@@ -291,7 +373,18 @@ impl Attempt<'_> {
                 return Ok(undecided(Cause::OutOfMemory, Vec::new()));
             }
             Ok(kernel::Verdict::Rejected(failure)) => (failure.at, failure.to_string()),
-            Ok(kernel::Verdict::Assumes(axiom)) => (None, format!("a proof of {axiom}")),
+            Ok(kernel::Verdict::Refused(refusal)) => {
+                return Ok(undecided(Cause::OpenChecks, vec![explain_refusal(refusal)]));
+            }
+            Ok(kernel::Verdict::Assumes(axiom)) => {
+                let what = "the lemma file rests on an assumption".to_owned();
+                let check = OpenCheck {
+                    what,
+                    missing: format!("a proof of {axiom}"),
+                    ..OpenCheck::default()
+                };
+                return Ok(undecided(Cause::OpenChecks, vec![check]));
+            }
             Err(kernel::Error::TimedOut) => return Ok(undecided(Cause::TimedOut, Vec::new())),
             Err(error) => return Err(error.into()),
         };
@@ -303,6 +396,7 @@ impl Attempt<'_> {
                 what,
                 missing,
                 stack,
+                ..OpenCheck::default()
             }],
         ))
     }

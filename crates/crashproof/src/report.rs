@@ -1,5 +1,8 @@
 //! The contents of `report.json`, which is also what `prove --json` prints.
 
+use std::path::Path;
+
+use crashproof_hints::Spot;
 use crashproof_patch::{Comparison, Flag};
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +21,11 @@ pub struct Report {
     pub patched: bool,
     #[serde(default)]
     pub patches: Vec<Audit>,
+    /// As after `-O`. Hints may have chosen it.
+    #[serde(default)]
+    pub level: Option<String>,
+    #[serde(default)]
+    pub hints: Option<Hints>,
     #[serde(flatten)]
     pub verdict: Verdict,
     pub warnings: Vec<Warning>,
@@ -32,6 +40,47 @@ pub struct Header {
     pub crashproof: String,
     /// The bundle's other files.
     pub files: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Hints {
+    pub file: String,
+    /// Without empty lines and `//` comments.
+    pub lines: usize,
+    pub lemma_lines: usize,
+    pub problems: Vec<HintProblem>,
+    /// The units of the proof, as `the program` or a modular function's name.
+    pub analysed: Vec<String>,
+    pub reused: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HintPlace {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    pub text: String,
+}
+
+impl HintPlace {
+    pub fn new(file: &Path, Spot { line, column, text }: Spot) -> Self {
+        let file = file.to_string_lossy().into_owned();
+        Self {
+            file,
+            line,
+            column,
+            text,
+        }
+    }
+}
+
+/// A hint that is left out, or is of no use.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct HintProblem {
+    #[serde(flatten)]
+    pub place: HintPlace,
+    pub message: String,
+    pub help: Option<String>,
 }
 
 /// The options that changed what counts as a crash.
@@ -224,10 +273,31 @@ pub enum Cause {
     ProverFault,
 }
 
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OpenCheck {
     pub what: String,
     pub missing: String,
+    pub stack: Vec<Frame>,
+    /// If it is a hint that fails: the part that does, and then any use of the predicate that holds it.
+    #[serde(default)]
+    pub hint: Vec<HintPlace>,
+    #[serde(default)]
+    pub explanation: Explanation,
+}
+
+/// In the variables of one function on the stack.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Explanation {
+    pub function: Option<String>,
+    pub known: Vec<String>,
+    pub needed: Option<String>,
+    pub lost: Vec<Lost>,
+}
+
+/// Where the knowledge of a value that the check depends on ends.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lost {
+    pub at: String,
     pub stack: Vec<Frame>,
 }
 

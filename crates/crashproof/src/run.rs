@@ -37,15 +37,7 @@ fn load(folder: &Path) -> Result<Compiled, Error> {
         bundle::required(folder, PROGRAM)?,
         bundle::required(folder, DEBUG)?,
     );
-    let mut sources = Vec::new();
-    for path in bundle::list(folder)?
-        .iter()
-        .filter(|path| path.starts_with("sources"))
-    {
-        let name = path.to_string_lossy().into_owned();
-        let text = bundle::read(folder, &name)?;
-        sources.extend(text.map(|text| Source::stored(name, text)));
-    }
+    let sources = bundle::sources(folder)?;
     let flags = Vec::new();
     Compiled::of(Built {
         elf,

@@ -6,8 +6,8 @@
 use crashproof_binary::Register;
 
 use crate::{
-    Fact, FactId, Law, Note, Proof, Refutation, Reshape, Resource, Slot, Source, Term, Usage,
-    Window,
+    Fact, FactId, Fragment, Law, Note, Proof, Refutation, Reshape, Resource, Slot, Source, Term,
+    Usage, Window,
 };
 
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -92,6 +92,8 @@ pub enum Ending {
     Contracts(Vec<ContractDefinition>, Script),
     /// `contract, args, proofs, returns`.
     Call(Name, Vec<Term>, Vec<Proof>, Vec<Script>),
+    /// A whole script that an earlier run has written. The mirror cannot read it; the kernel can.
+    Encoded(Fragment),
 }
 
 impl Script {

@@ -16,14 +16,40 @@ pub const MAGIC: &[u8; 4] = b"CRPF";
 pub const VERSION: u8 = 1;
 
 pub fn encode(script: &Script) -> Vec<u8> {
-    let mut out = MAGIC.to_vec();
+    let Fragment { bytes, lemmas } = Fragment::of(script);
+    let (mut out, mut done) = (Fragment::default(), 0);
+    out.bytes.extend(MAGIC);
     out.push(VERSION);
-    script.put(&mut out);
-    out
+    for (place, index) in lemmas {
+        out.bytes.extend(&bytes[done..place]);
+        index.put(&mut out);
+        done = place;
+    }
+    [&out.bytes, &bytes[done..]].concat()
+}
+
+/// The bytes of a script but for the numbers of its lemmas, so that those can still change.
+#[derive(Clone, Default, PartialEq, Eq, Debug)]
+pub struct Fragment {
+    pub bytes: Vec<u8>,
+    /// Where each number goes, in ascending order, and the number.
+    pub lemmas: Vec<(usize, usize)>,
+}
+
+impl Fragment {
+    pub fn of(script: &Script) -> Self {
+        let mut out = Self::default();
+        script.put(&mut out);
+        out
+    }
+
+    fn push(&mut self, byte: u8) {
+        self.bytes.push(byte);
+    }
 }
 
 trait Encode {
-    fn put(&self, out: &mut Vec<u8>);
+    fn put(&self, out: &mut Fragment);
 }
 
 /// Writes values one after another.
@@ -40,7 +66,7 @@ macro_rules! tagged {
 }
 
 /// Seven bits to a byte, lowest first; the top bit says that more follow.
-fn natural(mut number: Int, out: &mut Vec<u8>) {
+fn natural(mut number: Int, out: &mut Fragment) {
     while number >= 128 {
         out.push(number.low_u64() as u8 | 128);
         number = number >> 7;
@@ -51,7 +77,7 @@ fn natural(mut number: Int, out: &mut Vec<u8>) {
 macro_rules! naturals {
     ($($Type:ty: |$value:ident| $number:expr;)*) => {$(
         impl Encode for $Type {
-            fn put(&self, out: &mut Vec<u8>) {
+            fn put(&self, out: &mut Fragment) {
                 let $value = *self;
                 natural(Int::from($number), out);
             }
@@ -74,7 +100,7 @@ naturals! {
 }
 
 impl Encode for Int {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         natural(
             if self.is_negative() {
                 !(self * 2)
@@ -87,14 +113,14 @@ impl Encode for Int {
 }
 
 impl<T: Encode> Encode for [T] {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         self.len().put(out);
         self.iter().for_each(|item| item.put(out));
     }
 }
 
 impl<T: Encode> Encode for Vec<T> {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         self[..].put(out);
     }
 }
@@ -102,7 +128,7 @@ impl<T: Encode> Encode for Vec<T> {
 macro_rules! tuples {
     ($(($($index:tt $Type:ident),*))*) => {$(
         impl<$($Type: Encode),*> Encode for ($($Type),*) {
-            fn put(&self, out: &mut Vec<u8>) {
+            fn put(&self, out: &mut Fragment) {
                 put!(out $(, self.$index)*)
             }
         }
@@ -111,7 +137,7 @@ macro_rules! tuples {
 tuples!((0 A, 1 B) (0 A, 1 B, 2 C) (0 A, 1 B, 2 C, 3 D));
 
 /// A numbered variable or fact with its factor, which is left out if it is 1.
-fn multiple(number: u32, factor: &Int, out: &mut Vec<u8>) {
+fn multiple(number: u32, factor: &Int, out: &mut Fragment) {
     natural(Int::from(number) * 2 + Int::from(!factor.is_one()), out);
     if !factor.is_one() {
         factor.put(out);
@@ -119,7 +145,7 @@ fn multiple(number: u32, factor: &Int, out: &mut Vec<u8>) {
 }
 
 impl Encode for Term {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         let has_offset = !self.offset().is_zero();
         (2 * self.coefficients().len() + usize::from(has_offset)).put(out);
         if has_offset {
@@ -134,7 +160,7 @@ impl Encode for Term {
 }
 
 impl Encode for Relation {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         match self {
             Relation::Operates(op) => tagged!(out, 0, op),
             Relation::Reads(size) => tagged!(out, 1, size),
@@ -144,7 +170,7 @@ impl Encode for Relation {
 }
 
 impl Encode for Fact {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         match self {
             Fact::Ge(term) => tagged!(out, 0, term),
             Fact::Eq(term) => tagged!(out, 1, term),
@@ -156,8 +182,8 @@ impl Encode for Fact {
 }
 
 impl Encode for Refutation {
-    fn put(&self, out: &mut Vec<u8>) {
-        let multiples = |combination: &[(FactId, Int)], out: &mut Vec<u8>| {
+    fn put(&self, out: &mut Fragment) {
+        let multiples = |combination: &[(FactId, Int)], out: &mut Fragment| {
             combination
                 .iter()
                 .for_each(|(id, factor)| multiple(id.0, factor, out));
@@ -179,7 +205,7 @@ impl Encode for Refutation {
 }
 
 impl Encode for Proof {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         match self {
             Proof::Known(id, equalities) => tagged!(out, 0, id, equalities),
             Proof::Refute(refutation) => refutation.put(out),
@@ -188,7 +214,7 @@ impl Encode for Proof {
 }
 
 impl Encode for Note {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         put!(out, self.from, &self.until - &self.from);
         match &self.says {
             Saying::Addressable => out.push(0),
@@ -201,7 +227,7 @@ impl Encode for Note {
 }
 
 impl Encode for Resource {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         match self {
             Resource::Bytes(Object {
                 start,
@@ -218,7 +244,7 @@ impl Encode for Resource {
 }
 
 impl Encode for Law {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         match self {
             Law::Have(fact) => tagged!(out, 0, fact),
             Law::Define(t) => tagged!(out, 1, t),
@@ -255,7 +281,7 @@ impl Encode for Law {
 }
 
 impl Encode for Reshape {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         match self {
             Reshape::Reslot => out.push(0),
             Reshape::SplitAt(point) => tagged!(out, 1, point),
@@ -293,7 +319,7 @@ impl Encode for Reshape {
 }
 
 impl Encode for Window {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         (2 * self.spared.len() + usize::from(self.bounds.is_some())).put(out);
         self.bounds.iter().for_each(|bounds| bounds.put(out));
         self.spared.iter().for_each(|note| note.put(out));
@@ -301,7 +327,7 @@ impl Encode for Window {
 }
 
 impl Encode for Source {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         match self {
             Source::Ignored => out.push(0),
             Source::Named(remember) => out.push(1 + u8::from(*remember)),
@@ -311,7 +337,7 @@ impl Encode for Source {
 }
 
 impl Encode for Step {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         match self {
             Step::Execute(hints) => tagged!(out, 12, hints),
             Step::Skip => out.push(13),
@@ -333,13 +359,17 @@ impl Encode for Step {
             Step::Restate(register, x, multiple) => tagged!(out, 19, register, x, multiple),
             Step::UseLaw(law) => tagged!(out, 20, law),
             Step::UseReshape(rule, takes, puts) => tagged!(out, 21, rule, takes, puts),
-            Step::UseLemma(index, args, takes, puts) => tagged!(out, 22, index, args, takes, puts),
+            Step::UseLemma(index, args, takes, puts) => {
+                out.push(22);
+                out.lemmas.push((out.bytes.len(), *index));
+                put!(out, args, takes, puts)
+            }
         }
     }
 }
 
 impl Encode for Edit {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         match self {
             Edit::Keep(slot) => tagged!(out, 0, slot),
             Edit::Edit(slot, dropped, added) => tagged!(out, 1, slot, dropped, added),
@@ -349,7 +379,7 @@ impl Encode for Edit {
 }
 
 impl Encode for Sketch {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         let Sketch {
             parameters,
             pc,
@@ -371,7 +401,7 @@ impl Encode for Sketch {
 }
 
 impl Encode for Script {
-    fn put(&self, out: &mut Vec<u8>) {
+    fn put(&self, out: &mut Fragment) {
         for (step, proofs) in &self.steps {
             match (step, &proofs[..]) {
                 (Step::Execute(hints), []) if hints.is_empty() => out.push(10),
@@ -393,6 +423,11 @@ impl Encode for Script {
             Ending::Contracts(group, rest) => tagged!(out, 8, group, rest),
             Ending::Call(contract, args, proofs, returns) => {
                 tagged!(out, 9, contract, args, proofs, returns)
+            }
+            Ending::Encoded(Fragment { bytes, lemmas }) => {
+                let start = out.bytes.len();
+                (out.lemmas).extend(lemmas.iter().map(|(place, index)| (start + place, *index)));
+                out.bytes.extend(bytes);
             }
         }
     }

@@ -242,6 +242,7 @@ impl Checker<'_> {
                 .exits_cleanly(self.code)
                 .then(Vec::new)
                 .ok_or(Reason::Misapplied),
+            Ending::Encoded(_) => Err(Reason::Misapplied),
             Ending::Labels(group, rest) => open_labels(scope, state, group, rest),
             Ending::Goto(name, args, proofs) => {
                 let label = scope.labels.get(name).ok_or(Reason::UnknownName)?;
@@ -341,6 +342,7 @@ fn open_contracts<'a>(
 /// An ending, without the scripts inside it.
 fn describe(ending: &Ending) -> String {
     match ending {
+        Ending::Encoded(_) => "bytes of an earlier run".into(),
         Ending::Branch(hints, ..) => format!("Branch({hints:?})"),
         Ending::Cases(fact, ..) => format!("Cases({fact})"),
         Ending::Search(args, ..) => format!("Search({args:?})"),

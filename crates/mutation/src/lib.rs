@@ -18,7 +18,8 @@ use crashproof_binary::{DebugInfo, Program};
 use crashproof_build::{Built, Request, Toolchain, Zig};
 use crashproof_cache::sha256;
 use crashproof_check::{CHECKER, Claim, Library, Rocq};
-use crashproof_prove::{Options, Outcome};
+use crashproof_hints::{File, Hints};
+use crashproof_prove::Options;
 use fastrand::Rng;
 use rayon::prelude::*;
 
@@ -150,8 +151,11 @@ pub fn certificate(built: &Built, patience: Duration) -> Result<Option<Vec<u8>>>
     let (program, debug) = (Program::parse(&built.elf)?, DebugInfo::parse(&built.debug)?);
     let mut options = Options::default();
     options.deadline.replace(Instant::now() + patience);
-    Ok(match crashproof_prove::prove(&program, &debug, &options) {
-        Outcome::Certified { certificate, .. } => Some(certificate),
-        Outcome::Undecided { .. } => None,
-    })
+    let outcome = crashproof_prove::prove(
+        &program,
+        &debug,
+        (&File::library(), &Hints::default()),
+        &options,
+    );
+    Ok(outcome.certificate)
 }

@@ -17,6 +17,10 @@ pub fn descendants(pid: Pid) -> Vec<Pid> {
         .collect()
 }
 
+pub fn kill_own_descendants() {
+    kill_descendants(rustix::process::getpid());
+}
+
 /// Stops them all first, so that none starts another meanwhile or is left an orphan.
 pub fn kill_descendants(pid: Pid) {
     let mut stopped = Vec::new();

@@ -1,9 +1,11 @@
 //! A process with all that it has started: how much memory they hold, and how they end together.
 
+mod confine;
 mod family;
 mod interrupt;
 mod memory;
 
-pub use family::{descendants, kill_descendants};
+pub use confine::spawn_confined;
+pub use family::{descendants, kill_descendants, kill_own_descendants};
 pub use interrupt::{end_cleanly_on_signals, spawn, uninterrupted};
 pub use memory::{MemoryWatch, bytes_of, field, resident};

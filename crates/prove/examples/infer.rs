@@ -1,8 +1,9 @@
 //! Runs inference alone on the binary of a bundle, for work on the prover.
 //!
-//!     RUST_LOG=debug cargo run -p crashproof-prove --example infer -- BUNDLE [CERTIFICATE]
+//!     RUST_LOG=debug cargo run -p crashproof-prove --example infer -- BUNDLE [HINTS]
 //!
-//! `debug` shows each round of each loop, and `trace` also each join.
+//! `debug` shows each round of each loop, and `trace` also each join and each search beyond arithmetic.
+//! If `QUICK` is set, it makes one attempt.
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -10,46 +11,71 @@ use std::time::Instant;
 use std::{env, fs};
 
 use crashproof_binary::{DebugInfo, Program};
-use crashproof_prove::{Options, Outcome, prove};
+use crashproof_build::{Source, line_of};
+use crashproof_hints::File;
+use crashproof_prove::{Options, place, prove};
 use tracing_subscriber::EnvFilter;
+use tracing_subscriber::fmt::time::uptime;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let logger = tracing_subscriber::fmt().with_env_filter(EnvFilter::from_default_env());
-    logger.without_time().with_target(false).init();
+    logger.with_timer(uptime()).with_target(false).init();
     let mut arguments = env::args_os().skip(1).map(PathBuf::from);
-    let bundle = arguments
-        .next()
-        .ok_or("usage: infer BUNDLE [CERTIFICATE]")?;
+    let bundle = arguments.next().ok_or("usage: infer BUNDLE [HINTS]")?;
     let program = Program::parse(&fs::read(bundle.join("program.elf"))?)?;
     let debug = DebugInfo::parse(&fs::read(bundle.join("program.debug"))?)?;
+    let mut sources = Vec::new();
+    for entry in fs::read_dir(bundle.join("sources"))? {
+        sources.push(Source::stored(String::new(), fs::read(entry?.path())?));
+    }
+    let text = arguments
+        .next()
+        .map(fs::read)
+        .transpose()?
+        .unwrap_or_default();
+    let file = File::parse(&text).map_err(|fault| format!("{fault:?}"))?;
+    let line = |name: &str, number| {
+        Some(String::from_utf8_lossy(line_of(&sources, name, number)?).into_owned())
+    };
+    let hints = place(&file, &program, &debug, line);
+    for problem in &hints.problems {
+        println!(
+            "`{}`: {} {:?}",
+            file.quote(problem.span),
+            problem.message,
+            problem.help
+        );
+    }
+
     let start = Instant::now();
-    let outcome = prove(&program, &debug, &Options::default());
-    let elapsed = start.elapsed();
-    match outcome {
-        Outcome::Certified {
-            certificate,
-            coverage,
-        } => {
-            println!(
-                "certified in {elapsed:.2?}: {} bytes, {coverage:?}",
-                certificate.len()
-            );
-            if let Some(file) = arguments.next() {
-                fs::write(file, certificate)?;
-            }
-        }
-        Outcome::Undecided { open, .. } => {
-            println!("undecided in {elapsed:.2?}: {} open", open.len());
-            for check in open {
-                let place = |pc: &u64| {
-                    let line = debug.frames(*pc).first()?.line?;
-                    Some(format!("{pc:x} (line {line})"))
-                };
-                let places: Vec<_> = check.stack.iter().filter_map(place).take(3).collect();
-                let places = places.join(" < ");
-                println!("  {places}: {}; missing: {}", check.what, check.missing);
-            }
-        }
+    let options = Options {
+        quick: env::var_os("QUICK").is_some(),
+        ..Options::default()
+    };
+    let outcome = prove(&program, &debug, (&file, &hints), &options);
+    let bytes = outcome.certificate.as_ref().map(Vec::len);
+    println!(
+        "certificate of {bytes:?} bytes in {:.2?}, {:?}",
+        start.elapsed(),
+        outcome.coverage
+    );
+    let at = |pc: &u64| {
+        Some(format!(
+            "{pc:x} (line {})",
+            debug.frames(*pc).first()?.line?
+        ))
+    };
+    for check in outcome.open {
+        let places = Vec::from_iter(check.stack.iter().filter_map(at).take(3)).join(" < ");
+        let hint = check
+            .hint
+            .map(|hint| file.quote(hint.part))
+            .unwrap_or_default();
+        println!(
+            "  {places}: {}; missing: {} {hint}",
+            check.what, check.missing
+        );
+        tracing::info!("{:x?}", check.explanation);
     }
     Ok(())
 }

@@ -3,10 +3,12 @@
 //! Nothing here is trusted: a certificate counts only once the kernel has accepted it.
 
 mod attempt;
+mod explanation;
 mod explore;
 mod flow;
 mod join;
 mod modes;
+mod modular;
 mod path;
 mod search;
 
@@ -15,18 +17,26 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use crashproof_binary::{DebugInfo, Program};
-use crashproof_logic::Extension;
+use crashproof_hints::{File, Hints, Layout, Origin, Shape, Span};
+use serde::{Deserialize, Serialize};
 
+pub use explanation::{Explanation, Knowledge, Loss};
+use flow::Flow;
+pub use modular::Memo;
+use modular::Signatures;
 use path::Subject;
 
 /// Calls, loops and scripts nest as deep as the program's own.
 const STACK_SIZE: usize = 1 << 28;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     pub deadline: Option<Instant>,
     /// Once this is set, the search ends as at the deadline.
     pub stop: Arc<AtomicBool>,
+    pub memo: Option<Arc<dyn Memo>>,
+    /// Whether to give up after the first attempt, which is the least precise.
+    pub quick: bool,
 }
 
 impl Options {
@@ -35,21 +45,23 @@ impl Options {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// A certificate for the kernel to check.
-    Certified {
-        certificate: Vec<u8>,
-        coverage: Coverage,
-    },
-    Undecided {
-        open: Vec<OpenCheck>,
-        timed_out: bool,
-    },
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// For the kernel to check.
+    pub certificate: Option<Vec<u8>>,
+    /// Whether that needs the theory of the hints.
+    pub uses_lemmas: bool,
+    pub coverage: Coverage,
+    pub open: Vec<OpenCheck>,
+    pub timed_out: bool,
+    /// The hints that a finished proof never came to.
+    pub unreached: Vec<Span>,
+    /// The program and each modular function by name, with whether it was taken from the memo.
+    pub units: Vec<(Option<String>, bool)>,
 }
 
 /// How much of the program a proof reaches. The rest of it never runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Coverage {
     pub functions: usize,
     pub instructions: usize,
@@ -57,7 +69,7 @@ pub struct Coverage {
     pub checks: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OpenCheck {
     /// The instruction, and then the calls that lead to it. It may lie in the runtime.
     pub stack: Vec<u64>,
@@ -65,16 +77,60 @@ pub struct OpenCheck {
     pub what: String,
     /// The fact that would rule it out.
     pub missing: String,
+    /// If it is a hint that is not proved.
+    #[serde(skip)]
+    pub hint: Option<Origin>,
+    pub explanation: Explanation,
 }
 
-/// The same program always gives the same outcome, unless the deadline passes.
-pub fn prove(program: &Program, debug: &DebugInfo, options: &Options) -> Outcome {
-    let subject = Subject {
-        program,
-        debug,
-        extension: &Extension::default(),
-        strings: false,
-        corners: false,
-    };
-    search::search(subject, options)
+struct Source<'a, F> {
+    flow: Flow<'a>,
+    line: F,
+}
+
+impl<F: Fn(&str, u32) -> Option<String>> Layout for Source<'_, F> {
+    fn loops(&mut self, entry: u64) -> Vec<Shape> {
+        self.flow.function(entry, flow::Registers::NONE).loops()
+    }
+
+    fn joins(&mut self, entry: u64) -> Vec<Shape> {
+        self.flow.function(entry, flow::Registers::NONE).joins()
+    }
+
+    fn line(&self, file: &str, number: u32) -> Option<String> {
+        (self.line)(file, number)
+    }
+}
+
+/// Places hints in a binary. `line` gives a line of a source file by its number.
+pub fn place(
+    file: &File,
+    program: &Program,
+    debug: &DebugInfo,
+    line: impl Fn(&str, u32) -> Option<String>,
+) -> Hints {
+    let (hints, signatures) = (Hints::default(), Signatures::new());
+    let flow = Flow::new(Subject::new(program, debug, &hints, &signatures));
+    stacker::grow(STACK_SIZE, || {
+        crashproof_hints::place(file, debug, &mut Source { flow, line })
+    })
+}
+
+/// The same program and hints always give the same outcome, unless the deadline passes.
+pub fn prove(
+    program: &Program,
+    debug: &DebugInfo,
+    (file, hints): (&File, &Hints),
+    options: &Options,
+) -> Outcome {
+    stacker::grow(STACK_SIZE, || {
+        let signatures =
+            modular::signatures(Subject::new(program, debug, hints, &Signatures::new()));
+        let signatures = signatures.unwrap_or_default();
+        modular::prove_all(
+            Subject::new(program, debug, hints, &signatures),
+            file,
+            options,
+        )
+    })
 }

@@ -10,8 +10,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::attempt::{Attempt, Needs};
 use crate::explore::Settings;
 use crate::modes::{Clues, Family, Modes, Site};
+use crate::modular::Proved;
 use crate::path::Subject;
-use crate::{OpenCheck, Options, Outcome, STACK_SIZE};
+use crate::{OpenCheck, Options, STACK_SIZE};
 
 const AT_ONCE: usize = 2;
 const MOST_ATTEMPTS: usize = 24;
@@ -37,64 +38,93 @@ enum Means {
 
 struct Search<'a> {
     subject: Subject<'a>,
+    unit: Option<u64>,
     options: &'a Options,
     needs: Needs,
     clues: Clues,
     families: Vec<Family>,
-    /// The means that have left the fewest open checks, and those checks.
+    /// The means that have left the fewest open checks, and that attempt.
     kept: Vec<Means>,
-    open: Vec<OpenCheck>,
+    best: Proved,
+    met: BTreeSet<u64>,
     tried: Vec<(Option<Means>, Settings)>,
 }
 
-pub(crate) fn search(subject: Subject, options: &Options) -> Outcome {
+/// `unit` is the entry of a modular function, or `None` for the program.
+pub(crate) fn search(subject: Subject, unit: Option<u64>, options: &Options) -> Proved {
     let mut search = Search {
         subject,
+        unit,
         options,
         needs: Needs::default(),
         clues: Clues::default(),
         families: Vec::new(),
         kept: Vec::new(),
-        open: Vec::new(),
+        best: Proved::default(),
+        met: BTreeSet::new(),
         tried: Vec::new(),
     };
-    search.run().unwrap_or_else(|| Outcome::Undecided {
-        open: search.open,
-        timed_out: options.must_stop(),
-    })
+    let proved = search.run().unwrap_or(search.best);
+    Proved {
+        met: search.met,
+        ..proved
+    }
 }
 
 impl Search<'_> {
-    fn run(&mut self) -> Option<Outcome> {
+    fn run(&mut self) -> Option<Proved> {
+        if let Some(proved) = self.attempt_coarsely() {
+            return Some(proved);
+        }
         let (mut budget, mut spent) = (u64::MAX, 0);
         let mut batch = vec![(None, self.settings(None))];
         while !batch.is_empty() {
             let mut attempts = self.attempt_all(&batch, budget);
-            let certified = attempts.iter_mut().filter(|a| a.certified.is_some());
+            self.met
+                .extend(attempts.iter().flat_map(|attempt| &attempt.proved.met));
+            let certified = attempts.iter_mut().filter(|a| a.proved.script.is_some());
             if let Some(quickest) = certified.min_by_key(|attempt| attempt.executed) {
-                return quickest.certified.take();
+                return Some(std::mem::take(&mut quickest.proved));
             }
             if self.tried.is_empty() {
                 budget = attempts[0].executed * BUDGET_FACTOR + SPARE_BUDGET;
-                self.open = attempts[0].open.clone();
+                self.best = std::mem::take(&mut attempts[0].proved);
+                attempts[0].finished = false;
             }
             spent += attempts.iter().map(|a| a.executed).sum::<u64>();
             self.learn(batch, attempts);
             let is_spent = spent > budget * BUDGETS || self.tried.len() >= MOST_ATTEMPTS;
-            (!is_spent && !self.options.must_stop()).then_some(())?;
+            (!is_spent && !self.options.quick && !self.options.must_stop()).then_some(())?;
             batch = self.next_batch();
         }
         None
     }
 
+    /// A function whose contract says nothing mostly computes, and is safe whichever way it branches.
+    fn attempt_coarsely(&mut self) -> Option<Proved> {
+        self.subject.hints.functions[&self.unit?]
+            .is_bare
+            .then_some(())?;
+        let settings = Settings {
+            coarse: true,
+            ..Settings::default()
+        };
+        let proved = self
+            .attempt_all(&[(None, settings)], SPARE_BUDGET)
+            .pop()?
+            .proved;
+        self.met.extend(&proved.met);
+        Some(proved).filter(|proved| proved.script.is_some())
+    }
+
     fn attempt_all(&self, batch: &[(Option<Means>, Settings)], budget: u64) -> Vec<Attempt> {
         let budget = AtomicU64::new(budget);
-        let (subject, needs, options) = (self.subject, &self.needs, self.options);
+        let (subject, needs, options) = ((self.subject, self.unit), &self.needs, self.options);
         let make = |settings: &Settings, number: usize| {
             let _span = tracing::info_span!("", number).entered();
             let make = || Attempt::make(subject, settings, needs, (options, &budget));
             let attempt = stacker::grow(STACK_SIZE, make);
-            if attempt.certified.is_some() {
+            if attempt.proved.script.is_some() {
                 budget.fetch_min(attempt.executed, Ordering::Relaxed);
             }
             attempt
@@ -113,15 +143,17 @@ impl Search<'_> {
 
     /// Keeps the means that close a check. Flags cost little, so they need only do no harm.
     fn learn(&mut self, batch: Vec<(Option<Means>, Settings)>, attempts: Vec<Attempt>) {
-        let before = self.open.len();
+        let before = self.best.open.len();
         for ((means, settings), attempt) in batch.into_iter().zip(attempts) {
-            let helps = attempt.open.len() < before + usize::from(means == Some(Means::Flags));
+            let helps =
+                attempt.proved.open.len() < before + usize::from(means == Some(Means::Flags));
             if attempt.finished && helps {
                 (self.kept).extend(means.clone().filter(|m| !self.kept.contains(m)));
-                if attempt.open.len() < self.open.len() {
-                    self.open = attempt.open;
+                if attempt.proved.open.len() < self.best.open.len() {
+                    self.best = attempt.proved;
                 }
             }
+            self.needs.hints |= attempt.needs.hints;
             self.needs.strings |= attempt.needs.strings;
             self.needs.globals.extend(attempt.needs.globals);
             self.clues.absorb(attempt.clues);
@@ -142,7 +174,7 @@ impl Search<'_> {
         let depth =
             |check: &OpenCheck| (check.stack.iter()).position(|pc| homes.contains(&function(*pc)));
         // A function that has returned may have set an error code for any of its callers.
-        self.open.iter().filter_map(depth).min().unwrap_or(2)
+        self.best.open.iter().filter_map(depth).min().unwrap_or(2)
     }
 
     /// The settings for the means that are kept, and one more.
@@ -166,6 +198,7 @@ impl Search<'_> {
             unroll: uses(Means::Unrolling),
             corners: uses(Means::Corners),
             modes: Modes::of(chosen),
+            coarse: false,
         }
     }
 

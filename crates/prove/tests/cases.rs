@@ -6,6 +6,7 @@ use std::path::Path;
 use crashproof_binary::{DebugInfo, Program};
 use crashproof_build::Request;
 use crashproof_check::{Claim, Library, Rocq, THEOREMS, Verdict};
+use crashproof_hints::{File, Hints};
 use crashproof_prove::{Options, Outcome, prove};
 
 const OVERFLOW: &str = "may overflow the stack";
@@ -23,22 +24,29 @@ fn search(case: &str, definitions: &[&str]) -> (Vec<u8>, Outcome) {
     let built = crashproof_build::build(&request).unwrap();
     let program = Program::parse(&built.elf).unwrap();
     let debug = DebugInfo::parse(&built.debug).unwrap();
-    (built.elf, prove(&program, &debug, &Options::default()))
+    (
+        built.elf,
+        prove(
+            &program,
+            &debug,
+            (&File::library(), &Hints::default()),
+            &Options::default(),
+        ),
+    )
 }
 
 fn is_proved_but_for(case: &str, fault: &str) {
     let (elf, outcome) = search(case, &[]);
-    let Outcome::Certified { certificate, .. } = outcome else {
-        panic!("{outcome:x?}");
-    };
+    let certificate = (outcome.certificate).unwrap_or_else(|| panic!("{:x?}", outcome.open));
     let claim = Claim::new(&elf, &certificate);
     let library = Library::prepare(&Rocq::find().unwrap(), &claim.modules(THEOREMS), &|_, _| {});
     let verdict = library.unwrap().check(&claim, None).unwrap();
     assert!(matches!(verdict, Verdict::Accepted { .. }), "{verdict:?}");
 
-    let Outcome::Undecided { open, .. } = search(case, &["BUG"]).1 else {
-        panic!("a bug is certified");
-    };
+    let Outcome {
+        certificate, open, ..
+    } = search(case, &["BUG"]).1;
+    assert!(certificate.is_none(), "a bug is certified");
     assert!(
         open.iter().any(|check| check.what.contains(fault)),
         "{open:x?}"

@@ -33,6 +33,8 @@ const SHORT_SEARCH: &str = "--search-time 10";
 const SIZES: [usize; 2] = [12, 168];
 /// A generated program has this many times the limit.
 const GENERATED_PATIENCE: u32 = 5;
+/// And a target with hints this many.
+const DEEP_PATIENCE: u32 = 15;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -92,6 +94,18 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     eprintln!("Warming the caches");
     prove_generated(0, Duration::from_secs(300))?;
 
+    let mut deep = targets.iter().zip(&requests);
+    if let Some((target, request)) = deep.rfind(|(target, _)| {
+        target.manifest.group == Group::Deep && target.manifest.source.is_none()
+    }) {
+        prove(
+            &target.name,
+            request,
+            &target.manifest.options.join(" "),
+            Duration::from_secs(300),
+        )?;
+    }
+
     let start = Instant::now();
     let rows = targets.into_iter().zip(&requests);
     let rows = rows.map(|(target, request)| arguments.measure(target, request));
@@ -109,15 +123,20 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             .try_for_each(|(row, request)| arguments.add_other_builds(row, request))?;
     }
 
-    let page = page::render(&Results {
+    let results = Results {
         machine,
         arguments: std::env::args().skip(2).collect(),
         limit: arguments.limit(),
         rows,
         generated,
         duration: start.elapsed(),
-    });
-    let whole = arguments.names.is_empty() && arguments.skip.is_empty();
+    };
+    let is_update = arguments.names == [Group::Deep.to_string()] && arguments.out.is_none();
+    let page = match is_update {
+        true => page::with_hints(&std::fs::read_to_string(PAGE)?, &results),
+        false => page::render(results),
+    };
+    let whole = is_update || arguments.names.is_empty() && arguments.skip.is_empty();
     match (arguments.out.as_deref()).or(whole.then_some(Path::new(PAGE))) {
         Some(path) => {
             write(path, page)?;
@@ -138,12 +157,19 @@ impl Arguments {
     }
 
     fn measure(&self, target: Target, request: &Request) -> Result<Row> {
-        let run = prove(
-            &target.name,
-            request,
-            &target.manifest.options.join(" "),
-            self.limit(),
-        )?;
+        let (options, is_deep) = (
+            target.manifest.options.join(" "),
+            target.manifest.group == Group::Deep,
+        );
+        let run = match is_deep {
+            true => prove(
+                &target.name,
+                request,
+                &format!("{options} --fresh"),
+                self.limit() * DEEP_PATIENCE,
+            )?,
+            false => prove(&target.name, request, &options, self.limit())?,
+        };
         let has_bug = target.manifest.has_bug();
         let libfuzzer = (has_bug && self.wants(Part::Libfuzzer))
             .then(|| libfuzzer::time_to_crash(request, self.limit()));
@@ -155,7 +181,7 @@ impl Arguments {
         let precise = target.manifest.headline && self.wants(Part::Precise);
         Ok(Row {
             libfuzzer: libfuzzer.transpose()?,
-            eva: eva(!has_bug, &[])?,
+            eva: eva(!has_bug && !is_deep, &[])?,
             precise_eva: eva(precise, &[eva::PRECISE])?,
             target,
             run,
@@ -179,7 +205,7 @@ impl Arguments {
 }
 
 fn prove(name: &str, request: &Request, options: &str, limit: Duration) -> Result<Run> {
-    let name = format!("{name}{}", options.replace([' ', ','], "-"));
+    let name = format!("{name}{}", options.replace([' ', ',', '/'], "-"));
     let options: Vec<_> = options.split_whitespace().collect();
     let bundle = Path::new(FOLDER).join(&name);
     let run = tool::prove(request, &options, &bundle, limit)?;

@@ -1,7 +1,7 @@
 //! Writes the results as Markdown. A figure that sums up several runs says if one of them failed.
 
 use super::eva::{self, Analysis};
-use super::{GENERATED_PATIENCE, OTHER_BUILDS, Results, Row, SHORT_SEARCH, SIZES};
+use super::{DEEP_PATIENCE, GENERATED_PATIENCE, OTHER_BUILDS, Results, Row, SHORT_SEARCH, SIZES};
 use crate::manifest::Group;
 use crate::measure::SAMPLE_EVERY;
 use crate::tool::Run;
@@ -9,7 +9,13 @@ use crate::tool::Run;
 const RUN_COLUMNS: &str = "Verdict | Instructions | Certificate, kB | Build, s | Prove, s | Kernel, s | Total, s | Memory, MB";
 const NONE: &str = "-";
 
-pub(super) fn render(results: &Results) -> String {
+const HINTS: &str = "## Proofs with hints\n";
+const METHOD: &str = "## Method\n";
+
+pub(super) fn render(mut results: Results) -> String {
+    let hinted = hints(&results);
+    (results.rows).retain(|row| row.target.manifest.group != Group::Deep);
+    let results = &results;
     let sections = [
         Some(opening(results)),
         Some(summary(&results.rows)),
@@ -18,10 +24,52 @@ pub(super) fn render(results: &Results) -> String {
         crashes(results),
         other_builds(&results.rows),
         growth(results),
+        hinted,
         Some(method(results)),
     ];
     let sections: Vec<_> = sections.into_iter().flatten().collect();
     sections.join("\n")
+}
+
+/// An earlier page, with the section on hints from these results.
+pub(super) fn with_hints(page: &str, results: &Results) -> String {
+    let end = page.find(METHOD).unwrap_or(page.len());
+    let (before, section) = (&page[..page.find(HINTS).unwrap_or(end)], hints(results));
+    format!("{before}{}\n{}", section.unwrap_or_default(), &page[end..])
+}
+
+fn hints(results: &Results) -> Option<String> {
+    let rows = results.rows.iter();
+    let rows = Vec::from_iter(rows.filter(|row| row.target.manifest.group == Group::Deep));
+    let line = |row: &&Row| {
+        let lines = row
+            .run
+            .report
+            .hints
+            .as_ref()
+            .map(|h| [h.lines, h.lemma_lines].map(|n| n.to_string()));
+        let lines = lines.unwrap_or([NONE; 2].map(String::from));
+        [
+            vec![row.target.name.clone()],
+            lines.into(),
+            run_cells(&row.run),
+        ]
+        .concat()
+    };
+    let header = format!("Target | Lines of hints | Lines of lemmas | {RUN_COLUMNS}");
+    (!rows.is_empty()).then(|| {
+        format!(
+            "{HINTS}\n`corpus/benchmark deep` rewrites this section alone. These figures are from {},\n\
+             with {}.\n\n{}\n\
+             The hints are model-written, and lie in `corpus/hints/`. Empty lines and `//` comments are not \
+             counted,\nnor is the library that comes with crashproof. No result of an earlier run is reused, \
+             and the limit is {} s.\n",
+            results.machine.hardware,
+            results.machine.software,
+            table(&header, rows.iter().map(line)),
+            (results.limit * DEEP_PATIENCE).as_secs(),
+        )
+    })
 }
 
 fn table(header: &str, rows: impl IntoIterator<Item = Vec<String>>) -> String {

@@ -1,6 +1,7 @@
 //! Verdicts and errors as text for people, in the manner of rustc.
 
 mod crash;
+mod open;
 mod patches;
 mod snippets;
 
@@ -8,19 +9,28 @@ use std::io;
 use std::path::Path;
 
 use annotate_snippets::{Group, Level};
+use crashproof_agent::Stop;
 use crashproof_build::Source;
 
 use crate::Error;
+use crate::agent::Ending;
 use crate::bundle::{PROGRAM, REPORT};
 use crate::check::{Decision, Review};
 use crate::report::{Cause, Checks, Digest, Proof, Report, Theorem, Undecided, Verdict, Warning};
 pub use crash::{campaign, replay};
+pub use open::{explained, hint_problems, hint_snippet};
 pub use patches::audits;
-use snippets::{diagnostic, renderer, with_source};
+use snippets::{renderer, with_source};
 
 /// The report has the rest.
 const MOST_WARNINGS: usize = 3;
 const MOST_OPEN_CHECKS: usize = 20;
+
+/// What a report quotes.
+pub struct Texts {
+    pub sources: Vec<Source>,
+    pub hints: Vec<u8>,
+}
 
 pub fn error(error: &Error) -> String {
     let (title, output) = error
@@ -57,14 +67,31 @@ pub fn warnings(warnings: &[Warning], sources: &[Source]) -> String {
     text
 }
 
-pub fn report(report: &Report, sources: &[Source], bundle: &Path) -> String {
+pub fn report(report: &Report, texts: &Texts, bundle: &Path) -> String {
     let audits = report.patches.iter().map(|it| patches::audit(it) + "\n\n");
     audits.collect::<String>()
         + &match &report.verdict {
             Verdict::Proved(proof) => proved(proof, report, bundle),
-            Verdict::Crash(found) => crash::verdict(found, sources, bundle),
-            Verdict::Undecided(state) => undecided(state, sources, bundle),
+            Verdict::Crash(found) => crash::verdict(found, &texts.sources, bundle),
+            Verdict::Undecided(state) => undecided(state, texts, bundle),
         }
+}
+
+pub fn ending(ending: &Ending) -> String {
+    let why = match ending.stop {
+        Stop::Proved => "the target is proved",
+        Stop::BudgetSpent => "the budget is spent; a higher --budget goes on from here",
+        Stop::GaveUp => "the model calls no more tools; the same command asks it again",
+        Stop::Refused => "the model declines to go on",
+        Stop::ContextFull => {
+            "the conversation is too long; remove the transcript, and the hints and patches stay"
+        }
+    };
+    let tokens = count(ending.tokens, "token");
+    format!(
+        "{}\nThe agent stops after {tokens}: {why}.\nThe transcript is {}",
+        ending.text, ending.transcript
+    )
 }
 
 pub fn review(review: &Review, bundle: &Path) -> String {
@@ -168,8 +195,19 @@ fn proved(proof: &Proof, report: &Report, bundle: &Path) -> String {
             count(flags, "flag")
         ),
     };
+    let hints = report.hints.as_ref().map_or(String::new(), |hints| {
+        let level = report
+            .level
+            .as_ref()
+            .map_or(String::new(), |level| format!("; built with -O{level}"));
+        format!(
+            "\n  hints    {}, and {} of lemmas{level}",
+            count(hints.lines, "line"),
+            hints.lemma_lines
+        )
+    });
     format!(
-        "proved: {}{patched}\n  reaches  {}, {} and {}, start-up and C library included\n\n\
+        "proved: {}{patched}{hints}\n  reaches  {}, {} and {}, start-up and C library included\n\n\
          Anyone can repeat the kernel's check: crashproof check {}",
         statement(
             &proof.theorem,
@@ -184,20 +222,17 @@ fn proved(proof: &Proof, report: &Report, bundle: &Path) -> String {
     )
 }
 
-fn undecided(undecided: &Undecided, sources: &[Source], bundle: &Path) -> String {
+fn undecided(undecided: &Undecided, texts: &Texts, bundle: &Path) -> String {
     let mut text = String::new();
     for check in undecided.open.iter().take(MOST_OPEN_CHECKS) {
-        let level = Level::WARNING.with_name("open check");
-        let notes = [
-            ("missing", check.missing.clone()),
-            ("stack", snippets::stack(&check.stack, 0)),
-        ];
-        text += &(diagnostic(level, &check.what, (sources, &check.stack), notes) + "\n\n");
+        text += &(open::open_check(check, texts) + "\n\n");
     }
     let open = count(undecided.open.len(), "open check");
     text += &match undecided.cause {
         Cause::OpenChecks => format!(
-            "undecided: {open}\n\nAn open check is a bug in the program, or a fact that the prover did not find."
+            "undecided: {open}\n\nAn open check is a bug in the program, or a fact that the prover did not find.\n\
+             For what is known at each, and what a hint must add: crashproof explain {}",
+            quoted(bundle)
         ),
         Cause::TimedOut => format!("undecided: time ran out, with {open} so far\n\nTry a longer --timeout."),
         Cause::OutOfMemory => format!(

@@ -122,7 +122,7 @@ fn bad_arguments_are_explained() {
         ),
         (
             "prove harness.c --out out --hints harness.c",
-            "no hint language",
+            "harness.c:1:1",
         ),
         ("check absent", "absent is not a bundle"),
     ] {

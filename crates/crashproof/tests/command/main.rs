@@ -1,8 +1,12 @@
 //! The command, run as a user runs it.
 
+mod agent;
 mod crashes;
 mod errors;
 mod fuzzing;
+mod hints;
+mod lemmas;
+mod mcp;
 mod options;
 mod patches;
 mod rejections;
@@ -33,6 +37,16 @@ fn twins_folder() -> PathBuf {
 
 fn twin(name: &str) -> String {
     fs::read_to_string(twins_folder().join(name).with_extension("c")).unwrap()
+}
+
+/// Gives a project the hints of a twin as `h.hints`, and any lemmas as `h.v`.
+fn add_hints(project: &Project, twin: &str) -> bool {
+    let [hints, lemmas] = ["hints", "v"].map(|extension| {
+        let file = twins_folder().join(format!("../../corpus/hints/{twin}.{extension}"));
+        let text = fs::read(file).map(|text| project.write(format!("h.{extension}"), text));
+        text.is_ok()
+    });
+    hints || lemmas
 }
 
 /// A project whose harness has this body, from line 7 on.

@@ -121,15 +121,6 @@ fn a_report_that_claims_more_than_the_theorem() {
 }
 
 #[test]
-fn a_lemma_file() {
-    let project = proved();
-    project.write("out/lemmas/Lemmas.v", "Axiom anything : False.");
-    project
-        .run("check out")
-        .expect(REJECTED, &["lemmas/Lemmas.v", "lemma file"]);
-}
-
-#[test]
 fn a_later_format_is_an_error() {
     let project = proved();
     project.edit_report(|report| report["version"] = 2.into());

@@ -1,18 +1,27 @@
-//! Runs the commands of `docs/tutorial.md`. What a `text` block shows must be in the output of the
-//! `sh` block before it, and a block without one must succeed.
+//! Runs the commands of the tutorial and the guide. What a `text` block shows must be in the output of
+//! the `sh` block before it, and a block without one must succeed.
 
 use super::*;
 
-const TUTORIAL: &str = include_str!("../../../../docs/tutorial.md");
-
 #[test]
 fn the_tutorial_goes_from_a_crash_to_a_proof() {
+    let project = follow(include_str!("../../../../docs/tutorial.md"));
+    assert!(project.path("proof/patches/1.diff").exists());
+}
+
+#[test]
+fn the_guide_goes_from_undecided_to_proved() {
+    let project = follow(include_str!("../../../../docs/guide.md"));
+    assert!(project.path("proof/certificate").exists());
+}
+
+fn follow(page: &str) -> Project {
     let project = Project(scratch().unwrap());
     let tools = Path::new(env!("CARGO_BIN_EXE_crashproof"))
         .parent()
         .unwrap();
     let path = format!("{}:{}", tools.display(), std::env::var("PATH").unwrap());
-    let fenced = TUTORIAL.split("```").skip(1).step_by(2);
+    let fenced = page.split("```").skip(1).step_by(2);
     let mut blocks = fenced
         .map(|block| block.split_once('\n').unwrap())
         .peekable();
@@ -30,6 +39,6 @@ fn the_tutorial_goes_from_a_crash_to_a_proof() {
             }
         }
     }
-    assert_eq!(compared, TUTORIAL.matches("```text").count());
-    assert!(project.path("proof/patches/1.diff").exists());
+    assert_eq!(compared, page.matches("```text").count());
+    project
 }

@@ -2,19 +2,16 @@
 
 use super::*;
 
-/// The twins whose proofs need more than inference.
-const TOO_DEEP: &[&str] = &["list", "round_trip"];
-
 fn names() -> Vec<String> {
     let files = fs::read_dir(twins_folder()).unwrap();
     let name = |path: PathBuf| path.file_stem().unwrap().to_str().unwrap().to_owned();
     let names: Vec<_> = files.map(|file| name(file.unwrap().path())).collect();
-    assert!(names.len() > TOO_DEEP.len());
+    assert!(!names.is_empty());
     names
 }
 
-/// The twin, with its known crashing input in the file `known`.
-fn project(name: &str) -> Project {
+/// The twin, with its known crashing input in the file `known`, and the options that prove it.
+fn project(name: &str) -> (Project, &'static str) {
     let source = twin(name);
     let expression = source
         .lines()
@@ -28,14 +25,17 @@ fn project(name: &str) -> Project {
     assert!(python.status.success(), "the known input of {name}");
     let project = Project::new(&source);
     project.write("known", python.stdout);
-    project
+    match add_hints(&project, name) {
+        true => (project, "--quick --hints h.hints"),
+        false => (project, "--no-search"),
+    }
 }
 
 #[test]
 fn safe_twins_are_proved() {
-    for name in names().iter().filter(|n| !TOO_DEEP.contains(&n.as_str())) {
-        let project = project(name);
-        project.prove("--no-search").expect(PROVED, &[]);
+    for name in &names() {
+        let (project, options) = project(name);
+        project.prove(options).expect(PROVED, &[]);
         assert!(project.replay("known").success(), "{name}");
     }
 }
@@ -43,12 +43,20 @@ fn safe_twins_are_proved() {
 #[test]
 fn buggy_twins_are_not_proved_and_do_crash() {
     for name in &names() {
-        let project = project(name);
+        let (project, options) = project(name);
         let report = project
-            .prove("-DBUG --no-search --timeout 20 --json")
+            .prove(&format!("-DBUG --timeout 20 --json {options}"))
             .json();
         assert_eq!(report["verdict"], "undecided", "{name}");
         assert_ne!(report["cause"], "prover_fault", "{name}: {report:#}");
         assert!(project.crashes_on("known"), "{name}");
     }
+}
+
+#[test]
+fn the_unbalanced_tree_overflows_the_stack() {
+    let (project, _) = project("balanced_tree");
+    let answer = project.prove("-DBUG --hints h.hints --timeout 300");
+    answer.expect(CRASH, &["stack-overflow"]);
+    assert!(project.crashes_on("out/crash.bin"));
 }

@@ -35,7 +35,7 @@ impl<'a> Explorer<'a, '_> {
         if self.recursion.must_restart {
             return Ok(());
         }
-        let (mut inside, mut outgoing) = (vec![leaf], Vec::new());
+        let (mut inside, mut outgoing) = (self.arrive(leaf, block.start), Vec::new());
         while let Some(mut leaf) = inside.pop() {
             let pc = leaf
                 .path
@@ -45,12 +45,16 @@ impl<'a> Explorer<'a, '_> {
             let instruction = block.instruction(pc).expect("the path is in its block");
             let micro = instruction.micro.as_ref();
             let progress = leaf.path.execute(micro, instruction.relevant_after);
+            if matches!(progress, Progress::Stuck) && leaf.path.is_impossible_but_for_gaps() {
+                self.close_impossible(leaf, Some(pc));
+                continue;
+            }
             self.report(&mut leaf.path, Some(pc));
             self.executed += 1;
             leaf.path.trace.executed.push(pc);
             match progress {
                 Progress::Onward if block.instruction(following(pc)).is_some() => {
-                    inside.extend(self.guided(pc, leaf));
+                    inside.extend(self.arrive(leaf, following(pc)));
                 }
                 Progress::Onward => outgoing.push(leaf),
                 Progress::Cases(fact) => inside.extend(self.cases(leaf, fact)),
@@ -109,7 +113,11 @@ impl<'a> Explorer<'a, '_> {
                 .iter()
                 .next_back()
                 .map(|(_, f)| f.clone());
-            newest.iter().for_each(|fact| leaf.path.sharpen(fact));
+            if let Some(fact) = &newest {
+                leaf.path.sharpen(fact);
+                leaf.path.reconsider(fact);
+            }
+            leaf.path.last_test = newest;
             match leaf.path.solver.refute() {
                 Some(refutation) => self.tree.finish(leaf, Ending::Absurd(refutation)),
                 None => possible.push(leaf),
@@ -120,18 +128,6 @@ impl<'a> Explorer<'a, '_> {
 
     /// Sends on a path that has executed the last instruction of a block, at `pc`.
     fn leave(
-        &mut self,
-        function: &Function,
-        pc: u64,
-        instruction: &Instruction,
-        leaf: Leaf<'a>,
-        waiting: &mut Waiting<'a>,
-    ) -> Result<(), Timeout> {
-        let mut leaves = self.guided(pc, leaf).into_iter();
-        leaves.try_for_each(|leaf| self.transfer(function, pc, instruction, leaf, waiting))
-    }
-
-    fn transfer(
         &mut self,
         function: &Function,
         pc: u64,

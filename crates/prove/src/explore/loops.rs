@@ -17,7 +17,7 @@ use super::{Explorer, Leaf, Timeout, Waiting};
 use crate::flow::{Block, Function, Position};
 use crate::join::{Arrival, Snapshot};
 use crate::modes::{Class, Mode};
-use crate::path::{Gap, Guard, Trace};
+use crate::path::{ASSERTED, Gap, Guard, Trace};
 use heads::{Assigned, Heads};
 
 /// And one more for each label.
@@ -71,7 +71,10 @@ impl<'a> Explorer<'a, '_> {
         // Paths that enter in the middle first run up to the head.
         self.run_range(function, blocks.start.next()..blocks.end, waiting)?;
         let head = function.block(blocks.start);
-        let entries = forget_dead(head, waiting.take(blocks.start));
+        let entries = forget_dead(
+            head,
+            self.prove_invariant(waiting.take(blocks.start), head.start),
+        );
         let this = Loop {
             function,
             blocks,
@@ -88,7 +91,7 @@ impl<'a> Explorer<'a, '_> {
     fn enter_loop(
         &mut self,
         this: &Loop,
-        entries: Vec<Leaf<'a>>,
+        mut entries: Vec<Leaf<'a>>,
         peel: bool,
         waiting: &mut Waiting<'a>,
     ) -> Result<(), Timeout> {
@@ -98,7 +101,12 @@ impl<'a> Explorer<'a, '_> {
             waiting.absorb(self.converge(this, checkpoint, entries, Round::default())?);
             return Ok(());
         }
-        for entry in self.merge(entries, this.head().relevant) {
+        let (head, guidance) = (this.head().start, self.flow.guidance_at(this.head().start));
+        let guidance = guidance.filter(|guidance| !guidance.invariants.contains_key(&head));
+        if entries.len() > guidance.map_or(0, |guidance| guidance.paths_at(head)) {
+            entries = self.merge(entries, this.head().relevant);
+        }
+        for entry in entries {
             let checkpoint = self.tree.checkpoint(entry);
             let first = self.unroll(this, checkpoint)?;
             if first.again.is_empty() || peel {
@@ -121,11 +129,19 @@ impl<'a> Explorer<'a, '_> {
     ) -> Result<Round<'a>, Timeout> {
         let Range { start, end } = this.blocks;
         let mut exits = Waiting::default();
-        for leaf in leaves {
+        let is_hinted = leaves
+            .iter()
+            .any(|leaf| leaf.path.state.resource(ASSERTED).is_some());
+        for leaf in if is_hinted {
+            self.assume(leaves)
+        } else {
+            leaves
+        } {
             self.run_block(this.function, this.head(), leaf, &mut exits)?;
         }
         self.run_range(this.function, start.next()..end, &mut exits)?;
-        let again = forget_dead(this.head(), exits.take(start));
+        let again = self.prove_invariant(exits.take(start), this.head().start);
+        let again = forget_dead(this.head(), again);
         let again = self.classify(this, again);
         let unfinished = again
             .iter()
@@ -141,7 +157,9 @@ impl<'a> Explorer<'a, '_> {
                 .iter()
                 .flat_map(|t| t.distances.iter().cloned())
                 .collect(),
-            has_open_checks: traces.iter().any(|trace| !trace.open.is_empty())
+            has_open_checks: traces
+                .iter()
+                .any(|trace| !trace.open.is_empty() || trace.is_doubtful)
                 || exits.leaves().any(|leaf| leaf.path.is_at_trap()),
             again,
             exits,

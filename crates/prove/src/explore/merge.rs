@@ -8,13 +8,16 @@ use super::{Explorer, Leaf};
 use crate::flow::{Block, Registers};
 use crate::join::{Arrival, Invariant, Snapshot};
 use crate::modes::Mode;
-use crate::path::{Gap, Path};
+use crate::path::{ASSERTED, Gap, Path};
 
 /// At most so many paths go on from one block, however unlike they are.
 pub(super) const MOST_DISJUNCTS: usize = 8;
 
 /// And so many where a `switch` or the target of a jump tells them apart.
 const MOST_CASES: usize = 160;
+
+/// And so many where a join would lose what a hint has said.
+const MOST_HINTED: usize = 32;
 
 /// So many paths may come of one in a single block, and go on as they are.
 const MOST_OUTGOING: usize = 64;
@@ -52,12 +55,25 @@ pub(super) fn forget_dead<'a>(block: &Block, mut leaves: Vec<Leaf<'a>>) -> Vec<L
 
 impl<'a> Explorer<'a, '_> {
     pub(super) fn merge_at(&mut self, block: &Block, mut leaves: Vec<Leaf<'a>>) -> Vec<Leaf<'a>> {
-        let apart = if block.merges {
+        let guidance = self.flow.guidance_at(block.start);
+        // What a function ensures is easier to prove of each path than of their join.
+        let ensures = guidance.is_some_and(|g| {
+            !g.is_bare && g.contract.as_ref().is_some_and(|c| c.ensures.is_some())
+        });
+        let apart = if block.is_late && ensures {
+            MOST_OUTGOING
+        } else if block.merges {
             1 + usize::from(self.settings.thorough)
+        } else if leaves.iter().any(|leaf| leaf.path.subject.is_hinted) {
+            MOST_HINTED
         } else {
             MOST_DISJUNCTS
         };
-        if leaves.len() > apart {
+        if leaves.len() > 1 && guidance.is_some_and(|g| g.invariants.contains_key(&block.start)) {
+            let proved = self.prove_invariant(leaves, block.start);
+            let joined = self.merge(forget_dead(block, proved), block.relevant);
+            leaves = self.assume(joined);
+        } else if leaves.len() > apart.max(guidance.map_or(0, |g| g.paths_at(block.start))) {
             leaves = self.merge(forget_dead(block, leaves), block.relevant);
         }
         for leaf in leaves.iter_mut().filter(|_| block.merges) {
@@ -95,10 +111,24 @@ impl<'a> Explorer<'a, '_> {
             .modes
             .at(leaves[0].path.state.pc.offset().low_u64());
         let is_few = |numbers: &Vec<usize>| count(numbers) <= most_disjuncts(modes, &snapshots[0]);
+        let is_bearable = |numbers: &Vec<usize>| {
+            leaves[0].path.subject.is_hinted && count(numbers) <= MOST_HINTED
+        };
         let mut numbers = Some(group_by(&snapshots, Snapshot::is_like))
             .filter(is_few)
-            .or_else(|| Some(group_by(&snapshots, |a, b| a.layout == b.layout)).filter(is_few))
+            .or_else(|| {
+                Some(group_by(&snapshots, |a, b| a.layout == b.layout))
+                    .filter(|n| is_few(n) || is_bearable(n))
+            })
             .unwrap_or_else(|| vec![0; leaves.len()]);
+        // Only an assertion carries a fact about all elements through a label.
+        if leaves[0].path.state.resource(ASSERTED).is_none() {
+            let each = Vec::from_iter(numbers.iter().zip(&leaves));
+            let finer = group_by(&each, |a, b| {
+                a.0 == b.0 && a.1.path.beyond.is_like(&b.1.path.beyond)
+            });
+            numbers = Some(finer).filter(is_bearable).unwrap_or(numbers);
+        }
 
         for mode in modes {
             let classes = snapshots.iter().map(|snapshot| mode.class(snapshot));

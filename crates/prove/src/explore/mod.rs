@@ -4,30 +4,36 @@
 //! topological order, so all that meet at a block have arrived before they are joined.
 
 mod block;
-mod guide;
+mod hinted;
 mod loops;
 mod merge;
+mod modular;
 mod quantifiers;
 mod recursion;
 mod tree;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::atomic::AtomicU64;
 
-use crashproof_logic::Name;
+use crashproof_logic::{Ending, Name};
 
 use crate::flow::{Flow, Function, INSTRUCTION_SIZE, Position, Registers};
 use crate::modes::{Clues, Modes};
-use crate::path::{Gap, Path, Subject};
+use crate::path::{Gap, Path, Scene, Subject};
 use crate::{OpenCheck, Options};
-use guide::Guide;
-use recursion::Recursion;
+pub(crate) use recursion::Linkage;
+use recursion::{Recursion, Seam};
 use tree::Leaf;
 pub(crate) use tree::Tree;
 
 /// How often jumps that the flow graph lacks, such as `longjmp`, may lead backwards.
 const MOST_RESTARTS: u32 = 8;
+
+const HARNESS: &str = "LLVMFuzzerTestOneInput";
+/// In instructions, with the rounds of loops that are undone.
+const LONGEST_PRELUDE: u64 = 1_000_000;
 
 /// How much precision to pay for.
 #[derive(Clone, Default, PartialEq)]
@@ -40,6 +46,8 @@ pub(crate) struct Settings {
     /// See [`Subject::corners`].
     pub corners: bool,
     pub modes: Modes,
+    /// Whether a value matters only if an address depends on it, and not if a branch does.
+    pub coarse: bool,
 }
 
 /// When an attempt ends early.
@@ -101,7 +109,16 @@ pub(crate) struct Explorer<'a, 'f> {
     pub tree: Tree<'a>,
     frames: Vec<Frame>,
     recursion: Recursion<'a>,
-    guide: Option<Box<dyn Guide<'a>>>,
+    /// The registers at the calls that the frames belong to.
+    callers: Vec<crashproof_logic::Registers>,
+    /// How the body of a modular function divides its stack.
+    seam: Option<Seam>,
+    /// The entries of the functions that have been called.
+    pub met: BTreeSet<u64>,
+    /// Whether it has stopped at a function with hints, for which it was not prepared.
+    pub needs_hints: bool,
+    /// If the search is to end at the first call of a function: its entry, and then that call.
+    goal: Option<(u64, Option<Path<'a>>)>,
     /// How many loops enclose the current block, in this function and its callers.
     loop_depth: u32,
     last_name: u32,
@@ -119,21 +136,41 @@ impl<'a, 'f> Explorer<'a, 'f> {
             tree: Tree::default(),
             frames: Vec::new(),
             recursion: Recursion::default(),
-            guide: None,
+            callers: Vec::new(),
+            seam: None,
+            met: BTreeSet::new(),
+            needs_hints: false,
+            goal: None,
             loop_depth: 0,
             last_name: 0,
             executed: 0,
         }
     }
 
-    pub fn explore(&mut self, subject: Subject<'a>) -> Result<(), Timeout> {
-        let Some(path) = Path::start(subject) else {
+    /// The path at the first call of the harness.
+    pub fn prelude(root: &Path<'a>) -> Option<Path<'a>> {
+        let (options, budget) = (&Options::default(), &AtomicU64::new(LONGEST_PRELUDE));
+        let (mut flow, settings) = (Flow::new(root.subject), Settings::default());
+        let mut explorer = Explorer::new(&mut flow, &settings, Limits { options, budget });
+        explorer.goal = Some((root.subject.debug.address_of(HARNESS)?, None));
+        explorer.explore(root.subject, None).err()?;
+        explorer.goal?.1
+    }
+
+    /// Follows the program from its start, or else the modular function at an entry.
+    pub fn explore(&mut self, subject: Subject<'a>, unit: Option<u64>) -> Result<(), Timeout> {
+        let Some(start) = Path::start(subject) else {
             return Ok(());
         };
         loop {
-            let root = self.tree.leaf(None, path.clone());
-            for leaf in self.call(root, None, Registers::NONE)? {
-                self.give_up(leaf, Gap::unknown_target());
+            if let Some(entry) = unit {
+                self.run_modular(&start, entry)?;
+            } else {
+                let mut root = self.tree.leaf(None, start.continued(start.state.clone()));
+                root.path.begin_global_ghosts();
+                for leaf in self.call(root, None, Registers::NONE)? {
+                    self.give_up(leaf, Gap::unknown_target());
+                }
             }
             if !std::mem::take(&mut self.recursion.must_restart) {
                 return Ok(());
@@ -153,7 +190,42 @@ impl<'a, 'f> Explorer<'a, 'f> {
             self.give_up_at(leaf, site, Gap::unknown_target());
             return Ok(Vec::new());
         };
-        self.dispatch(leaf, Frame { entry, site }, relevant_after)
+        if let Some((_, call)) = self.goal.as_mut().filter(|(goal, _)| *goal == entry) {
+            *call = Some(leaf.path);
+            return Err(Timeout);
+        }
+        self.met.insert(entry);
+        if !leaf.path.subject.is_hinted && leaf.path.subject.hints.functions.contains_key(&entry) {
+            self.needs_hints = true;
+            return Err(Timeout);
+        }
+        let (
+            frame,
+            Subject {
+                hints, signatures, ..
+            },
+        ) = (Frame { entry, site }, leaf.path.subject);
+        let leaf = match hints.functions.get(&entry).zip(signatures.get(&entry)) {
+            Some(modular) => match self.call_modular(leaf, modular, frame) {
+                Ok(returned) => return Ok(returned),
+                Err(leaf) => *leaf,
+            },
+            None => leaf,
+        };
+        self.dispatch(leaf, frame, relevant_after)
+    }
+
+    /// Runs a function in context, with its hints.
+    fn enter(
+        &mut self,
+        leaf: Leaf<'a>,
+        frame: Frame,
+        relevant_after: Registers,
+    ) -> Result<Vec<Leaf<'a>>, Timeout> {
+        match leaf.path.subject.hints.functions.get(&frame.entry) {
+            Some(guidance) => self.call_in_context(leaf, guidance, frame, relevant_after),
+            None => self.follow(leaf, frame, relevant_after),
+        }
     }
 
     /// Runs a function's own code.
@@ -166,10 +238,12 @@ impl<'a, 'f> Explorer<'a, 'f> {
         let function = self.flow.function(frame.entry, relevant_after);
         let mut waiting = Waiting::default();
         let first = function.position(function.entry);
+        self.callers.push(leaf.path.state.regs.clone());
         waiting.add(first.expect("an entry starts a block"), leaf);
         self.frames.push(frame);
         let result = self.run_range(&function, Position::FIRST..function.end(), &mut waiting);
         self.frames.pop();
+        self.callers.pop();
         result.map(|()| waiting.returned)
     }
 
@@ -218,16 +292,47 @@ impl<'a, 'f> Explorer<'a, 'f> {
         Name(self.last_name)
     }
 
-    /// Turns the gaps of a path into open checks at `pc`.
+    /// Turns the gaps of a path into open checks at `pc`, and those of its debts into checks that may be.
     fn report(&self, path: &mut Path, pc: Option<u64>) {
-        for Gap { what, missing } in std::mem::take(&mut path.gaps) {
-            let sites = self.frames.iter().rev().filter_map(|frame| frame.site);
-            path.trace.open.push(OpenCheck {
-                stack: pc.into_iter().chain(sites).collect(),
-                what,
-                missing,
-            });
+        for gap in std::mem::take(&mut path.gaps) {
+            let check = self.open_check(gap, path, pc);
+            path.trace.open.push(check);
         }
+        for index in (0..path.trace.debts.len()).rev() {
+            let Some(gap) = path.trace.debts[index].gap.take() else {
+                break;
+            };
+            path.trace.debts[index].check = Some(self.open_check(gap, path, pc));
+        }
+    }
+
+    fn open_check(&self, gap: Gap, path: &Path, pc: Option<u64>) -> (OpenCheck, Rc<Scene>) {
+        // A path that should not have got here should have gone the other way at its last branch.
+        let test = path.last_test.as_ref().filter(|_| path.is_at_trap());
+        let wanted = test.and_then(|test| test.opposite());
+        let mut scene = gap
+            .scene
+            .map_or_else(|| path.scene(wanted.as_ref()), |scene| *scene);
+        let callers = self.frames.iter().zip(&self.callers).rev();
+        let callers = callers.filter(|(frame, _)| frame.site.is_some());
+        scene.callers = callers.map(|(_, registers)| registers.clone()).collect();
+        let sites = self.frames.iter().rev().filter_map(|frame| frame.site);
+        let check = OpenCheck {
+            stack: pc.into_iter().chain(sites).collect(),
+            what: gap.what,
+            missing: gap.missing,
+            hint: gap.hint,
+            explanation: Default::default(),
+        };
+        (check, Rc::new(scene))
+    }
+
+    /// Ends a path that has been found impossible, whatever it was stuck on.
+    fn close_impossible(&mut self, mut leaf: Leaf<'a>, pc: Option<u64>) {
+        leaf.path.gaps.clear();
+        self.report(&mut leaf.path, pc);
+        let refutation = leaf.path.solver.refute().expect("a false fact is known");
+        self.tree.finish(leaf, Ending::Absurd(refutation));
     }
 
     fn give_up(&mut self, leaf: Leaf<'a>, gap: Gap) {

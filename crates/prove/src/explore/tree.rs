@@ -9,6 +9,7 @@ use std::mem;
 use crashproof_logic::{Ending, Name, Script, Sketch};
 
 use super::recursion::Reentry;
+use crate::Options;
 use crate::path::{Path, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +35,7 @@ enum End {
 #[derive(Default)]
 struct Node<'a> {
     parent: Option<NodeId>,
-    trace: Trace,
+    trace: Trace<'a>,
     /// The path after the node's steps, if anything follows it.
     last: Option<Path<'a>>,
     labels: Vec<(Name, Sketch, NodeId)>,
@@ -161,12 +162,21 @@ impl<'a> Tree<'a> {
         nodes.reduce(meet).expect("there are leaves")
     }
 
-    pub fn traces(&self) -> impl Iterator<Item = &Trace> {
+    /// Gives whether all are proved.
+    pub fn pay_debts(&mut self, options: &Options) -> bool {
+        let unpaid = self
+            .nodes
+            .iter_mut()
+            .map(|node| !node.trace.pay_debts(options));
+        unpaid.filter(|is_unpaid| *is_unpaid).count() == 0
+    }
+
+    pub fn traces(&self) -> impl Iterator<Item = &Trace<'a>> {
         self.nodes.iter().map(|node| &node.trace)
     }
 
     /// The traces of the finished nodes that followed a checkpoint.
-    pub fn traces_since(&self, checkpoint: Checkpoint) -> impl Iterator<Item = &Trace> {
+    pub fn traces_since(&self, checkpoint: Checkpoint) -> impl Iterator<Item = &Trace<'a>> {
         self.traces().skip(checkpoint.length)
     }
 
@@ -188,8 +198,7 @@ impl<'a> Tree<'a> {
                 let group = labels.map(|(name, sketch, body)| Some((name, sketch, take(body)?)));
                 script = Ending::Labels(group.collect::<Option<_>>()?, script).into();
             }
-            script.steps.splice(0..0, node.trace.steps);
-            scripts[index] = Some(script);
+            scripts[index] = Some(node.trace.into_script(script));
         }
         scripts.into_iter().next()?
     }

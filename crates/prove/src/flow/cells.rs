@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crashproof_binary::{Expr, Micro, Register};
+use crashproof_hints::{Observation, Probe};
 
 use super::{Code, Flow, INSTRUCTION_SIZE, Transfer};
 
@@ -30,6 +31,8 @@ pub(super) enum Cell {
 pub(super) struct Cells {
     /// The cell of each load and store that has one.
     pub accessed: HashMap<u64, Cell>,
+    /// The slots that hints read before an instruction.
+    pub observed: HashMap<u64, Vec<usize>>,
     /// Where in the frame the slots lie that only this function's own loads read.
     pub slots: Vec<i128>,
     /// Where in the frame the stack pointer is before each instruction, if that is fixed.
@@ -56,6 +59,24 @@ fn evaluate(values: &Values, expr: &Expr) -> Option<Known> {
         },
         Expr::Modular(..) | Expr::Exact(..) => None,
     }
+}
+
+/// Where in the frame a probe loads.
+fn loads(probe: &Probe, values: &Values) -> Vec<i128> {
+    let offset = |(observation, _): &(Observation, _)| {
+        let Observation::Load(address, _) = observation else {
+            return None;
+        };
+        let (base, _) = &probe.observations[address.with_offset(0).as_var()?.0 as usize - 1];
+        match base {
+            Observation::Register(register, _) => match values.get(register)? {
+                Known::InFrame(offset) => Some(offset + address.offset().to_i128()?),
+                Known::Absolute(_) => None,
+            },
+            _ => None,
+        }
+    };
+    probe.observations.iter().filter_map(offset).collect()
 }
 
 /// Constant propagation: what is known before each instruction.
@@ -96,12 +117,17 @@ fn propagate(entry: u64, code: &Code) -> BTreeMap<u64, Values> {
 impl Flow<'_> {
     pub(super) fn cells(&self, entry: u64, code: &Code) -> Cells {
         let mut cells = Cells::default();
-        let mut in_frame = Vec::new();
+        let (mut in_frame, mut observed) = (Vec::new(), Vec::new());
         let (mut loaded, mut escaped) = (BTreeSet::new(), BTreeSet::new());
         for (pc, values) in propagate(entry, code) {
             if let Some(Known::InFrame(offset)) = values.get(&Register::STACK) {
                 cells.stack.insert(pc, *offset);
             }
+            observed.extend(
+                self.probes_at(pc)
+                    .flat_map(|probe| loads(probe, &values))
+                    .map(|offset| (pc, offset)),
+            );
             let (address, size, is_load) = match &code[&pc].0 {
                 Some(Micro::Load { address, size, .. }) => (address, *size, true),
                 Some(Micro::Store { address, size, .. }) => (address, *size, false),
@@ -145,6 +171,13 @@ impl Flow<'_> {
             if is_alone && offset < 0 && loaded.contains(&offset) && !escaped.contains(&offset) {
                 cells.slots.push(offset);
             }
+        }
+        for (pc, offset) in observed {
+            cells
+                .observed
+                .entry(pc)
+                .or_default()
+                .extend(cells.slots.binary_search(&offset));
         }
         for (pc, offset, _) in in_frame {
             let slot = cells.slots.binary_search(&offset).map(Cell::Slot);

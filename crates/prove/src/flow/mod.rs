@@ -4,6 +4,7 @@
 //! missing or a spurious edge costs time or precision, never soundness.
 
 mod cells;
+mod flags;
 mod order;
 mod relevance;
 
@@ -12,7 +13,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use crashproof_binary::{DebugInfo, Expr, Micro, Program, Register};
+use crashproof_hints::{Guidance, Hints, Probe, Shape};
 
+use crate::path::Subject;
 pub(crate) use relevance::Registers;
 
 /// The place of a block in its function's order. Only the edges that close a loop go backwards.
@@ -42,6 +45,8 @@ pub(crate) struct Block {
     pub dead_slots: Vec<i128>,
     /// Whether several edges lead here, or the block makes a call that is costly to follow twice.
     pub merges: bool,
+    /// Whether no loop and no costly call can follow in its function.
+    pub is_late: bool,
     /// For the head of a loop, the position after the loop's last block.
     pub loop_end: Option<Position>,
 }
@@ -80,6 +85,29 @@ impl Function {
 
     pub fn end(&self) -> Position {
         Position(self.blocks.len())
+    }
+
+    pub fn loops(&self) -> Vec<Shape> {
+        let own =
+            |(index, block): (usize, &Block)| Some(shape(&self.blocks[index..block.loop_end?.0]));
+        self.blocks.iter().enumerate().filter_map(own).collect()
+    }
+
+    pub fn joins(&self) -> Vec<Shape> {
+        let joins = self
+            .blocks
+            .iter()
+            .filter(|b| b.merges && b.loop_end.is_none());
+        joins.map(std::slice::from_ref).map(shape).collect()
+    }
+}
+
+fn shape(blocks: &[Block]) -> Shape {
+    let addresses =
+        |block: &Block| (block.start..=block.last().0).step_by(INSTRUCTION_SIZE as usize);
+    Shape {
+        head: blocks[0].start,
+        instructions: blocks.iter().flat_map(addresses).collect(),
     }
 }
 
@@ -122,6 +150,10 @@ type Code = BTreeMap<u64, (Option<Micro>, Transfer)>;
 pub(crate) struct Flow<'a> {
     program: &'a Program,
     debug: &'a DebugInfo,
+    hints: &'a Hints,
+    is_hinted: bool,
+    /// Whether the operands of branches do not matter.
+    pub is_coarse: bool,
     /// By entry, and by the results and saved registers that the caller uses.
     functions: HashMap<(u64, Registers), Rc<Function>>,
     unfinished: HashSet<u64>,
@@ -135,10 +167,21 @@ pub(crate) struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
-    pub fn new(program: &'a Program, debug: &'a DebugInfo) -> Self {
+    pub fn new(
+        Subject {
+            program,
+            debug,
+            hints,
+            is_hinted,
+            ..
+        }: Subject<'a>,
+    ) -> Self {
         Self {
             program,
             debug,
+            hints,
+            is_hinted,
+            is_coarse: false,
             functions: HashMap::new(),
             unfinished: HashSet::new(),
             costly: HashSet::new(),
@@ -146,6 +189,51 @@ impl<'a> Flow<'a> {
             ignored_globals: BTreeSet::new(),
             labels: OnceCell::new(),
         }
+    }
+
+    /// The hints of the function that holds an instruction.
+    pub fn guidance_at(&self, pc: u64) -> Option<&'a Guidance> {
+        self.hints
+            .functions
+            .range(..=pc)
+            .next_back()
+            .map(|(_, guidance)| guidance)
+            .filter(|guidance| {
+                self.debug
+                    .function_at(pc)
+                    .is_some_and(|symbol| symbol.name == guidance.name)
+            })
+    }
+
+    /// What hints read before an instruction.
+    fn probes_at(&self, pc: u64) -> impl Iterator<Item = &'a Probe> + use<'a> {
+        let on_entry = self
+            .hints
+            .functions
+            .get(&pc)
+            .into_iter()
+            .flat_map(Guidance::probes_on_entry);
+        on_entry.chain(
+            self.guidance_at(pc)
+                .into_iter()
+                .flat_map(move |guidance| guidance.probes_at(pc)),
+        )
+    }
+
+    /// The functions that one calls directly, and the size of its frame.
+    pub fn calls_and_frame(&self, entry: u64) -> (Vec<u64>, u64) {
+        let code = self.discover(entry);
+        let callees = code.values().filter_map(|(_, transfer)| match transfer {
+            Transfer::Call { target, .. } => *target,
+            _ => None,
+        });
+        let lowest = self
+            .cells(entry, &code)
+            .stack
+            .into_values()
+            .min()
+            .unwrap_or(0);
+        (callees.collect(), lowest.unsigned_abs() as u64)
     }
 
     /// Learns that loads from these addresses matter. If a store to one was taken not to, forgets
@@ -162,6 +250,15 @@ impl<'a> Flow<'a> {
 
     /// The function at `entry`, for a caller to whom `relevant_after` matters.
     pub fn function(&mut self, entry: u64, relevant_after: Registers) -> Rc<Function> {
+        let on_return = self
+            .hints
+            .functions
+            .get(&entry)
+            .into_iter()
+            .flat_map(Guidance::probes_on_return);
+        let relevant_after = on_return
+            .map(Registers::observed_by)
+            .fold(relevant_after, |all, more| all | more);
         let results = relevant_after & (Registers::RESULTS | Registers::saved());
         if let Some(known) = self.functions.get(&(entry, results)) {
             return Rc::clone(known);
@@ -208,7 +305,7 @@ impl<'a> Flow<'a> {
             .filter(|(_, run)| ends_in_costly_call(run))
             .map(|(start, _)| *start)
             .collect();
-        let blocks: Vec<Block> = order::weak_topological(entry, &edges)
+        let mut blocks: Vec<Block> = order::weak_topological(entry, &edges)
             .into_iter()
             .map(|place| Block {
                 start: place.block,
@@ -222,12 +319,23 @@ impl<'a> Flow<'a> {
                 relevant: relevance[&place.block].before,
                 dead_slots: dead_slots(place.block),
                 merges: place.merges || costly.contains(&place.block),
+                is_late: false,
                 loop_end: place.loop_end.map(Position),
             })
             .collect();
         let positions = (blocks.iter().enumerate())
             .map(|(index, block)| (block.start, Position(index)))
             .collect();
+        let mut late = BTreeSet::new();
+        for block in blocks.iter_mut().rev() {
+            let successors = code[&block.last().0].1.successors();
+            block.is_late =
+                !costly.contains(&block.start) && successors.iter().all(|next| late.contains(next));
+            late.extend(block.is_late.then_some(block.start));
+        }
+        if self.is_hinted {
+            flags::thread(&mut blocks, &positions);
+        }
         if !costly.is_empty()
             || code.len() > CHEAP_LENGTH
             || blocks.iter().any(|b| b.loop_end.is_some())

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::{BitAnd, BitOr, Sub};
 
 use crashproof_binary::{Expr, Micro, Register, Service};
-
+use crashproof_hints::{Observation, Probe};
 use fixedbitset::FixedBitSet;
 
 use super::cells::{Cell, Cells};
@@ -59,6 +59,17 @@ impl Registers {
                 Self::read_by(a) | Self::read_by(b)
             }
         }
+    }
+
+    pub fn observed_by(probe: &Probe) -> Self {
+        let each = probe
+            .observations
+            .iter()
+            .map(|(observation, _)| match observation {
+                Observation::Register(register, _) => Self::one(*register),
+                _ => Self::NONE,
+            });
+        each.fold(Self::NONE, BitOr::bitor)
     }
 
     pub fn passed_to(service: Service) -> Self {
@@ -139,6 +150,16 @@ pub(super) fn solve(
                 | Registers::ALWAYS
                 | (relevant_before(flow, pc, micro.as_ref(), transfer, now.after)
                     - Registers::STORED);
+            now.before = flow
+                .probes_at(pc)
+                .map(Registers::observed_by)
+                .fold(now.before, BitOr::bitor);
+            cells
+                .observed
+                .get(&pc)
+                .into_iter()
+                .flatten()
+                .for_each(|slot| now.slots.insert(*slot));
             changed |= table[&pc] != now;
             table.insert(pc, now);
         }
@@ -175,7 +196,9 @@ fn through_memory(
                     now.slots.remove(*index);
                     matters
                 }
-                Some(Cell::Global(address)) => flow.wanted_globals.contains(address),
+                Some(Cell::Global(address)) => {
+                    flow.is_hinted || flow.wanted_globals.contains(address)
+                }
                 None => true,
             };
             if matters {
@@ -214,6 +237,7 @@ fn relevant_before(
             after | read(address) | read(value)
         }
         Micro::Store { address, .. } => after | read(address),
+        Micro::IfEqual { .. } | Micro::IfLess { .. } if flow.is_coarse => after,
         Micro::IfEqual { a, b, .. } | Micro::IfLess { a, b, .. } => after | read(a) | read(b),
         Micro::System { .. } => after | Registers::arguments(3) | Registers::one(Register::NUMBER),
         Micro::Jump { target, .. } => match transfer {

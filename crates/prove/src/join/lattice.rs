@@ -38,11 +38,16 @@ impl Lattice {
         let mut lattice = Self::default();
         for (_, column) in vectors.iter().flat_map(|vector| columns(vector)) {
             // A value that has wrapped around keeps only congruences, which are not worth their
-            // huge factors.
+            // huge factors. Its copies stay equal to it.
             for row in
                 (0..column.len()).filter(|row| column[*row].bit_length() > LARGEST_STRIDE_BITS)
             {
-                lattice.insert(unit(column.len(), row));
+                let is_copy = |other| vectors.iter().all(|vector| vector[other] == vector[row]);
+                lattice.insert(
+                    (0..column.len())
+                        .map(|other| u8::from(is_copy(other)).into())
+                        .collect(),
+                );
             }
             lattice.insert(column);
         }

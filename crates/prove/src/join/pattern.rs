@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crashproof_logic::{
-    Edit, Fact, Int, Note, Object, Resource, Sketch, Slot, State, Term, Var, value_note,
+    Edit, Fact, Int, Note, Object, Resource, Saying, Sketch, Slot, State, Term, Var, value_note,
 };
 
 use super::lattice::Lattice;
@@ -276,6 +276,17 @@ impl Pattern {
         let cells = values.iter().filter_map(|(location, term)| match location {
             Location::Cell(cell) if cell.slot == slot => {
                 Some(value_note(&(start + &cell.offset), cell.size, term))
+            }
+            Location::Array(own, from, until) if *own == slot => {
+                let (from, until) = (
+                    start + from,
+                    until.as_ref().map_or(stop.clone(), |until| start + until),
+                );
+                Some(Note::new(
+                    &from,
+                    &until,
+                    Saying::Contents(term.clone(), from.clone()),
+                ))
             }
             _ => None,
         });

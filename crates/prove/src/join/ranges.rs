@@ -3,7 +3,7 @@
 
 use crashproof_logic::{Note, Object, Saying, Term, Var};
 
-use super::snapshot::cell_size;
+use super::snapshot::{array_in, cell_size};
 
 /// Stands for the size of an object whose size varies.
 const SIZE: Var = Var(u32::MAX);
@@ -19,7 +19,11 @@ fn shifted(note: &Note, place: impl Fn(&Term) -> Term) -> Note {
 
 /// The notes of an object by their offsets, but for those that mention a variable from `base` on.
 fn relative(object: &Object, size_varies: bool, base: Var) -> Vec<Note> {
-    let is_range = |note: &&Note| cell_size(note).is_none() && note.says != Saying::Nonzero;
+    let is_range = |note: &&Note| {
+        cell_size(note).is_none()
+            && note.says != Saying::Nonzero
+            && array_in(object, note).is_none()
+    };
     let ranges = object.notes.iter().filter(is_range);
     let by_offset = |note: &Note| {
         let mut moved = shifted(note, |term| term - &object.start);

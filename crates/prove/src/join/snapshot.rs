@@ -13,7 +13,7 @@ use crashproof_logic::{
 
 use super::strings::Place;
 use crate::flow::Registers;
-use crate::path::{Path, STACK, anchor};
+use crate::path::{Path, STACK, anchor, as_array};
 
 /// A place that holds a number. The order decides which values become parameters by themselves.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +24,8 @@ pub(crate) enum Location {
     Argument(Slot, usize),
     Register(Register),
     Cell(Cell),
+    /// The contents of the array between two offsets. `None` is the end of the object.
+    Array(Slot, Int, Option<Int>),
     String(Place, Slot),
 }
 
@@ -94,6 +96,19 @@ pub(super) fn cell_size(note: &Note) -> Option<u8> {
     u8::try_from(size)
         .ok()
         .filter(|size| (1..=8).contains(size))
+}
+
+/// The offsets of an array as its location has them, and its contents.
+pub(super) fn array_in<'n>(
+    object: &Object,
+    note: &'n Note,
+) -> Option<(Int, Option<Int>, &'n Term)> {
+    let (contents, _) = as_array(note).filter(|(_, origin)| **origin == note.from)?;
+    let until = match note.until == object.stop {
+        true => None,
+        false => Some(object.start.gap(&note.until)?),
+    };
+    Some((object.start.gap(&note.from)?, until, contents))
 }
 
 pub(super) fn find_cell(path: &Path, cell: &Cell) -> Option<Noted> {
@@ -191,6 +206,12 @@ impl<'p, 'a> Snapshot<'p, 'a> {
         self.values.insert(Location::Start(slot), start);
         self.values.insert(Location::Stop(slot), stop);
         for note in object.notes.iter() {
+            if let Some((from, until, contents)) = array_in(object, note) {
+                let value = Value::number(contents.clone());
+                self.values
+                    .entry(Location::Array(slot, from, until))
+                    .or_insert(value);
+            }
             let Some(size) = cell_size(note) else {
                 continue;
             };
@@ -272,7 +293,10 @@ impl<'p, 'a> Snapshot<'p, 'a> {
 impl Location {
     pub fn slot(&self) -> Option<Slot> {
         match self {
-            Self::Start(slot) | Self::Stop(slot) | Self::Argument(slot, _) => Some(*slot),
+            Self::Start(slot)
+            | Self::Stop(slot)
+            | Self::Argument(slot, _)
+            | Self::Array(slot, ..) => Some(*slot),
             Self::Cell(cell) => Some(cell.slot),
             Self::String(_, slot) => Some(*slot),
             Self::Register(_) => None,
@@ -286,6 +310,7 @@ impl std::fmt::Display for Location {
             Self::Start(slot) => write!(f, "start of #{}", slot.0),
             Self::Stop(slot) => write!(f, "end of #{}", slot.0),
             Self::Argument(slot, index) => write!(f, "argument {index} of #{}", slot.0),
+            Self::Array(slot, from, _) => write!(f, "array from {from} in #{}", slot.0),
             Self::Register(register) => write!(f, "{register}"),
             Self::Cell(Cell { slot, offset, size }) => write!(f, "#{}[{offset}; {size}]", slot.0),
             Self::String(place, slot) => write!(f, "{place} in #{}", slot.0),

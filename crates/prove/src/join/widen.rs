@@ -63,6 +63,8 @@ impl Widening {
             self.add_thresholds(&(size - i128::from(LARGEST_REQUEST)), &[0]);
         }
         let is_patient = self.rounds <= PATIENT_ROUNDS || self.grown.is_empty();
+        let has_grown = !self.grown.is_empty();
+        let is_curious = is_patient && !(scope.subject.is_hasty && is_late && has_grown);
         let is_stated = |direction: &Term| {
             let facts = previous.map_or(&[][..], |previous| &previous.sketch.facts);
             facts
@@ -71,7 +73,7 @@ impl Widening {
         };
         let mut widened = BTreeSet::new();
         let bound = |direction: &Term, useful: &Int| {
-            (is_patient || is_stated(direction)).then_some(())?;
+            (is_curious || is_stated(direction)).then_some(())?;
             if earlier.is_empty() || later.is_empty() {
                 return join.greatest(direction, 0..all.len(), useful);
             }

@@ -59,6 +59,10 @@ fn merge<T: Ord>(into: &mut BTreeMap<Site, BTreeSet<T>>, from: BTreeMap<Site, BT
 }
 
 impl Clues {
+    pub fn heads(&self) -> &BTreeSet<u64> {
+        &self.heads
+    }
+
     /// Notes that a path has jumped to a label with `value` in a gauge that varies there.
     pub fn note_arrival(&mut self, site: Site, path: &Path, value: &Term) {
         match path.site_of(value) {
@@ -99,7 +103,7 @@ impl Clues {
         self.heads.insert(pc);
     }
 
-    pub fn note_comparisons<'t>(&mut self, traces: impl Iterator<Item = &'t Trace>) {
+    pub fn note_comparisons<'t>(&mut self, traces: impl Iterator<Item = &'t Trace<'t>>) {
         for (site, cut) in traces.flat_map(|trace| &trace.cuts) {
             (self.cuts.entry(site.clone()).or_default()).insert(cut.clone());
         }

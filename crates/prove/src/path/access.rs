@@ -5,7 +5,7 @@ use crashproof_logic::{
     Fact, Int, Note, Reshape, Saying, Slot, Source, Step, Term, image_number, noted_value, value_at,
 };
 
-use super::{Gap, Path, Progress, Split};
+use super::{Birth, Gap, Path, Progress, Split, as_array};
 use crate::flow::Registers;
 
 /// A constant table with at most so many rows gets a case for each run of equal entries.
@@ -24,18 +24,40 @@ struct Read {
 }
 
 impl Read {
+    fn view(&self) -> View {
+        View {
+            signed: self.signed,
+            bits: 8 * u32::from(self.size),
+        }
+    }
+
     fn last(&self) -> Term {
         &self.address + i128::from(self.size)
     }
 }
 
 impl Path<'_> {
-    pub(super) fn store(&mut self, expr: &Expr, size: u8, remember: bool) -> Progress {
+    pub(super) fn store(
+        &mut self,
+        (expr, stored): (&Expr, &Expr),
+        size: u8,
+        remember: bool,
+    ) -> Progress {
         let first = self.address(expr);
         let last = &first + i128::from(size);
+        if let Err(Split(fact)) = self.reveal(&first) {
+            return Progress::Cases(fact);
+        }
         let Some(slot) = self.locate_or_explain(&first, &last) else {
             return Progress::Stuck;
         };
+        let explain = |path: &Self, _: Option<&_>| path.outside_object(slot, &first, &last, true);
+        if let Some(rewriting) = self.begin_rewriting(slot, &first, &last) {
+            self.name_registers(Registers::read_by(stored), false);
+            let goes_on = self.insist(Step::StoreTo(slot, true, rewriting.window.clone()), explain);
+            self.finish_rewriting(rewriting);
+            return Progress::onward_if(goes_on);
+        }
         let is_character = self.subject.strings && size == 1;
         let mut rewritten = None;
         self.prepare_write(slot, &first, &last);
@@ -46,7 +68,6 @@ impl Path<'_> {
             }
         }
         let window = self.window(self.object(slot), &first, &last);
-        let explain = |path: &Self, _: Option<&_>| path.outside_object(slot, &first, &last, true);
         let goes_on = self.insist(Step::StoreTo(slot, remember, window), explain);
         if goes_on && is_character {
             self.stored_byte(slot, &first, rewritten);
@@ -63,6 +84,7 @@ impl Path<'_> {
         wanted: Option<Register>,
     ) -> Result<Progress, Split> {
         let address = self.address(expr);
+        self.reveal(&address)?;
         let Some(slot) = self.locate_or_explain(&address, &(&address + i128::from(size))) else {
             return Ok(Progress::Stuck);
         };
@@ -72,15 +94,44 @@ impl Path<'_> {
             signed,
             size,
         };
-        let named = self.state.next_var;
+        let (named, pc) = (
+            self.state.next_var,
+            self.state.address().unwrap_or_default(),
+        );
+        if self
+            .array_around(slot, &read.address, &read.last())
+            .is_some()
+        {
+            if wanted.is_some()
+                && self
+                    .read_element(slot, &read.address, read.view())
+                    .is_some()
+            {
+                self.note_births(named, Birth::Load, pc);
+                let is_loaded = self.load_noted(&read, 0);
+                self.reshape(Reshape::DropNotes(vec![0]), slot);
+                if is_loaded {
+                    return Ok(Progress::Onward);
+                }
+            }
+            let how = wanted.map_or(Source::Ignored, |_| Source::Named(false));
+            return Ok(Progress::onward_if(
+                self.attempt(Step::LoadFrom(slot, how, Vec::new())).is_ok(),
+            ));
+        }
         if let Some(register) = wanted
-            && let Some(index) = self.note_for(&mut read, expr)?
+            && let Some(index) = self.note_for(&mut read, Some(expr))?
             && self.load_noted(&read, index)
         {
             if self.state.next_var > named && !self.object(slot).mutable {
                 self.pin(register);
             }
             self.spell_constant(register);
+            // A hint may say what a value is, and an address is understood by its spelling.
+            let value = self.register(register).filter(|_| self.subject.is_hinted);
+            if value.is_some_and(|value| self.rough_range(value).single().is_some()) {
+                self.pin(register);
+            }
             return Ok(Progress::Onward);
         }
         let global = wanted.and(read.address.as_constant()).and_then(Int::to_u64);
@@ -90,6 +141,9 @@ impl Path<'_> {
             path.outside_object(slot, &read.address, &read.last(), false)
         };
         let goes_on = self.insist(Step::LoadFrom(slot, how, Vec::new()), explain);
+        if wanted.is_some() {
+            self.note_births(named, Birth::Load, pc);
+        }
         if goes_on && wanted.is_some() && size == 1 {
             self.loaded_byte(slot, &read.address);
         }
@@ -111,18 +165,46 @@ impl Path<'_> {
         };
         let mut hints = Vec::new();
         if read.size < 8 {
-            let view = View {
-                signed: read.signed,
-                bits: 8 * u32::from(read.size),
-            };
-            self.wrapped(view, &number, &mut hints);
+            self.wrapped(read.view(), &number, &mut hints);
         }
         self.attempt(Step::LoadFrom(read.slot, Source::Noted(index), hints))
             .is_ok()
     }
 
+    /// Gives the value at an address a note of just its bytes, and spells it within a view.
+    pub(super) fn note_value(&mut self, slot: Slot, address: &Term, view: View) -> Option<Term> {
+        let mut read = Read {
+            slot,
+            address: address.clone(),
+            signed: view.signed,
+            size: (view.bits / 8) as u8,
+        };
+        let (mut index, is_element) = (0, self.array_around(slot, address, &read.last()).is_some());
+        if is_element {
+            self.read_element(slot, address, view)?;
+        } else if let Some(found) = self.note_for(&mut read, None).ok()? {
+            let is_exact =
+                |(note, _, size): (&Note, _, u32)| note.from == *address && size == view.bits / 8;
+            match value_at(self.object(slot), found).is_some_and(is_exact) {
+                true => index = found,
+                false => self
+                    .reshape(Reshape::Recall(found, address.clone(), read.size), slot)
+                    .then_some(())?,
+            }
+        } else {
+            (self.trace.unknown_globals).extend(address.as_constant().and_then(Int::to_u64));
+            self.reshape(Reshape::NameBytes(address.clone(), read.last()), slot)
+                .then_some(())?;
+        }
+        let number = value_at(self.object(slot), index)?.1.clone();
+        let spans = self.multiple(view, &number);
+        let value = number - &spans * view.span();
+        (spans.is_zero() || self.reshape(Reshape::Rewrap(index, value.clone(), spans), slot))
+            .then_some(value)
+    }
+
     /// The position of a note that gives the loaded value, after any steps that make one.
-    fn note_for(&mut self, read: &mut Read, expr: &Expr) -> Result<Option<usize>, Split> {
+    fn note_for(&mut self, read: &mut Read, expr: Option<&Expr>) -> Result<Option<usize>, Split> {
         if let Some(index) = self.covering(read) {
             return Ok(Some(self.shift_to(read, index).unwrap_or(index)));
         }
@@ -148,8 +230,10 @@ impl Path<'_> {
         let Saying::Image(origin) = object.notes[index].says.clone() else {
             return Ok(Some(index));
         };
-        Registers::read_by(expr).iter().for_each(|r| self.pin(r));
-        read.address = self.address(expr);
+        if let Some(expr) = expr {
+            Registers::read_by(expr).iter().for_each(|r| self.pin(r));
+            read.address = self.address(expr);
+        }
         if origin.gap(&read.address).is_some() {
             return Ok(Some(index));
         }
@@ -162,7 +246,9 @@ impl Path<'_> {
         let notes = self.object(read.slot).notes.iter().enumerate();
         notes
             .filter(|(_, n)| n.from.at_most(&read.address) && last.at_most(&n.until))
-            .filter(|(_, n)| !matches!(n.says, Saying::Addressable | Saying::Nonzero))
+            .filter(|(_, n)| {
+                !matches!(n.says, Saying::Addressable | Saying::Nonzero) && as_array(n).is_none()
+            })
             .min_by_key(|(_, n)| n.from.gap(&n.until))
             .map(|(index, _)| index)
     }

@@ -1,9 +1,10 @@
 //! Says in a C programmer's words what could not be proved.
 
 use crashproof_binary::{LARGEST_REQUEST, Micro, Register};
-use crashproof_logic::{Int, Slot, Term, in_note, le};
+use crashproof_hints::{Origin, Span};
+use crashproof_logic::{Fact, Int, Slot, Term, in_note, le};
 
-use super::{Path, Range};
+use super::{Path, Range, Scene};
 
 /// The slot of the stack in the checker's initial state.
 pub(crate) const STACK: Slot = Slot(1);
@@ -11,16 +12,28 @@ pub(crate) const STACK: Slot = Slot(1);
 const TELLING_BITS: u32 = 48;
 
 /// What may go wrong, and the fact that would rule it out.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Gap {
     pub what: String,
     pub missing: String,
+    pub hint: Option<Origin>,
+    /// The path before the missing fact was assumed, if it was.
+    pub scene: Option<Box<Scene>>,
 }
 
-fn gap(what: impl Into<String>, missing: impl Into<String>) -> Gap {
+pub(crate) fn gap(what: impl Into<String>, missing: impl Into<String>) -> Gap {
     Gap {
         what: what.into(),
         missing: missing.into(),
+        hint: None,
+        scene: None,
+    }
+}
+
+fn at_hint(origin: Origin, what: &str, missing: &str) -> Gap {
+    Gap {
+        hint: Some(origin),
+        ..gap(what, missing)
     }
 }
 
@@ -42,6 +55,74 @@ fn bytes(count: &Int) -> String {
 const UNREACHABLE: &str = "that no input reaches this line";
 
 impl Gap {
+    pub fn seen_on(self, path: &Path, goal: Option<&Fact>) -> Self {
+        Self {
+            scene: Some(path.scene(goal).into()),
+            ..self
+        }
+    }
+
+    pub fn unproved(origin: Origin, unreadable: Option<Span>) -> Self {
+        match unreadable {
+            None => at_hint(
+                origin,
+                "this hint may not hold",
+                "a reason why it holds on every path to here",
+            ),
+            Some(part) => at_hint(
+                Origin { part, ..origin },
+                "this hint reads memory that is not known to be there",
+                "that it lies in a live object; an array must be aligned, and longer than 16 bytes",
+            ),
+        }
+    }
+
+    pub fn unowned(origin: Origin) -> Self {
+        at_hint(
+            origin,
+            "this hint claims memory that may not be owned",
+            "that it is live, has this size, and is claimed by no other part of the hint",
+        )
+    }
+
+    pub fn other_values(origin: Origin) -> Self {
+        at_hint(
+            origin,
+            "the memory of this hint may hold other values than it says",
+            "that its sizes, its fields and the arguments of its predicates are those that are known",
+        )
+    }
+
+    pub fn inapplicable(origin: Origin) -> Self {
+        at_hint(
+            origin,
+            "this lemma may not apply",
+            "what the lemma requires",
+        )
+    }
+
+    pub fn ghost(origin: Origin) -> Self {
+        at_hint(
+            origin,
+            "this ghost element may be out of range",
+            "an index from 0 below 2^48, and a value that fits a `long`",
+        )
+    }
+
+    pub fn no_call() -> Self {
+        gap(
+            "this call does not fit the contract of a modular function",
+            "that it keeps to the calling convention",
+        )
+    }
+
+    pub fn not_given_back() -> Self {
+        gap(
+            "a modular function may not give back what it was lent",
+            "that it ensures each `\\valid` that it requires, with the same ends",
+        )
+    }
+
     pub fn no_object(address: &Range) -> Self {
         if address.high.as_ref().is_some_and(|high| high.abs() < 4096) {
             return gap("this pointer may be null", "that the pointer is not null");

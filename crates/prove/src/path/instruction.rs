@@ -71,9 +71,12 @@ impl Path<'_> {
                 let wanted = relevant.contains(*register).then_some(*register);
                 self.load(address, *signed, *size, wanted)
             }
-            Some(Micro::Store { size, address, .. }) => {
-                Ok(self.store(address, *size, relevant.contains_stored()))
-            }
+            Some(Micro::Store {
+                size,
+                address,
+                value,
+                ..
+            }) => Ok(self.store((address, value), *size, relevant.contains_stored())),
             Some(micro @ Micro::IfEqual { a, b, .. }) => self.branch(micro, a, b, None),
             Some(micro @ Micro::IfLess { signed, a, b, .. }) => {
                 self.branch(micro, a, b, Some(*signed))
@@ -179,6 +182,9 @@ impl Path<'_> {
 
     fn jump(&mut self, target: &Expr) -> Result<Progress, Split> {
         let operands = Registers::read_by(target);
+        if !operands.contains(Register::LINK) || self.last_jump == 0 {
+            self.last_jump = self.state.address().unwrap_or_default();
+        }
         self.name_registers(operands, false);
         for register in operands.iter() {
             self.pin(register);

@@ -207,6 +207,38 @@ impl Path<'_> {
         }
     }
 
+    /// Takes each variable of a fact that has just one value out of the registers and the cells.
+    pub fn pin_variables(&mut self, fact: &Fact) {
+        for var in fact.terms().iter().flat_map(Term::vars) {
+            let Some(value) = self.range(&var.into()).single().map(Term::constant) else {
+                continue;
+            };
+            let without = |term: &Term| {
+                let pinned = term.replace(|other| (other == var).then(|| value.clone()));
+                Some(pinned).filter(|pinned| pinned != term)
+            };
+            let regs = self.state.regs.iter();
+            for (register, term) in
+                Vec::from_iter(regs.filter_map(|(r, held)| Some((r, without(held)?))))
+            {
+                let _ = self.attempt(Step::Restate(register, term, Term::ZERO));
+            }
+            self.respell_cells(without);
+        }
+    }
+
+    fn respell_cells(&mut self, spelling: impl Fn(&Term) -> Option<Term>) {
+        let cell = |path: &Self| {
+            path.objects().find_map(|(slot, object)| {
+                let own = |index| Some((slot, index, spelling(value_at(object, index)?.1)?));
+                (0..object.notes.len()).find_map(own)
+            })
+        };
+        while let Some((slot, index, value)) = cell(self)
+            && self.reshape(Reshape::Rewrap(index, value, Term::ZERO), slot)
+        {}
+    }
+
     /// If a term has just one value, puts that in every register and cell that holds the term.
     pub(super) fn pin_everywhere(&mut self, term: &Term) {
         let range = self.range(term);
@@ -221,15 +253,7 @@ impl Path<'_> {
         for register in holders {
             let _ = self.attempt(Step::Restate(register, value.clone(), Term::ZERO));
         }
-        let cell = |path: &Self| {
-            path.objects().find_map(|(slot, object)| {
-                let holds = |index: &usize| value_at(object, *index).is_some_and(|v| v.1 == term);
-                Some((slot, (0..object.notes.len()).find(holds)?))
-            })
-        };
-        while let Some((slot, index)) = cell(self)
-            && self.reshape(Reshape::Rewrap(index, value.clone(), Term::ZERO), slot)
-        {}
+        self.respell_cells(|held| (held == term && *held != value).then(|| value.clone()));
     }
 
     /// A case split that halves the values of a term, if it has at most `limit` of them.

@@ -146,8 +146,13 @@ impl Path<'_> {
         let extent = self.extent(object, first, last);
         let has_fixed_place = |n: &Note| extent.offset(&n.from).and(extent.offset(&n.until));
         let provably_in = |n: &Note| in_note(n, first, last).iter().all(|fact| self.holds(fact));
+        // Where only a hint bounds an index, its range tells nothing yet.
+        let at_index_zero = object.start.with_offset(first.offset());
+        let begins_at_index_zero =
+            |n: &Note| n.from.at_most(&at_index_zero) && (&at_index_zero + 1).at_most(&n.until);
         find(&|n| has_fixed_place(n).is_some() && extent.lies_in(n))
             .or_else(|| find(&|n| has_fixed_place(n).is_none() && provably_in(n)))
+            .or_else(|| find(&|n| self.subject.is_hinted && begins_at_index_zero(n)))
             .or_else(|| find(&|n| extent.begins_in(n) && extent.ends_in(n)))
             .or_else(|| find(&|n| extent.begins_in(n)))
             .or_else(|| find(&|n| extent.ends_in(n)))

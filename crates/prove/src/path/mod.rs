@@ -6,76 +6,89 @@
 //! proved becomes a [`Gap`], and is assumed, so that one fault is reported once.
 
 mod access;
+mod arrays;
 mod bit_test;
 mod bitwise;
 mod blocks;
+mod debts;
 mod division;
 mod explain;
 mod instruction;
 mod integers;
 mod leading;
 mod locate;
+mod observe;
 mod operators;
+mod predicates;
 mod products;
+mod quantified;
+mod scene;
 mod services;
 mod stack;
 mod strings;
+mod trace;
 mod wraps;
 
 use std::rc::Rc;
 
 use crashproof_arith::{Bound, Solver};
 use crashproof_binary::{DebugInfo, Program, Register};
+use crashproof_hints::Hints;
 use crashproof_logic::{
-    Extension, Fact, FactId, Int, Law, Plan, Proof, Reshape, Slot, State, Step, Term, Var,
-    plan_step,
+    Fact, FactId, Int, Law, Plan, Proof, Reshape, Slot, State, Step, Term, Var, plan_step,
 };
 
-use crate::OpenCheck;
 use crate::modes::Site;
-pub(crate) use explain::{Gap, STACK};
+use crate::modular::Signatures;
+pub(crate) use arrays::as_array;
+use debts::Debt;
+pub(crate) use explain::{Gap, STACK, gap};
 pub(crate) use instruction::Progress;
 pub(crate) use locate::anchor;
+pub(crate) use predicates::{ASSERTED, Unmet};
+use quantified::Beyond;
+pub(crate) use scene::{Birth, Births, Scene};
 pub(crate) use strings::{bytes, runs};
+pub(crate) use trace::{Guard, Trace};
 
 /// What all paths share.
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'a> {
     pub program: &'a Program,
     pub debug: &'a DebugInfo,
-    pub extension: &'a Extension,
+    pub hints: &'a Hints,
+    pub signatures: &'a Signatures,
     /// Whether to reason about terminators, which costs time.
     pub strings: bool,
     /// Whether joins look for orders that are strict except in one corner.
     pub corners: bool,
+    /// Whether to reason as hints need. Those of the library ask for it once a path comes to them.
+    pub is_hinted: bool,
+    /// Whether loops soon stop looking for further relations, which hints can supply.
+    pub is_hasty: bool,
 }
 
-/// What a path has done since it last forked.
-#[derive(Clone, Default)]
-pub(crate) struct Trace {
-    pub steps: Vec<(Step, Vec<Proof>)>,
-    pub executed: Vec<u64>,
-    /// The return addresses of sanitizer checks.
-    pub checks: Vec<u64>,
-    pub guards: Vec<Guard>,
-    /// The joined values that were compared, each with the least reading on one side.
-    pub cuts: Vec<(Site, Int)>,
-    /// The branches whose operands were a constant apart.
-    pub distances: Vec<(u64, Int)>,
-    /// The fixed addresses from which a value that matters was loaded, and was not known.
-    pub unknown_globals: Vec<u64>,
-    /// Whether a byte that may lie out of bounds was found to be zero.
-    pub seeks_terminator: bool,
-    pub open: Vec<OpenCheck>,
-}
-
-/// A comparison that the program or a check made. Loops look here for likely bounds.
-#[derive(Clone)]
-pub(crate) struct Guard {
-    pub value: Term,
-    /// The parameters of labels from which the value derives.
-    pub sources: Vec<Var>,
-    pub limit: Term,
+impl<'a> Subject<'a> {
+    pub fn new(
+        program: &'a Program,
+        debug: &'a DebugInfo,
+        hints: &'a Hints,
+        signatures: &'a Signatures,
+    ) -> Self {
+        Self {
+            program,
+            debug,
+            hints,
+            signatures,
+            strings: false,
+            corners: false,
+            is_hinted: hints
+                .functions
+                .values()
+                .any(|guidance| !guidance.is_optional),
+            is_hasty: false,
+        }
+    }
 }
 
 /// Provable bounds on a term.
@@ -109,7 +122,7 @@ pub(crate) struct Path<'a> {
     pub subject: Subject<'a>,
     pub state: State,
     pub solver: Solver,
-    pub trace: Trace,
+    pub trace: Trace<'a>,
     /// The gaps of the current instruction.
     pub gaps: Vec<Gap>,
     /// The last byte whose check was left open.
@@ -125,9 +138,18 @@ pub(crate) struct Path<'a> {
     lineage: Rc<Vec<(Var, Vec<Var>)>>,
     /// The values that varied at the labels on this path.
     pub joined: Rc<Vec<(Term, Site)>>,
+    pub beyond: Beyond,
+    /// The slots that a fold in progress has gathered.
+    spoken_for: Vec<Slot>,
+    births: Option<Rc<Births>>,
+    /// What the last branch with two possible sides has taught, until the next label.
+    pub last_test: Option<Fact>,
+    /// The address of the last jump that was no return, until the next label.
+    pub last_jump: u64,
 }
 
 impl<'a> Path<'a> {
+    /// Its first steps make the automatic lemmas known.
     pub fn start(subject: Subject<'a>) -> Option<Self> {
         let mut path = Self {
             subject,
@@ -142,8 +164,17 @@ impl<'a> Path<'a> {
             absurd_cases: Vec::new(),
             lineage: Rc::default(),
             joined: Rc::default(),
+            beyond: Beyond::default(),
+            spoken_for: Vec::new(),
+            births: None,
+            last_test: None,
+            last_jump: 0,
         };
         path.catch_up();
+        for position in subject.hints.theory.automatic() {
+            path.attempt(Step::UseLemma(position, Vec::new(), Vec::new(), Vec::new()))
+                .ok()?;
+        }
         Some(path)
     }
 
@@ -162,6 +193,11 @@ impl<'a> Path<'a> {
             absurd_cases: self.absurd_cases.clone(),
             lineage: Rc::clone(&self.lineage),
             joined: Rc::clone(&self.joined),
+            beyond: self.beyond.clone(),
+            spoken_for: Vec::new(),
+            births: self.births.clone(),
+            last_test: self.last_test.clone(),
+            last_jump: self.last_jump,
         };
         path.catch_up();
         path
@@ -170,7 +206,9 @@ impl<'a> Path<'a> {
     /// The path at the start of a label, whose parameters derive from `sources`.
     pub fn entered(&self, state: State, sources: &[Vec<Var>]) -> Self {
         let mut path = self.continued(state);
-        path.splits = 0;
+        (path.splits, path.last_test, path.last_jump) = (0, None, 0);
+        let pc = path.state.address().unwrap_or_default();
+        path.note_births(self.state.next_var, Birth::Label, pc);
         for (sources, index) in sources.iter().zip(0..) {
             let parameter = self.state.next_var.advance(index);
             path.derive(parameter, [sources, &[parameter][..]].concat());
@@ -181,7 +219,17 @@ impl<'a> Path<'a> {
     fn catch_up(&mut self) {
         for (id, fact) in self.state.known.since(self.solver.next_fact()) {
             self.solver.assume(id, fact);
+            if self.subject.is_hinted {
+                self.beyond.learn(id, fact);
+            }
         }
+    }
+
+    /// For the log.
+    fn dump(&self) -> Vec<String> {
+        let facts = self.state.known.iter().map(|(_, fact)| fact.to_string());
+        let memory = self.state.memory.iter().map(|held| format!("{held:?}"));
+        facts.chain(memory).collect()
     }
 
     pub fn register(&self, register: Register) -> Option<&Term> {
@@ -247,10 +295,14 @@ impl<'a> Path<'a> {
     }
 
     fn plan(&self, step: &Step) -> Option<Plan> {
-        let Subject {
-            program, extension, ..
-        } = self.subject;
-        plan_step(program, extension, &self.state, step).ok()
+        let Subject { program, hints, .. } = self.subject;
+        plan_step(program, hints.theory.extension(), &self.state, step).ok()
+    }
+
+    /// Proves what a step needs from more than arithmetic, if it can. Gives whether it did.
+    fn establish_needs(&mut self, step: &Step) -> bool {
+        let plan = self.subject.is_hinted.then(|| self.plan(step)).flatten();
+        plan.is_some_and(|plan| plan.effect.needs.iter().all(|need| self.establish(need)))
     }
 
     /// Takes a step if all that it needs is provable, and changes nothing otherwise.
@@ -271,13 +323,26 @@ impl<'a> Path<'a> {
 
     /// Takes a step that the program forces on us. If a need is not provable, records the gap that
     /// `explain` makes of it and goes on as though it held. Gives whether the path can go on.
-    fn insist(&mut self, step: Step, explain: impl FnOnce(&Self, Option<&Fact>) -> Gap) -> bool {
-        let goal = match self.attempt(step.clone()) {
+    fn insist(&mut self, step: Step, explain: impl Fn(&Self, Option<&Fact>) -> Gap) -> bool {
+        let mut result = self.attempt(step.clone());
+        while let Err(Refusal::Unproved(goal)) = &result
+            && !self.beyond.is_empty()
+            && !self.holds(goal)
+        {
+            self.trace.is_doubtful |= !self.beyond.is_about_call(goal);
+            let gap = explain(self, Some(goal));
+            if self.demand(goal, || gap).is_err() {
+                return false;
+            }
+            result = self.attempt(step.clone());
+        }
+        let goal = match result {
             Ok(()) => return true,
             Err(Refusal::Unproved(goal)) => Some(goal),
             Err(Refusal::Misapplied) => None,
         };
-        let gap = explain(self, goal.as_ref());
+        tracing::trace!(?step, goal = ?goal.as_ref().map(Fact::to_string), "refused in {:#?}", self.dump());
+        let gap = explain(self, goal.as_ref()).seen_on(self, goal.as_ref());
         self.gaps.push(gap);
         let Some(plan) = self.plan(&step) else {
             return false;

@@ -1,7 +1,9 @@
 //! Calls of the core and of Linux: finds the resources and notes that each contract takes.
 
 use crashproof_binary::{Register, Service};
-use crashproof_logic::{Fact, Order, Reshape, Resource, Slot, Step, Term, Usage, equal, le};
+use crashproof_logic::{
+    Fact, Order, Reshape, Resource, Slot, Step, Term, Usage, Window, equal, le,
+};
 
 use super::{Gap, Path, Progress, Refusal, Split};
 use crate::flow::Registers;
@@ -23,6 +25,14 @@ impl Path<'_> {
         let passed = Registers::passed_to(service);
         self.name_registers(passed, false);
         let arguments: Vec<Term> = passed.iter().map(|r| self.unsigned(r)).collect();
+        let pointers = match service {
+            Service::Move | Service::Copy => 2,
+            Service::Check | Service::Fill | Service::Release | Service::Measure => 1,
+            _ => 0,
+        };
+        arguments[..pointers]
+            .iter()
+            .try_for_each(|pointer| self.reveal(pointer))?;
         let goes_on = match (service, &arguments[..]) {
             (Service::Exit, _) => return Ok(self.exit()),
             (Service::Check | Service::Move | Service::Copy | Service::Fill, [rest @ .., size]) => {
@@ -72,6 +82,32 @@ impl Path<'_> {
     /// A service that checks `size` bytes at each of `places`, and writes to the first unless it
     /// is only a check.
     fn on_ranges(&mut self, service: Service, places: &[Term], size: &Term) -> Result<bool, Split> {
+        let (first, last) = (&places[0], &places[0] + size);
+        let is_tracked = service != Service::Check && self.subject.is_hinted;
+        let Some(slot) = is_tracked.then(|| self.locate(first, &last)).flatten() else {
+            return self.serve_ranges(service, places, size, None);
+        };
+        let mut path = self.clone();
+        let rewriting = (path.holds(&le(first, &last)))
+            .then(|| path.begin_rewriting(slot, first, &last))
+            .flatten();
+        let goes_on =
+            path.serve_ranges(service, places, size, rewriting.as_ref().map(|r| &r.window))?;
+        match rewriting {
+            Some(rewriting) => path.finish_rewriting(rewriting),
+            None => path.extend_copied_array(slot),
+        }
+        *self = path;
+        Ok(goes_on)
+    }
+
+    fn serve_ranges(
+        &mut self,
+        service: Service,
+        places: &[Term],
+        size: &Term,
+        window: Option<&Window>,
+    ) -> Result<bool, Split> {
         let mut ranges = Vec::new();
         let mut lost = None;
         for first in places {
@@ -80,7 +116,9 @@ impl Path<'_> {
                 Err(gap) => lost = Some(gap),
             }
         }
-        let step = lost.is_none().then(|| self.range_step(service, &ranges));
+        let step = lost
+            .is_none()
+            .then(|| self.range_step(service, &ranges, window));
         if let Some(step) = &step {
             match self.attempt(step.clone()) {
                 Ok(()) => return Ok(true),
@@ -131,7 +169,7 @@ impl Path<'_> {
         })
     }
 
-    fn range_step(&self, service: Service, ranges: &[Checked]) -> Step {
+    fn range_step(&self, service: Service, ranges: &[Checked], window: Option<&Window>) -> Step {
         let mut slots: Vec<Slot> = ranges.iter().map(|range| range.slot).collect();
         slots.dedup();
         let mut usage = Usage {
@@ -142,7 +180,8 @@ impl Path<'_> {
             return Step::Serve(slots, Vec::new(), usage);
         }
         let to = &ranges[0];
-        usage.written = self.window(self.object(to.slot), &to.first, &to.last);
+        usage.written = (window.cloned())
+            .unwrap_or_else(|| self.window(self.object(to.slot), &to.first, &to.last));
         if let (Service::Copy, [_, from], [_]) = (service, ranges, &slots[..]) {
             usage.ordered = if self.holds(&le(&to.last, &from.first)) {
                 Order::Before

@@ -55,7 +55,7 @@ pub fn script(code: &Toy, scope: &Scope, mut state: State, script: &mut Script) 
 fn ending(code: &Toy, scope: &Scope, state: &State, ending: &mut Ending) -> Option<()> {
     let mut inner = scope.clone();
     let paths: Vec<(State, &mut Script)> = match ending {
-        Ending::Absurd(_) | Ending::Finish => return None,
+        Ending::Absurd(_) | Ending::Finish | Ending::Encoded(_) => return None,
         Ending::Branch(hints, proofs, yes, no) => {
             let condition = branch_condition(&state.regs, &state.instruction(code)?, hints)?;
             goals(state, &condition.premises, proofs);

@@ -7,7 +7,9 @@
 use std::rc::Rc;
 
 use crashproof_binary::Register;
-use crashproof_logic::{Edit, Int, Name, Note, Object, Resource, Saying, Sketch, Term, Var, le};
+use crashproof_logic::{
+    Edit, Fact, Int, Name, Note, Object, Resource, Saying, Sketch, Term, Var, le,
+};
 
 use super::depth::Room;
 use super::stack::Cut;
@@ -23,7 +25,7 @@ pub(super) fn preserved() -> Registers {
 }
 
 /// The parameters that follow those of the entry's invariant.
-pub(super) struct Linkage {
+pub(crate) struct Linkage {
     /// The ends of the free stack.
     pub bottom: Term,
     pub top: Term,
@@ -59,21 +61,36 @@ impl Linkage {
         &self.top - &self.bottom
     }
 
-    /// The whole entry, for a recursion that began with the free stack `outermost`.
-    pub fn entry(&self, invariant: &Invariant, outermost: &Object, room: &Room) -> Sketch {
+    /// Adds the free stack and the registers that a call keeps.
+    fn link(&self, mut sketch: Sketch) -> Sketch {
         let Self { bottom, top, .. } = self;
-        let mut sketch = invariant.sketch.clone();
-        sketch.parameters += 3 + self.preserved.len() as u32;
-        let pointers = [(Register::STACK, top), (Register::LINK, &self.back)];
         let registers = &mut sketch.changed_registers;
-        registers.extend(pointers.map(|(register, term)| (register, term.clone())));
+        registers.push((Register::STACK, top.clone()));
         registers.extend(self.preserved.iter().cloned());
         let notes = [Note::new(bottom, top, Saying::Addressable)];
         let stack = Resource::Bytes(Object::new(bottom, top, true, notes));
         sketch.edits.push(Edit::Put(STACK, stack));
-        let inside = [le(&outermost.start, bottom), le(top, &outermost.stop)];
-        (sketch.facts).extend(inside.into_iter().chain(room.facts.iter().cloned()));
         sketch
+    }
+
+    /// The whole entry, for calls that begin with no more than the free stack `outermost`.
+    pub fn entry(&self, sketch: Sketch, outermost: &Object, room: &[Fact]) -> Sketch {
+        let mut sketch = self.link(sketch);
+        sketch.parameters += 3 + self.preserved.len() as u32;
+        (sketch.changed_registers).push((Register::LINK, self.back.clone()));
+        let inside = [
+            le(&outermost.start, &self.bottom),
+            le(&self.top, &outermost.stop),
+        ];
+        (sketch.facts).extend(inside.into_iter().chain(room.iter().cloned()));
+        sketch
+    }
+
+    pub fn exit(&self, sketch: Sketch) -> Sketch {
+        Sketch {
+            pc: self.back.clone(),
+            ..self.link(sketch)
+        }
     }
 }
 
@@ -109,7 +126,7 @@ impl Contract {
 }
 
 /// Prepares a path for a call by contract.
-pub(super) fn hand_over(path: &mut Path, lent: Registers) -> Option<Cut> {
+pub(in crate::explore) fn hand_over(path: &mut Path, lent: Registers) -> Option<Cut> {
     path.name_registers(preserved(), false);
     Cut::make(path, lent)
 }

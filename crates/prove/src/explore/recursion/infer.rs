@@ -97,7 +97,7 @@ impl<'a> Draft<'a> {
             .div_floor(&Int::new(2));
         let room =
             (member.room.clone()).unwrap_or_else(|| Room::of_at_least(&linkage.size(), half));
-        let entry = linkage.entry(&invariant, stack, &room);
+        let entry = linkage.entry(invariant.sketch.clone(), stack, &room.facts);
         let names: Vec<Name> = self.members.values().map(|member| member.name).collect();
         let state = outer.state.enter(&outer.state.expand(&entry), &[], &names);
         let start = outer.entered(state, &vec![Vec::new(); entry.parameters as usize]);

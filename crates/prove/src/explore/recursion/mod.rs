@@ -17,9 +17,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Explorer, Frame, Leaf, Timeout};
 use crate::flow::Registers;
-use crate::path::Gap;
+use crate::path::{Gap, gap};
 use call::Body;
 pub(super) use call::Reentry;
+pub(crate) use contract::Linkage;
+pub(super) use contract::hand_over;
+pub(super) use stack::{Seam, tidy};
 
 /// A function is followed in context into so many calls of itself.
 const MOST_REENTRIES: usize = 2;
@@ -34,21 +37,14 @@ pub(super) struct Recursion<'a> {
     pub must_restart: bool,
 }
 
-fn gap(what: &str, missing: &str) -> Gap {
-    Gap {
-        what: what.into(),
-        missing: missing.into(),
-    }
-}
-
-fn unbounded() -> Gap {
+pub(super) fn unbounded() -> Gap {
     gap(
         "this recursion may overflow the stack",
         "a bound on its depth with which all its frames fit in the stack",
     )
 }
 
-fn unwinds() -> Gap {
+pub(super) fn unwinds() -> Gap {
     gap(
         "this recursive function may be left other than by returning, as by `longjmp`",
         "that every call of it returns",
@@ -60,6 +56,12 @@ fn no_contract() -> Gap {
         "no contract was found for this recursive function",
         "a description of its memory that every call keeps",
     )
+}
+
+impl Recursion<'_> {
+    pub fn is_in_body(&self) -> bool {
+        !self.open.is_empty()
+    }
 }
 
 impl<'a> Explorer<'a, '_> {
@@ -87,7 +89,7 @@ impl<'a> Explorer<'a, '_> {
                 return self.infer_contracts(leaf, frame, relevant_after);
             }
             _ if inside.iter().filter(|f| f.entry == entry).count() <= MOST_REENTRIES => {
-                return self.follow(leaf, frame, relevant_after);
+                return self.enter(leaf, frame, relevant_after);
             }
             _ => _ = heads.insert(entry, BTreeSet::new()),
         }

@@ -23,7 +23,7 @@ fn reshape(path: &mut Path, rule: Reshape, takes: &[Slot], puts: &[Slot]) -> Opt
 
 /// How a contract's body divides the free stack.
 #[derive(Clone)]
-pub(super) struct Seam {
+pub(in crate::explore) struct Seam {
     /// The slot of the part below `point`.
     pub deep: Slot,
     pub point: Term,
@@ -60,7 +60,7 @@ struct Loan {
 }
 
 /// The pieces of a stack, while only its free part is in [`STACK`].
-pub(super) struct Cut {
+pub(in crate::explore) struct Cut {
     /// The piece that begins at `sp`.
     frames: Slot,
     /// From the highest down.
@@ -133,7 +133,7 @@ impl Cut {
 
 /// Forgets what the caller cannot get back: new resources, whose slots it may use itself, and all
 /// notes on the free stack but that the whole of it is addressable.
-pub(super) fn tidy(path: &mut Path, is_returned: impl Fn(Slot) -> bool) -> Option<()> {
+pub(in crate::explore) fn tidy(path: &mut Path, is_returned: impl Fn(Slot) -> bool) -> Option<()> {
     let slots = path.state.memory.iter().map(|(slot, _)| *slot);
     let new: Vec<Slot> = slots.filter(|slot| !is_returned(*slot)).collect();
     if !new.is_empty() {

@@ -114,7 +114,12 @@ impl Path<'_> {
     }
 
     /// The terminators of a variable that an address has not passed, after any step that makes one.
-    fn terminators_ahead(&mut self, slot: Slot, variable: &Note, address: &Term) -> Vec<Byte> {
+    pub(super) fn terminators_ahead(
+        &mut self,
+        slot: Slot,
+        variable: &Note,
+        address: &Term,
+    ) -> Vec<Byte> {
         let ahead = |path: &Self| {
             let mut zeros = path.zeros_in(path.object(slot), variable);
             zeros.retain(|zero| path.is_at_most(address, &zero.address));

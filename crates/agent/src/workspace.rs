@@ -1,0 +1,213 @@
+//! One target, and the folder that holds what a model has written for it.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crashproof_build::Source;
+use crashproof_cache::{At, FileError};
+
+use crate::{Error, KEY_VARIABLE};
+
+/// Marks a folder as ours, and gives the version of its layout.
+const MARK: &str = "crashproof-work";
+const LAYOUT: &str = "1\n";
+const ERROR_STATUS: i32 = 2;
+
+pub struct Workspace {
+    executable: PathBuf,
+    /// What to build, and how to search: the options that `prove` and `audit` share, `--`, and the files.
+    build: Vec<OsString>,
+    /// For each run of `prove`.
+    seconds: u64,
+    folder: PathBuf,
+    /// Two agents in one folder would undo each other's work.
+    _lock: File,
+}
+
+pub(crate) struct Answer {
+    pub status: i32,
+    pub text: String,
+    /// Warnings, without the progress.
+    pub warnings: String,
+}
+
+/// Replaces a file at once, so that a kill leaves the old one or the new.
+pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<(), FileError> {
+    let draft = path.with_extension("draft");
+    crashproof_cache::write(&draft, contents)?;
+    fs::rename(&draft, path).at(path)
+}
+
+pub(crate) fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
+    match fs::read(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some).at(path),
+    }
+}
+
+impl Workspace {
+    /// `folder` is new, empty, or that of an earlier run. `hints` are copied if it has none yet.
+    pub fn open(
+        folder: &Path,
+        build: Vec<OsString>,
+        hints: Option<&Path>,
+        seconds: u64,
+    ) -> Result<Self, Error> {
+        fs::create_dir_all(folder).at(folder)?;
+        let lock = File::open(folder).at(folder)?;
+        let refuse = |why: &str| Err(Error::Folder(format!("{} {why}", folder.display())));
+        if lock.try_lock().is_err() {
+            return refuse("is in use by another run");
+        }
+        match read_if_there(&folder.join(MARK))? {
+            Some(layout) if layout == LAYOUT.as_bytes() => {}
+            Some(_) => return refuse("was written by a later release"),
+            None if fs::read_dir(folder).at(folder)?.next().is_some() => {
+                return refuse("holds other files; give --work a new or empty folder");
+            }
+            None => crashproof_cache::write(&folder.join(MARK), LAYOUT)?,
+        }
+        let workspace = Self {
+            executable: std::env::current_exe().at("the executable")?,
+            build,
+            seconds,
+            folder: folder.to_owned(),
+            _lock: lock,
+        };
+        if let Some(hints) = hints.filter(|_| !workspace.hints().exists()) {
+            if let Some(lemmas) = read_if_there(&hints.with_extension("v"))? {
+                replace(&workspace.lemmas(), &lemmas)?;
+            }
+            replace(&workspace.hints(), &fs::read(hints).at(hints)?)?;
+        }
+        Ok(workspace)
+    }
+
+    pub fn bundle(&self) -> PathBuf {
+        self.folder.join("bundle")
+    }
+
+    pub(crate) fn hints(&self) -> PathBuf {
+        self.folder.join("target.hints")
+    }
+
+    pub(crate) fn lemmas(&self) -> PathBuf {
+        self.folder.join("target.v")
+    }
+
+    pub fn transcript(&self) -> PathBuf {
+        self.folder.join("transcript.jsonl")
+    }
+
+    /// The diff and the crash of a patch, counted from 1.
+    pub(crate) fn patch(&self, number: usize) -> [PathBuf; 2] {
+        [".diff", "-crash.bin"].map(|end| self.folder.join(format!("patches/{number}{end}")))
+    }
+
+    pub(crate) fn patch_count(&self) -> usize {
+        (1..)
+            .take_while(|number| self.patch(*number)[0].exists())
+            .count()
+    }
+
+    pub(crate) fn run(
+        &self,
+        arguments: impl IntoIterator<Item = OsString>,
+    ) -> Result<Answer, Error> {
+        let mut command = Command::new(&self.executable);
+        command
+            .args(arguments)
+            .env_remove(KEY_VARIABLE)
+            .env("NO_COLOR", "1");
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let output =
+            crashproof_process::spawn(&mut command).and_then(|child| child.wait_with_output());
+        let output = output.at(&self.executable)?;
+        let [text, log] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let is_progress = |line: &&str| {
+            ["Compiling ", "Searching ", "Checking "]
+                .iter()
+                .any(|step| line.starts_with(step))
+        };
+        let warnings =
+            String::from_iter(log.split_inclusive('\n').filter(|line| !is_progress(line)));
+        match output.status.code() {
+            Some(status) if status != ERROR_STATUS => Ok(Answer {
+                status,
+                text,
+                warnings,
+            }),
+            _ => Err(Error::Command(
+                warnings.trim().trim_start_matches("error: ").to_owned(),
+            )),
+        }
+    }
+
+    /// A command that builds the target with the patches so far, and with `more`.
+    pub(crate) fn building(&self, command: &str, more: Option<[PathBuf; 2]>) -> Vec<OsString> {
+        let patches = (1..=self.patch_count())
+            .map(|number| self.patch(number))
+            .chain(more);
+        let patches = patches.flat_map(|[diff, crash]| {
+            [
+                "--patch".into(),
+                diff.into(),
+                "--crash".into(),
+                crash.into(),
+            ]
+        });
+        // The user's own patches come first.
+        let (options, files) = self
+            .build
+            .split_at(self.build.iter().position(|word| word == "--").unwrap_or(0));
+        [command.into()]
+            .into_iter()
+            .chain(options.to_vec())
+            .chain(patches)
+            .chain(files.to_vec())
+            .collect()
+    }
+
+    /// Looks for a crash too, if given the time to.
+    pub(crate) fn prove(&self, search_seconds: Option<u64>) -> Result<Answer, Error> {
+        let mut options = vec![
+            "--out".into(),
+            self.bundle().into(),
+            format!("--timeout={}", self.seconds).into(),
+        ];
+        options.push(search_seconds.map_or("--no-search".into(), |s| {
+            format!("--search-time={s}").into()
+        }));
+        if self.hints().exists() {
+            options.extend(["--hints".into(), self.hints().into()]);
+        }
+        let mut arguments = self.building("prove", None);
+        arguments.splice(1..1, options);
+        self.run(arguments)
+    }
+
+    /// As they were last compiled.
+    pub(crate) fn sources(&self) -> Result<Vec<Source>, Error> {
+        let folder = self.bundle().join("sources");
+        if !folder.exists() {
+            self.prove(None)?;
+        }
+        let mut all = Vec::new();
+        for entry in fs::read_dir(&folder).at(&folder)? {
+            let path = entry.at(&folder)?.path();
+            all.push(Source::stored(
+                path.to_string_lossy().into_owned(),
+                fs::read(&path).at(&path)?,
+            ));
+        }
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(all)
+    }
+}

@@ -1,0 +1,217 @@
+//! `--hints` and `crashproof explain`. The twins and the guide have further proofs with hints.
+
+use serde_json::json;
+
+use super::*;
+
+fn hinted(name: &str) -> Project {
+    let project = Project::new(twin(name));
+    assert!(add_hints(&project, name));
+    project
+}
+
+impl Project {
+    fn edit(&self, name: &str, old: &str, new: &str) {
+        let text = String::from_utf8(self.read(name)).unwrap();
+        assert!(text.contains(old), "no {old:?} in {name}");
+        self.write(name, text.replacen(old, new, 1));
+    }
+
+    fn try_hints(&self, options: &str) -> Answer {
+        self.prove(&format!("--quick --hints h.hints {options}"))
+    }
+}
+
+#[test]
+fn hints_outlive_a_comment_a_call_and_a_variable() {
+    let project = hinted("round_trip");
+    let helper = "// A comment.\n\nstatic size_t twice(size_t n) { return 2 * n; }\n\n#ifdef BUG";
+    project.edit("harness.c", "#ifdef BUG", helper);
+    let variable = "size_t o = 0;\n  volatile size_t most = twice(n);";
+    project.edit("harness.c", "size_t o = 0;", variable);
+    let report = project.try_hints("--json").expect(PROVED, &[]).json();
+    assert_eq!(report["hints"]["problems"], json!([]));
+    assert_eq!(report["level"], "0");
+    project.run("check out").expect(ACCEPTED, &[]);
+}
+
+#[test]
+fn each_faulty_hint_is_reported_at_its_line() {
+    let project = Project::new(twin("list"));
+    let lines = [
+        "version 1; optimize 0;",
+        "",
+        "function absent {}",
+        "function LLVMFuzzerTestOneInput {",
+        "  loop 9 invariant size > 0;",
+        "  before \"no such text\" assert size > 0;",
+        "  on entry assert count > 0;",
+        "  loop 1 invariant i < size;",
+        "}",
+    ];
+    project.write("h.hints", lines.join("\r\n"));
+    let report = project.try_hints("--json").expect(UNDECIDED, &[]).json();
+    let problems = report["hints"]["problems"].as_array().unwrap();
+    let phrases = ["no function", "none of the loops", "no line", "`count`"];
+    assert_eq!(problems.len(), phrases.len(), "{problems:#?}");
+    for ((problem, phrase), line) in problems.iter().zip(phrases).zip([3, 5, 6, 7]) {
+        assert!(
+            problem["message"].as_str().unwrap().contains(phrase),
+            "{problem}"
+        );
+        assert_eq!(problem["line"], line, "{problem}");
+    }
+    let mut open = report["open"].as_array().unwrap().iter();
+    let wrong = open.find(|check| check["what"] == "this hint may not hold");
+    assert_eq!(wrong.unwrap()["hint"][0]["line"], 8);
+}
+
+#[test]
+fn a_hint_of_no_use_is_reported() {
+    let project = harness("if (size > 1u << 27) sink = 1;");
+    let hints = "version 1; optimize 0;\nfunction LLVMFuzzerTestOneInput {\nbefore \"sink = 1\" assert size == 0;\n}\npredicate idle() = 1;";
+    project.write("h.hints", hints);
+    project.try_hints("").expect(
+        PROVED,
+        &[
+            "h.hints:5:11",
+            "no hint uses `idle`",
+            "h.hints:3:1",
+            "no path of the proof comes to this hint",
+        ],
+    );
+}
+
+#[test]
+fn a_file_that_does_not_parse_is_an_error() {
+    let project = harness("");
+    let nested = format!("version 1; predicate p() = {}", "(".repeat(100_000));
+    for (text, phrase) in [
+        ("version 1;\nfunction f { loop }", "h.hints:2:19"),
+        ("version 2;", "version"),
+        ("version 1; /*", "no end"),
+        (&nested, "100"),
+        (&" ".repeat(2 << 20), "bytes"),
+    ] {
+        project.write("h.hints", text);
+        project.try_hints("").expect(ERROR, &[phrase]);
+        assert!(!project.path("out").exists());
+    }
+}
+
+#[test]
+fn only_what_a_changed_hint_bears_on_is_analysed_again() {
+    let project = hinted("balanced_tree");
+    // A binary that no other test has, with one open check, so that the kernel is not asked.
+    let unique = format!("sink = {}u / size;\n  return 0;", std::process::id());
+    project.edit("harness.c", "return 0;", &unique);
+    let units = |options: &str| {
+        let report = project.try_hints(options).expect(UNDECIDED, &[]).json();
+        json!([report["hints"]["analysed"], report["hints"]["reused"]])
+    };
+    let all = json!(["the program", "insert", "walk"]);
+    assert_eq!(units("--json"), json!([all, []]));
+    project.edit("h.hints", "version 1;", "// A comment.\nversion 1;");
+    assert_eq!(units("--json"), json!([[], all]));
+    project.edit("h.hints", "paths 8;", "paths 9;");
+    assert_eq!(
+        units("--json"),
+        json!([["insert"], ["the program", "walk"]])
+    );
+    project.edit("h.hints", "keeps", "requires n >= 0; keeps");
+    assert_eq!(
+        units("--json"),
+        json!([["the program", "walk"], ["insert"]])
+    );
+    assert_eq!(units("--json --fresh"), json!([all, []]));
+}
+
+#[test]
+fn explain_names_the_call_whose_contract_says_too_little() {
+    let project = harness("volatile char table[16];\nsink = table[low(size)];");
+    project.edit(
+        "harness.c",
+        "volatile int sink;",
+        "volatile int sink; static int low(int n) { return n & 15; }",
+    );
+    project.write(
+        "h.hints",
+        "version 1; optimize 0; modular function low { ensures 0 <= \\result <= 16; }",
+    );
+    project
+        .try_hints("")
+        .expect(UNDECIDED, &["crashproof explain"]);
+    let json = project.run("explain out 1 --json").expect(0, &[]).json();
+    let lost = &json["open"][0]["explanation"]["lost"][0];
+    assert_eq!(
+        (&lost["at"], &lost["stack"][0]["line"]),
+        (&json!("call"), &json!(8))
+    );
+    project
+        .run("explain out 9")
+        .expect(ERROR, &["no open check 9"]);
+}
+
+#[test]
+fn the_library_has_sums_counts_and_strings() {
+    let project = harness("sink = size;");
+    let hints = r"version 1; optimize 0;
+        function LLVMFuzzerTestOneInput {
+          ghost integer counts[];
+          on entry {
+            use \sum_grows(data, 0, size);
+            use \sum_first(data, 0, size + 1);
+            use \sum_same(data, data, 0, size);
+            use \count_grows(data, size);
+            use \count_same(data, data, size);
+            use \strnlen_same(data, data, size);
+            ghost counts[0] = \count(data, size, 0);
+            use \histogram(counts, data, size, 0, 1);
+            assert size > 0 ==> \sum(data, 0, size - 1) <= \sum(data, 0, size);
+            assert \strnlen(data, size) > 0 ==> data[0] != 0;
+          }
+        }";
+    project.write("h.hints", hints);
+    let report = project.try_hints("--json").expect(PROVED, &[]).json();
+    assert_eq!(report["hints"]["problems"], json!([]));
+}
+
+#[test]
+fn a_lemma_may_speak_of_predicates() {
+    let project = hinted("list");
+    let lemma = "lemma same(struct node *p, struct node *q) { requires list(p) && p == q; ensures list(q); }\nfunction";
+    project.edit("h.hints", "function", lemma);
+    project.edit(
+        "h.hints",
+        "invariant list(head);",
+        "{ invariant list(head); use same(head, head); }",
+    );
+    let wanted = [
+        "h.v does not give what this declares",
+        "Lemma same :",
+        "is_list",
+    ];
+    project.try_hints("").expect(UNDECIDED, &wanted);
+    let proof = "From Coq Require Import ZArith List. Import ListNotations.
+        From Crashproof Require Import Logic.Separation.
+        From Hints Require Import Predicates.
+        Lemma same F p q h : p = q -> star_all [is_list F p] h -> star_all [is_list F q] h.
+        Proof. now intros ->. Qed.";
+    project.write("h.v", proof);
+    project.try_hints("").expect(PROVED, &[]);
+}
+
+#[test]
+fn strtod_needs_no_hints() {
+    let body = "char text[64], *end;\nif (size > 63) return 0;\nmemcpy(text, data, size);\ntext[size] = 0;\n\
+        sink = strtod(text, &end) > 1;\nsink = *end;";
+    harness(body).prove("--no-search").expect(PROVED, &[]);
+}
+
+#[test]
+fn strtod_needs_a_terminator() {
+    let project = harness("sink = strtod((const char *)data, NULL) > 1;");
+    project
+        .prove("--quick")
+        .expect(UNDECIDED, &["may pass the end of a heap block"]);
+}

@@ -1,0 +1,183 @@
+//! A file of hints as text and as a tree, after the library that every file may use.
+
+mod expression;
+mod parse;
+mod token;
+pub(crate) mod tree;
+
+use serde::{Deserialize, Serialize};
+
+use crate::digest;
+use tree::{Item, ItemKind};
+
+/// The version of the language.
+pub(crate) const VERSION: u64 = 1;
+const LARGEST_FILE: usize = 1 << 20;
+
+/// Each part, with the Rocq module that defines its functions and proves its lemmas.
+const LIBRARY: [(&str, &str); 3] = [
+    (
+        "Library.Sums",
+        include_str!("../../../../library/sums.hints"),
+    ),
+    (
+        "Library.Strings",
+        include_str!("../../../../library/strings.hints"),
+    ),
+    ("", include_str!("../../../../library/musl.hints")),
+];
+
+/// A range of bytes in the library and the file, one after the other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    pub(crate) start: usize,
+    pub(crate) end: usize,
+}
+
+impl Span {
+    pub(crate) fn to(self, last: Span) -> Span {
+        Span {
+            end: last.end,
+            ..self
+        }
+    }
+}
+
+/// A span that survives changes to the other declarations of its file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Anchor {
+    item: u64,
+    start: usize,
+    end: usize,
+}
+
+/// A place in the user's file. Both numbers count from 1, and the column counts characters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spot {
+    pub line: u32,
+    pub column: u32,
+    /// The hint, as far as it lies on that line.
+    pub text: String,
+}
+
+/// Why a hint is of no use.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub span: Span,
+    pub message: String,
+    pub help: Option<String>,
+}
+
+impl Problem {
+    pub(crate) fn new(span: Span, message: impl Into<String>) -> Self {
+        Self {
+            span,
+            message: message.into(),
+            help: None,
+        }
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
+    }
+}
+
+pub struct File {
+    text: String,
+    /// Where the user's text begins.
+    own: usize,
+    pub(crate) items: Vec<Item>,
+}
+
+impl File {
+    /// With no hints of the user's.
+    pub fn library() -> File {
+        let mut file = File {
+            text: String::new(),
+            own: 0,
+            items: Vec::new(),
+        };
+        for (module, text) in LIBRARY {
+            let added = file.append(text, Some(module));
+            added.expect("the library is well formed");
+        }
+        file.own = file.text.len();
+        file
+    }
+
+    /// Text that is not UTF-8 does no harm in a comment.
+    pub fn parse(bytes: &[u8]) -> Result<File, (Spot, Problem)> {
+        let mut file = File::library();
+        let text = String::from_utf8_lossy(&bytes[..bytes.len().min(LARGEST_FILE)]);
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let mut added = file.append(&text.replace('\r', "\n"), None);
+        if bytes.len() > LARGEST_FILE {
+            let (start, end) = (file.own, file.own);
+            let message = format!("a file of hints may have at most {LARGEST_FILE} bytes");
+            added = Err(Problem::new(Span { start, end }, message));
+        }
+        match added {
+            Ok(()) => Ok(file),
+            Err(problem) => Err((file.spot(problem.span).expect("it is theirs"), problem)),
+        }
+    }
+
+    fn append(&mut self, text: &str, module: Option<&'static str>) -> Result<(), Problem> {
+        self.own = self.text.len();
+        self.text += text;
+        let items = parse::items(&self.text, self.own, module)?;
+        self.items.extend(items);
+        Ok(())
+    }
+
+    /// The level of optimisation that the file asks for, as after `-O`.
+    pub fn level(&self) -> Option<&str> {
+        self.items.iter().rev().find_map(|item| match &item.kind {
+            ItemKind::Optimize(level) => Some(level.as_str()),
+            _ => None,
+        })
+    }
+
+    /// On one line.
+    pub fn quote(&self, span: Span) -> String {
+        let words = self.text[span.start..span.end].split_whitespace();
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    /// `None` in the library.
+    pub fn spot(&self, span: Span) -> Option<Spot> {
+        let before = self.text.get(self.own..span.start)?;
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        let text = self.text[span.start..span.end].lines().next();
+        Some(Spot {
+            line: before.matches('\n').count() as u32 + 1,
+            column: line.chars().count() as u32 + 1,
+            text: text.unwrap_or_default().to_owned(),
+        })
+    }
+
+    pub(crate) fn digest(&self, span: Span) -> u64 {
+        digest(&self.text[span.start..span.end])
+    }
+
+    pub fn anchor(&self, span: Span) -> Option<Anchor> {
+        let holds_it = |item: &&Item| (item.span.start..item.span.end).contains(&span.start);
+        let item = self.items.iter().find(holds_it)?.span;
+        Some(Anchor {
+            item: self.digest(item),
+            start: span.start - item.start,
+            end: span.end - item.start,
+        })
+    }
+
+    /// `None` if the declaration that held it has changed.
+    pub fn span(&self, anchor: Anchor) -> Option<Span> {
+        let mut spans = self.items.iter().map(|item| item.span);
+        let item = spans.find(|span| self.digest(*span) == anchor.item)?;
+        let (start, end) = (item.start + anchor.start, item.start + anchor.end);
+        (self.text.get(start..end)).map(|_| Span { start, end })
+    }
+}

@@ -1,0 +1,69 @@
+//! Children that may write to one folder alone, and take only so much memory.
+
+use std::io;
+use std::path::Path;
+use std::process::{Child, Command};
+
+use landlock::{ABI, AccessFs, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreatedAttr};
+use rustix::process::{Pid, Resource, Rlimit, prlimit};
+
+use crate::spawn;
+
+const LARGEST_FILE: u64 = 1 << 30;
+
+fn restrict_thread(folder: &Path) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    let writes = AccessFs::from_write(ABI::V3);
+    let ruleset = Ruleset::default().handle_access(writes)?.create()?;
+    ruleset
+        .add_rule(PathBeneath::new(PathFd::new(folder)?, writes))?
+        .restrict_self()?;
+    Ok(())
+}
+
+/// Where Linux has no Landlock (before 5.13), the child can write wherever its user can.
+pub fn spawn_confined(command: &mut Command, folder: &Path, memory: u64) -> io::Result<Child> {
+    // Landlock binds a thread and its children, so a thread of its own starts this one.
+    let start = || {
+        restrict_thread(folder)
+            .map_err(io::Error::other)
+            .and_then(|()| spawn(command.env("TMPDIR", folder)))
+    };
+    let child =
+        std::thread::scope(|scope| scope.spawn(start).join()).expect("starting does not panic")?;
+    for (resource, most) in [(Resource::As, memory), (Resource::Fsize, LARGEST_FILE)] {
+        let limit = Rlimit {
+            current: Some(most),
+            maximum: Some(most),
+        };
+        // This fails only if the limit is lower already, or the child has ended.
+        prlimit(Some(Pid::from_child(&child)), resource, limit).ok();
+    }
+    Ok(child)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_child_writes_only_to_its_folder() {
+        let [own, other] = [(); 2].map(|()| crashproof_cache::scratch().unwrap());
+        let mut command = Command::new("touch");
+        command
+            .args([&own, &other].map(|folder| folder.path().join("file")))
+            .stderr(std::process::Stdio::null());
+        spawn_confined(&mut command, own.path(), 1 << 30)
+            .unwrap()
+            .wait()
+            .unwrap();
+        assert!(own.path().join("file").exists());
+        let has_landlock = Ruleset::default()
+            .handle_access(AccessFs::from_write(ABI::V1))
+            .and_then(Ruleset::create);
+        let is_enforced =
+            std::thread::spawn(|| has_landlock.unwrap().restrict_self().unwrap().ruleset);
+        let is_enforced = is_enforced.join().unwrap() != landlock::RulesetStatus::NotEnforced;
+        assert_eq!(other.path().join("file").exists(), !is_enforced);
+        std::fs::write(other.path().join("ours"), "").expect("the parent is not bound");
+    }
+}

@@ -1,0 +1,62 @@
+//! What a path has done since it last forked.
+
+use std::rc::Rc;
+
+use crashproof_logic::{Ending, Fact, Int, Proof, Script, Step, Term, Var};
+
+use super::{Debt, Scene};
+use crate::OpenCheck;
+use crate::modes::Site;
+
+#[derive(Clone, Default)]
+pub(crate) struct Trace<'a> {
+    pub steps: Vec<(Step, Vec<Proof>)>,
+    /// Facts that were learnt after so many steps, each with the refutation of its opposite.
+    pub asides: Vec<(usize, Fact, Script)>,
+    /// The asides whose refutation is still to be found.
+    pub debts: Vec<Debt<'a>>,
+    /// Whether one of those is a check that a stronger invariant is more likely to close than a hint.
+    pub is_doubtful: bool,
+    pub executed: Vec<u64>,
+    /// The return addresses of sanitizer checks.
+    pub checks: Vec<u64>,
+    /// The entries of the modular functions that were called.
+    pub calls: Vec<u64>,
+    pub guards: Vec<Guard>,
+    /// The joined values that were compared, each with the least reading on one side.
+    pub cuts: Vec<(Site, Int)>,
+    /// The branches whose operands were a constant apart.
+    pub distances: Vec<(u64, Int)>,
+    /// The fixed addresses from which a value that matters was loaded, and was not known.
+    pub unknown_globals: Vec<u64>,
+    /// Whether a byte that may lie out of bounds was found to be zero.
+    pub seeks_terminator: bool,
+    pub open: Vec<(OpenCheck, Rc<Scene>)>,
+}
+
+/// A comparison that the program or a check made. Loops look here for likely bounds.
+#[derive(Clone)]
+pub(crate) struct Guard {
+    pub value: Term,
+    /// The parameters of labels from which the value derives.
+    pub sources: Vec<Var>,
+    pub limit: Term,
+}
+
+impl Trace<'_> {
+    /// The steps, and then `rest`.
+    pub fn into_script(mut self, mut rest: Script) -> Script {
+        for (position, fact, refutation) in self.asides.into_iter().rev() {
+            rest.steps.splice(0..0, self.steps.drain(position..));
+            rest = match fact {
+                Fact::Never(arguments, count, body) => {
+                    Ending::Search(arguments, count, body, refutation, rest)
+                }
+                _ => Ending::Cases(fact, rest, refutation),
+            }
+            .into();
+        }
+        rest.steps.splice(0..0, self.steps);
+        rest
+    }
+}
