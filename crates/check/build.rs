@@ -16,7 +16,7 @@ fn rocq_files(folder: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../../theories");
+    let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("theories");
     println!("cargo::rerun-if-changed={}", root.display());
     let mut files = Vec::new();
     rocq_files(&root, &mut files)?;

@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use crashproof_build::line_of;
-use crashproof_cache::At;
+use crashproof_cache::{At, replace};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::workspace::{Answer, read_if_there, replace};
+use crate::workspace::{Answer, read_if_there};
 use crate::{Error, Workspace};
 
-pub(crate) const MANUAL: &str = include_str!("../../../docs/hints.md");
+pub(crate) const MANUAL: &str = include_str!("manual.md");
 pub(crate) const ADVICE: &str = include_str!("advice.md");
 
 const MOST_LINES: u32 = 400;

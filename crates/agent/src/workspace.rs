@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crashproof_build::Source;
-use crashproof_cache::{At, FileError};
+use crashproof_cache::{At, FileError, replace};
 
 use crate::{Error, KEY_VARIABLE};
 
@@ -32,13 +32,6 @@ pub(crate) struct Answer {
     pub text: String,
     /// Warnings, without the progress.
     pub warnings: String,
-}
-
-/// Replaces a file at once, so that a kill leaves the old one or the new.
-pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<(), FileError> {
-    let draft = path.with_extension("draft");
-    crashproof_cache::write(&draft, contents)?;
-    fs::rename(&draft, path).at(path)
 }
 
 pub(crate) fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>, FileError> {

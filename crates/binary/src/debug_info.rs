@@ -1,6 +1,9 @@
 //! Names and source places, from the symbol table and the DWARF sections of an unstripped file.
 
+use gimli::Reader as _;
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use gimli::LittleEndian;
@@ -58,6 +61,40 @@ impl DebugInfo {
 
     pub fn declarations(&self) -> &Declarations {
         (self.declarations).get_or_init(|| declarations::read(&self.dwarf).with(&self.functions))
+    }
+
+    /// The lines that have code, or had before the linker dropped it, each with its file.
+    pub fn lines_with_code(&self) -> Result<BTreeSet<(String, u32)>, Error> {
+        let (mut found, mut headers) = (BTreeSet::new(), self.dwarf.units());
+        while let Some(header) = headers.next()? {
+            let unit = self.dwarf.unit(header)?;
+            let text = |value| {
+                Ok::<_, Error>(
+                    self.dwarf
+                        .attr_string(&unit, value)?
+                        .to_string_lossy()?
+                        .into_owned(),
+                )
+            };
+            let Some(mut rows) = unit.line_program.clone().map(|program| program.rows()) else {
+                continue;
+            };
+            while let Some((header, row)) = rows.next_row()? {
+                if let Some((file, line)) = row.file(header).zip(row.line()) {
+                    let folder = file
+                        .directory(header)
+                        .map(text)
+                        .transpose()?
+                        .unwrap_or_default();
+                    let path = Path::new(&folder).join(text(file.path_name())?);
+                    found.insert((
+                        path.to_string_lossy().trim_start_matches("./").to_owned(),
+                        line.get() as u32,
+                    ));
+                }
+            }
+        }
+        Ok(found)
     }
 
     /// Every function, in the order of addresses.

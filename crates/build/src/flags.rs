@@ -55,6 +55,13 @@ const SOURCE_LINES: &[&str] = &[
     "-enable-tail-merge=false",
 ];
 
+/// An `assert` would otherwise make the binary depend on the folder of its source.
+const NO_PATHS: &[&str] = &[
+    "-Wno-builtin-macro-redefined",
+    "-Xclang",
+    "-D__FILE__=__FILE_NAME__",
+];
+
 /// `zig cc` does not know AddressSanitizer, so these go past it to clang.
 const SANITIZER_FRONT_END: &[&str] = &[
     "-fsanitize=address",
@@ -149,7 +156,7 @@ pub fn for_program(request: &Request) -> Vec<String> {
     if request.checks.sanitizers.undefined {
         flags.extend(words(UNDEFINED_BEHAVIOUR));
     }
-    flags.extend(words(SOURCE_LINES));
+    flags.extend(words(SOURCE_LINES).chain(words(NO_PATHS)));
     flags.extend(request.definitions.iter().map(|d| format!("-D{d}")));
     flags
 }

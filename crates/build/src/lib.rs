@@ -15,7 +15,7 @@ mod zig;
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crashproof_cache::{At, FileError};
 use rayon::prelude::*;
@@ -26,10 +26,10 @@ pub use checks::{Checks, Sanitizers};
 pub use flags::Level;
 pub use native::{Clang, Native};
 pub use request::Request;
-pub use source::{ArchitectureTest, Source, line_of, lines};
+pub use source::{ArchitectureTest, Source, files_of, is_source, line_of, lines};
 pub use zig::{VERSION as ZIG_VERSION, Zig};
 
-const HARNESS: &str = "LLVMFuzzerTestOneInput";
+pub const HARNESS: &str = "LLVMFuzzerTestOneInput";
 const INSTALL_CLANG: &str = "run scripts/setup, or install clang and libclang-rt-dev";
 
 #[derive(Debug)]
@@ -126,9 +126,7 @@ impl Toolchain {
 
         let mut expanding: Vec<OsString> = flags.iter().map(OsString::from).collect();
         expanding.extend(request.overlay(folder)?);
-        if let Some(clang) = request.has_cxx().then(Clang::find).and_then(Result::ok) {
-            expanding.extend(["-idirafter".into(), clang.headers().into()]);
-        }
+        expanding.extend(Clang::header_options(request.has_cxx()));
 
         let compile = |(index, file): (usize, &PathBuf)| {
             let source = Source::expand(&self.zig, request, &expanding, file, index, folder)?;
@@ -139,17 +137,35 @@ impl Toolchain {
         // Collected in two steps, so that the error is always that of the first faulty file.
         let compiled: Vec<_> = request.files.par_iter().enumerate().map(compile).collect();
         let (sources, own): (_, Vec<_>) = compiled.into_iter().collect::<Result<_, Error>>()?;
-        let language = if request.has_cxx() {
-            Language::Cxx
-        } else {
-            Language::C
-        };
-        let objects = [
-            runtime::objects(&self.runtime, request.checks, language),
-            own,
-        ]
-        .concat();
+        self.link(folder, (sources, own), request.checks, flags)
+    }
 
+    /// Compiles the sources of a bundle as they are. The request's files are not looked at.
+    pub fn rebuild(&self, sources: Vec<Source>, request: &Request) -> Result<Built, Error> {
+        let (scratch, flags) = (crashproof_cache::scratch()?, flags::for_program(request));
+        let compile = |source: &Source| {
+            crashproof_cache::write(&scratch.path().join(&source.name), &source.text)?;
+            self.zig
+                .compile(scratch.path(), &source.name, &flags, &source.name)
+        };
+        let own = sources.par_iter().map(compile).collect::<Result<_, _>>()?;
+        self.link(scratch.path(), (sources, own), request.checks, flags)
+    }
+
+    fn link(
+        &self,
+        folder: &Path,
+        (sources, own): (Vec<Source>, Vec<PathBuf>),
+        checks: Checks,
+        flags: Vec<String>,
+    ) -> Result<Built, Error> {
+        let mut languages = sources
+            .iter()
+            .filter_map(|source| Language::of(Path::new(&source.name)));
+        let language = languages
+            .find(|language| *language == Language::Cxx)
+            .unwrap_or(Language::C);
+        let objects = [runtime::objects(&self.runtime, checks, language), own].concat();
         let program = self.zig.link(folder, &objects, language)?;
         let debug = fs::read(&program).at(&program)?;
         Ok(Built {

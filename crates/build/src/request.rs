@@ -30,6 +30,17 @@ impl Request {
         self.files.iter().try_for_each(|file| validate_file(file))
     }
 
+    /// Its `-I` and `-D`.
+    pub fn preprocessor_options(&self) -> Vec<OsString> {
+        let folders = self
+            .include_folders
+            .iter()
+            .flat_map(|folder| ["-I".into(), folder.into()]);
+        folders
+            .chain(self.definitions.iter().map(|d| format!("-D{d}").into()))
+            .collect()
+    }
+
     pub fn has_cxx(&self) -> bool {
         (self.files.iter()).any(|file| Language::of(file) == Some(Language::Cxx))
     }

@@ -26,7 +26,7 @@ macro_rules! file {
         (
             concat!("runtime/", $name),
             $role,
-            include_str!(concat!("../../../runtime/", $name)),
+            include_str!(concat!("../runtime/", $name)),
         )
     };
 }

@@ -51,6 +51,11 @@ impl Language {
     }
 }
 
+/// Whether its name is that of a C or C++ file, and not of a header.
+pub fn is_source(file: &Path) -> bool {
+    Language::of(file).is_some()
+}
+
 #[derive(Debug)]
 pub struct Source {
     /// A relative path, distinct among the sources of one program.
@@ -182,6 +187,36 @@ pub fn line_of<'s>(sources: &'s [Source], file: &str, number: u32) -> Option<&'s
         }
     }
     found
+}
+
+/// The user's files, each as its lines by number. Those that the expansion has left out are missing.
+pub fn files_of(sources: &[Source]) -> BTreeMap<String, BTreeMap<u32, &[u8]>> {
+    let mut files: BTreeMap<String, BTreeMap<u32, &[u8]>> = BTreeMap::new();
+    for source in sources {
+        let (all, mut place) = (Vec::from_iter(lines(&source.text)), None);
+        for (index, line) in all.iter().enumerate() {
+            if let Some((number, name, is_system)) = marker(line) {
+                place = (!is_system).then(|| (name.trim_start_matches("./").to_owned(), number));
+            } else if let Some((name, number)) = &mut place {
+                // The expansion wraps each directive that it has dealt with, and then goes back with a marker.
+                let is_added = line.ends_with(b"-frewrite-includes */");
+                let is_wrapper = is_added && line.starts_with(b"#if ");
+                let mut inner = all[index + 1..].iter().filter(|line| **line != b"#if 0");
+                let own = if is_wrapper {
+                    inner.next()
+                } else {
+                    Some(line).filter(|_| !is_added)
+                };
+                files
+                    .entry(name.clone())
+                    .or_default()
+                    .extend(own.map(|line| (*number, *line)));
+                *number = number.saturating_add(1);
+                place = place.filter(|_| !is_added);
+            }
+        }
+    }
+    files
 }
 
 /// The line and the file in a marker such as `# 12 "lib/a.h" 2`, and whether the flag 3 calls that

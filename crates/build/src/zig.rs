@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use crashproof_cache::{At, write};
 
 use crate::source::Language;
-use crate::{Error, flags};
+use crate::{Clang, Error, Request, flags};
 
 /// Later versions replace parts of musl, and another clang may instrument differently.
 pub const VERSION: &str = "0.14.1";
@@ -42,6 +42,53 @@ impl Zig {
     /// `zig cc`, with its intermediate files in `scratch`.
     pub fn cc(&self, scratch: &Path) -> Command {
         self.compiler(Language::C, scratch)
+    }
+
+    /// Such as `ar`.
+    pub fn tool(&self, name: &str) -> Command {
+        let mut command = Command::new(&self.0);
+        command.arg(name);
+        command
+    }
+
+    /// For our target, without checks or optimisation. It links the C library that is compiled already.
+    pub fn plain_compiler(&self, is_cxx: bool, scratch: &Path) -> Command {
+        let mut command = self.compiler(if is_cxx { Language::Cxx } else { Language::C }, scratch);
+        command.args(flags::TARGET).args([
+            "-O2",
+            "-Xclang",
+            "-O0",
+            "-g",
+            "-UNDEBUG",
+            "-fsigned-char",
+        ]);
+        command.args(Clang::header_options(is_cxx));
+        command
+    }
+
+    /// A source with its `#include`s expanded, as a compiler in `folder` with these options sees it.
+    pub fn self_contained(
+        &self,
+        folder: &Path,
+        file: &Path,
+        options: &[String],
+    ) -> Result<Vec<u8>, Error> {
+        let (scratch, language) = (
+            crashproof_cache::scratch()?,
+            Language::of(file).unwrap_or(Language::C),
+        );
+        let mut command = self.compiler(language, scratch.path());
+        command
+            .current_dir(folder)
+            .args(flags::for_program(&Request::default()));
+        command
+            .args(Clang::header_options(language == Language::Cxx))
+            .args(options);
+        let what = file.display().to_string();
+        run(
+            command.args(["-E", "-frewrite-includes"]).arg(file),
+            |output| Error::Compile { what, output },
+        )
     }
 
     pub(crate) fn compiler(&self, language: Language, scratch: &Path) -> Command {

@@ -76,6 +76,13 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), FileError> {
     fs::write(path, contents).at(path)
 }
 
+/// The same at once, so that a kill or a full disk leaves the old file or the new.
+pub fn replace(path: &Path, contents: &[u8]) -> Result<(), FileError> {
+    let draft = path.with_extension(format!("draft-{}", std::process::id()));
+    let replaced = write(&draft, contents).and_then(|()| fs::rename(&draft, path).at(path));
+    replaced.inspect_err(|_| _ = fs::remove_file(&draft))
+}
+
 /// A fresh folder for temporary files, which is removed when it is dropped.
 pub fn scratch() -> Result<Scratch, FileError> {
     let folder = Scratch::with_prefix("crashproof-").at(std::env::temp_dir())?;

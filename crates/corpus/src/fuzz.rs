@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::target::{Target, preprocessor_options};
+use crate::target::Target;
 use crate::tool;
 
 const FOLDER: &str = "target/fuzz";
@@ -26,7 +26,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         let (request, mut fuzz) = (target.request()?, tool::command()?);
         fuzz.arg("fuzz")
             .args(&request.files)
-            .args(preprocessor_options(&request));
+            .args(request.preprocessor_options());
         fuzz.args(["--valgrind", "--time", &arguments.time.to_string()]);
         println!("{}", target.name);
         if !(fuzz.arg("--out").arg(Path::new(FOLDER).join(&target.name)))

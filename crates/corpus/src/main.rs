@@ -2,10 +2,9 @@
 //! build both and call this.
 
 mod benchmark;
-mod fetch;
 mod fuzz;
-mod manifest;
 mod measure;
+mod metadata;
 mod mutate;
 mod target;
 mod tool;
@@ -26,6 +25,8 @@ enum Command {
     Mutate(mutate::Arguments),
     /// Fuzz native builds of targets
     Fuzz(fuzz::Arguments),
+    /// Print the folder of a source
+    Source { name: String },
 }
 
 fn main() -> Result<ExitCode> {
@@ -34,5 +35,9 @@ fn main() -> Result<ExitCode> {
         Command::Benchmark(arguments) => benchmark::run(&arguments),
         Command::Fuzz(arguments) => fuzz::run(&arguments),
         Command::Mutate(arguments) => mutate::run(&arguments),
+        Command::Source { name } => {
+            println!("{}", target::source(&name)?.display());
+            Ok(ExitCode::SUCCESS)
+        }
     }
 }

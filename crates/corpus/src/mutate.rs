@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     for target in targets {
         let subject = Subject {
             request: target.request()?,
-            known_inputs: target.manifest.samples.into_iter().map(Vec::from).collect(),
+            known_inputs: target.metadata.samples.into_iter().map(Vec::from).collect(),
             name: target.name,
         };
         match experiment.run(&subject)? {

@@ -1,20 +1,30 @@
 //! A target of the corpus: how names select it, and what there is to compile.
 
 use std::ffi::OsString;
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use crashproof_build::Request;
+use crashproof_project::{FILE_NAME, Manifest};
 
-use crate::fetch;
-use crate::manifest::{Group, Manifest};
+use crate::metadata::{Group, Metadata};
 
 const CORPUS: &str = "corpus";
 
 pub struct Target {
     pub name: String,
-    pub manifest: Manifest,
+    pub metadata: Metadata,
+    project: Arc<Manifest>,
+}
+
+fn manifest() -> Result<Manifest> {
+    Manifest::read(&Path::new(CORPUS).join(FILE_NAME))
+        .context("run this from the top of the repository")
+}
+
+pub fn source(name: &str) -> Result<PathBuf> {
+    manifest()?.path(Path::new(CORPUS), &format!("${name}"))
 }
 
 impl Target {
@@ -30,59 +40,48 @@ impl Target {
             );
         }
         targets.retain(|target| match words {
-            [] => target.manifest.group != Group::Lean,
+            [] => target.metadata.group != Group::Lean,
             _ => words.iter().any(|word| target.answers_to(word)),
         });
         Ok(targets)
     }
 
     fn all() -> Result<Vec<Target>> {
+        let project = Arc::new(manifest()?);
         let mut targets = Vec::new();
-        for entry in fs::read_dir(CORPUS).context("run this from the top of the repository")? {
-            let entry = entry?;
-            if let Some(name) = entry.file_name().to_string_lossy().strip_suffix(".toml") {
-                targets.push(Target {
-                    name: name.to_owned(),
-                    manifest: Manifest::read(&entry.path())?,
-                });
-            }
+        for (name, target) in &project.targets {
+            let metadata = target.metadata.clone().unwrap_or_default().try_into();
+            targets.push(Target {
+                name: name.clone(),
+                metadata: metadata.with_context(|| format!("the metadata of `{name}`"))?,
+                project: Arc::clone(&project),
+            });
         }
-        targets.sort_by_key(|target| (target.manifest.group, target.name.clone()));
+        targets.sort_by_key(|target| (target.metadata.group, target.name.clone()));
         Ok(targets)
     }
 
     fn answers_to(&self, word: &str) -> bool {
-        self.name == word || self.manifest.group.to_string() == word
+        self.name == word || self.metadata.group.to_string() == word
     }
 
     /// Downloads the library, unless the cache has it.
     pub fn request(&self) -> Result<Request> {
-        let manifest = &self.manifest;
-        let corpus = Path::new(CORPUS);
-        let library = manifest.source.as_ref().map(fetch::unpacked).transpose()?;
-        let library = library.unwrap_or(corpus.to_owned()).join(&manifest.folder);
-        let harness = manifest.harness.iter();
-        let harness = harness.map(|name| corpus.join("harness").join(name));
-        let files = manifest.files.iter().map(|file| library.join(file));
-
-        let mut include_folders = vec![library.clone()];
-        include_folders.extend(manifest.include.iter().map(|folder| library.join(folder)));
-        include_folders.push(corpus.join("include"));
-        Ok(Request {
-            files: harness.chain(files).collect(),
-            include_folders,
-            definitions: manifest.definitions.clone(),
-            ..Request::default()
-        })
+        Ok(self.resolved()?.0)
     }
-}
 
-/// The `-I` and `-D` options of a request.
-pub fn preprocessor_options(request: &Request) -> Vec<OsString> {
-    let folders = request.include_folders.iter();
-    let folders = folders.map(|folder| ["-I".as_ref(), folder.as_os_str()].into_iter().collect());
-    let definitions = request.definitions.iter();
-    folders
-        .chain(definitions.map(|definition| format!("-D{definition}").into()))
-        .collect()
+    /// The further options of `crashproof prove`.
+    pub fn options(&self) -> Result<Vec<String>> {
+        Ok(self
+            .resolved()?
+            .1
+            .iter()
+            .map(|option| option.to_string_lossy().into_owned())
+            .collect())
+    }
+
+    fn resolved(&self) -> Result<(Request, Vec<OsString>)> {
+        self.project
+            .resolve(Path::new(CORPUS), &self.project.targets[&self.name])
+    }
 }

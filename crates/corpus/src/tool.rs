@@ -10,7 +10,6 @@ use crashproof_build::Request;
 use serde::Deserialize;
 
 use crate::measure::{Measured, measure};
-use crate::target::preprocessor_options;
 
 /// `--timeout` counts neither the build nor the first set-up.
 const BEYOND_TIMEOUT: Duration = Duration::from_secs(900);
@@ -90,7 +89,7 @@ pub fn command() -> Result<Command> {
 pub fn prove(request: &Request, options: &[&str], bundle: &Path, timeout: Duration) -> Result<Run> {
     let mut prove = command()?;
     prove.arg("prove").args(&request.files);
-    prove.args(preprocessor_options(request)).args(options);
+    prove.args(request.preprocessor_options()).args(options);
     prove.arg(format!("--timeout={}", timeout.as_secs()));
     let measured = measure(prove.arg("--out").arg(bundle), timeout + BEYOND_TIMEOUT)?;
     let report = match measured.status.and_then(|status| status.code()) {

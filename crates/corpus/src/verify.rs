@@ -30,7 +30,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             status = ExitCode::FAILURE;
             format!("FAILED: {error:#}")
         });
-        println!("{:10}{:22}{result}", target.manifest.group, target.name);
+        println!("{:10}{:22}{result}", target.metadata.group, target.name);
     }
     Ok(status)
 }
@@ -38,20 +38,21 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 /// Gives the target's line of the table, if its verdict is the expected one.
 fn verify(target: &Target, timeout: Duration) -> Result<String> {
     let bundle = Path::new(BUNDLES).join(&target.name);
-    let manifest = &target.manifest;
-    let options: Vec<_> = manifest.options.iter().map(String::as_str).collect();
+    let metadata = &target.metadata;
+    let options = target.options()?;
+    let options: Vec<_> = options.iter().map(String::as_str).collect();
     let run = tool::prove(&target.request()?, &options, &bundle, timeout)?;
     let (verdict, output) = (run.verdict(), &run.measured.output);
-    if manifest.has_bug() {
+    if metadata.has_bug() {
         ensure!(!run.is_proved(), "a program with a known bug was proved");
-        let is_excused = manifest.missed.is_some()
+        let is_excused = metadata.missed.is_some()
             && matches!(
                 run.report.cause.as_deref(),
                 Some("open_checks" | "timed_out")
             );
         ensure!(run.has_crashed() || is_excused, "{verdict}\n{output}");
         let qemu = Qemu::new(&fs::read(bundle.join("program.elf"))?)?;
-        if let Some(input) = &manifest.crash {
+        if let Some(input) = &metadata.crash {
             ensure!(
                 qemu.run(input)? == Ending::Crashed,
                 "the known input does not crash the program"

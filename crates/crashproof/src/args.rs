@@ -1,15 +1,42 @@
 //! The command line.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Parser, Subcommand};
 use crashproof_build::{Checks, Level, Request, Sanitizers};
 
+const EXAMPLES: &str = "Examples:
+  crashproof doctor                   see what is missing on this machine
+  crashproof init && crashproof prove prove every harness in this folder
+  crashproof report crashproof-out --html report.html";
+
+const PROVE_EXAMPLES: &str = "Examples:
+  crashproof prove fuzz.c parser.c -I include --out proof
+  crashproof prove fuzz.c parser.c --hints fuzz.hints --quick --out proof
+  crashproof prove --shard 1/4 --baseline baseline.json
+
+Exit status: 0 proved, 1 crash, 2 error, 3 undecided";
+
+/// These mean nothing for the targets of a manifest.
+const FOR_FILES: [&str; 11] = [
+    "include_folders",
+    "definitions",
+    "level",
+    "patch",
+    "sanitize",
+    "malloc_may_fail",
+    "allow_exit",
+    "hints",
+    "corpus",
+    "dict",
+    "if_changed",
+];
+
 #[derive(Parser)]
-#[command(version, about, args_override_self = true)]
+#[command(version, about, args_override_self = true, after_help = EXAMPLES)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -21,15 +48,41 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Compile a harness with its library, and prove that no input crashes it
-    #[command(after_help = "Exit status: 0 proved, 1 crash, 2 error, 3 undecided")]
-    Prove(Prove),
+    ///
+    /// With no FILE, prove every target of crashproof.toml.
+    #[command(after_help = PROVE_EXAMPLES)]
+    Prove(Box<Prove>),
     /// Have the Rocq kernel check the proof in a bundle again
     #[command(after_help = "Exit status: 0 accepted, 1 rejected, 2 error")]
     Check {
         /// A folder that `crashproof prove` wrote
         #[arg(value_name = "DIR")]
         bundle: PathBuf,
+        /// Also confirm that the bundle's sources compile to its binary
+        #[arg(long)]
+        rebuild: bool,
     },
+    /// Write crashproof.toml for the harnesses in a folder
+    Init {
+        #[arg(value_name = "DIR", default_value = ".")]
+        folder: PathBuf,
+    },
+    /// Write crashproof.toml by running a build script of OSS-Fuzz
+    #[command(
+        after_help = "Example:\n  crashproof build zlib/build.sh zlib --out built\n  crashproof prove --manifest built/crashproof.toml"
+    )]
+    Build(Build),
+    /// Write the verdicts of bundles as a web page or as SARIF
+    #[command(
+        after_help = "Example:\n  crashproof report crashproof-out --html report.html --sarif report.sarif"
+    )]
+    Report(Report),
+    /// Say which tools are missing, and how to get them
+    #[command(after_help = "Exit status: 0 ready, 1 a tool that proofs need is missing")]
+    Doctor,
+    /// Print a script that completes commands in a shell
+    #[command(after_help = "Example:\n  source <(crashproof completions bash)")]
+    Completions { shell: clap_complete::Shell },
     /// Show what is known and what is needed at the open checks of a bundle
     #[command(after_help = "Exit status: 0 explained, 2 error")]
     Explain(Explain),
@@ -55,7 +108,7 @@ pub enum Command {
 pub struct Sources {
     /// The C or C++ files of the harness and of the library
     #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
     /// Look for headers in DIR
     #[arg(short = 'I', value_name = "DIR")]
     include_folders: Vec<PathBuf>,
@@ -104,14 +157,69 @@ pub struct Auditing {
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "With no FILE")]
+#[group(conflicts_with = "files")]
+pub struct Project {
+    /// Read the targets here [default: crashproof.toml]
+    #[arg(long, value_name = "FILE")]
+    pub manifest: Option<PathBuf>,
+    /// Prove only this target; may be given several times
+    #[arg(long, value_name = "NAME")]
+    pub target: Vec<String>,
+    /// Prove this many at once [default: half the cores, and at least 2]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pub jobs: Option<u16>,
+    /// Prove only the I-th of N shares of the targets, counted from 1
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub shard: Option<(usize, usize)>,
+    /// Fail only for a target that is worse than in this earlier summary.json; may be given several times
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// The script, such as build.sh
+    #[arg(value_name = "SCRIPT")]
+    pub script: PathBuf,
+    /// Folders and files to copy into $SRC; the script starts in the first
+    #[arg(value_name = "PATH", required = true)]
+    pub sources: Vec<PathBuf>,
+    /// Build here: a new or empty folder, outside the sources
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+}
+
+#[derive(Args)]
+#[group(skip)]
+#[command(group = clap::ArgGroup::new("formats").args(["html", "sarif"]).multiple(true).required(true))]
+pub struct Report {
+    /// Bundles, or folders of bundles
+    #[arg(value_name = "DIR", required = true)]
+    pub folders: Vec<PathBuf>,
+    /// Write one page that shows each line of the sources as proved, open, crashing or not reached
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Write SARIF 2.1.0, for code scanning
+    #[arg(long, value_name = "FILE")]
+    pub sarif: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(mut_arg("files", |files| files.required(false).requires("out")))]
+#[command(mut_args(|arg| if FOR_FILES.contains(&arg.get_id().as_str()) { arg.requires("files") } else { arg }))]
 pub struct Prove {
     #[command(flatten)]
     pub sources: Sources,
     #[command(flatten)]
     checking: Checking,
     /// Write the bundle here: a new or empty folder, or an earlier bundle
+    /// [default with no FILE: crashproof-out, which gets a bundle for each target]
     #[arg(long, value_name = "DIR")]
-    pub out: PathBuf,
+    out: Option<PathBuf>,
+    /// Keep the verdict of the bundle in --out, if its binary and hints are unchanged
+    #[arg(long)]
+    pub if_changed: bool,
     /// Answer "undecided" after this long; set-up and compilation do not count
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub timeout: Option<Duration>,
@@ -137,6 +245,8 @@ pub struct Prove {
     pub seeds: Seeds,
     #[command(flatten)]
     pub auditing: Auditing,
+    #[command(flatten)]
+    pub project: Project,
 }
 
 #[derive(Args)]
@@ -306,6 +416,25 @@ impl Checking {
 }
 
 impl Prove {
+    pub fn out(&self) -> &Path {
+        self.out.as_deref().unwrap_or(Path::new("crashproof-out"))
+    }
+
+    /// The options that say how hard to try.
+    pub fn effort(&self) -> Vec<String> {
+        let limits = [
+            self.timeout
+                .map(|time| format!("--timeout={}", time.as_secs_f64())),
+            self.search_time
+                .map(|time| format!("--search-time={}", time.as_secs_f64())),
+            self.memory_limit
+                .map(|size| format!("--memory-limit={size}")),
+            self.quick.then(|| "--quick".into()),
+            self.no_search.then(|| "--no-search".into()),
+        ];
+        limits.into_iter().flatten().collect()
+    }
+
     pub fn request(&self) -> Request {
         self.checking.request(&self.sources)
     }
@@ -322,6 +451,14 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     number
         .map(Duration::from_secs_f64)
         .ok_or("give a number of seconds, such as 300")
+}
+
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers = text
+        .split_once('/')
+        .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+    let numbers = numbers.filter(|(index, count)| (1..=*count).contains(index));
+    numbers.ok_or("give I/N with I from 1 to N, such as 1/4")
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use crashproof_cache::{At, FileError, write};
 use rustix::fs::Access;
 
 use crate::Error;
-use crate::report::Header;
+use crate::report::{Header, Report};
 
 pub const PROGRAM: &str = "program.elf";
 pub const DEBUG: &str = "program.debug";
@@ -20,6 +20,7 @@ pub const REPORT: &str = "report.json";
 pub const FLAGS: &str = "flags.json";
 pub const CERTIFICATE: &str = "certificate";
 pub const CRASH: &str = "crash.bin";
+pub const REACHED: &str = "reached.json";
 pub const PATCHES: &str = "patches";
 const DRAFT: &str = ".crashproof-draft";
 
@@ -44,6 +45,15 @@ pub fn required(folder: &Path, name: &str) -> Result<Vec<u8>, Error> {
         Error::new(
             format!("{} is not a bundle: it has no {name}", folder.display()),
             help,
+        )
+    })
+}
+
+pub fn report(folder: &Path) -> Result<Report, Error> {
+    serde_json::from_slice(&required(folder, REPORT)?).map_err(|cause| {
+        Error::new(
+            format!("{} is not a report: {cause}", folder.join(REPORT).display()),
+            None,
         )
     })
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::bundle::{self, CERTIFICATE, PATCHES, PROGRAM, REPORT};
 use crate::progress::{self, Step};
 use crate::report::{Digest, Header, LIMITS, Report, Theorem, VERSION, Verdict};
-use crate::{Error, hints};
+use crate::{Error, hints, rebuild};
 
 /// What `check --json` prints.
 #[derive(Serialize)]
@@ -27,11 +27,17 @@ pub struct Review {
 #[derive(Serialize)]
 #[serde(tag = "verdict", rename_all = "snake_case")]
 pub enum Decision {
-    Accepted { theorem: Theorem },
-    Rejected { reasons: Vec<String> },
+    Accepted {
+        theorem: Theorem,
+        /// The sources have been compiled again, and gave the binary.
+        rebuilt: bool,
+    },
+    Rejected {
+        reasons: Vec<String>,
+    },
 }
 
-pub fn run(folder: &Path) -> Result<Review, Error> {
+pub fn run(folder: &Path, rebuilds: bool) -> Result<Review, Error> {
     let elf = bundle::required(folder, PROGRAM)?;
     let certificate = bundle::read(folder, CERTIFICATE)?;
     let report = bundle::read(folder, REPORT)?;
@@ -67,14 +73,17 @@ pub fn run(folder: &Path) -> Result<Review, Error> {
     let certificate = certificate.as_deref().map(Digest::of);
     let false_claim = report
         .and_then(|text| false_claim(&text, &program, certificate.as_ref(), proof.as_ref().ok()));
-    let decision = match (proof, false_claim) {
-        (Ok(theorem), None) => Decision::Accepted { theorem },
-        (proof, claim) => {
-            let claim = claim.map(|claim| format!("{REPORT} {claim}"));
-            Decision::Rejected {
-                reasons: proof.err().into_iter().chain(claim).collect(),
-            }
-        }
+    let mut reasons = Vec::from_iter(proof.as_ref().err().cloned());
+    reasons.extend(false_claim.map(|claim| format!("{REPORT} {claim}")));
+    if rebuilds && reasons.is_empty() {
+        reasons.extend(rebuild::difference(folder, &elf)?);
+    }
+    let decision = match proof {
+        Ok(theorem) if reasons.is_empty() => Decision::Accepted {
+            theorem,
+            rebuilt: rebuilds,
+        },
+        _ => Decision::Rejected { reasons },
     };
     Ok(Review {
         version: VERSION,

@@ -43,6 +43,12 @@ impl From<crashproof_cache::FileError> for Error {
     }
 }
 
+impl From<anyhow::Error> for Error {
+    fn from(error: anyhow::Error) -> Error {
+        Error::new(format!("{error:#}").trim_end(), None)
+    }
+}
+
 impl From<crashproof_binary::Error> for Error {
     fn from(error: crashproof_binary::Error) -> Error {
         Error::new(

@@ -3,10 +3,10 @@
 use crashproof_prove::{Explanation as Found, Loss};
 use serde::Serialize;
 
-use crate::bundle::{self, REPORT};
+use crate::bundle;
 use crate::places::Places;
 use crate::render::Texts;
-use crate::report::{Explanation, Frame, Lost, OpenCheck, Report, VERSION, Verdict};
+use crate::report::{Explanation, Frame, Lost, OpenCheck, VERSION, Verdict};
 use crate::{Error, args, hints};
 
 /// What `explain --json` prints.
@@ -60,8 +60,7 @@ pub fn located(found: Found, places: &Places) -> Explanation {
 
 pub fn run(arguments: &args::Explain) -> Result<(Explained, Texts), Error> {
     let folder = &arguments.bundle;
-    let report: Report = serde_json::from_slice(&bundle::required(folder, REPORT)?)
-        .map_err(|cause| Error::new(format!("{REPORT} is not a report: {cause}"), None))?;
+    let report = bundle::report(folder)?;
     let (verdict, mut open) = match report.verdict {
         Verdict::Undecided(undecided) => ("undecided", undecided.open),
         Verdict::Proved(_) => ("proved", Vec::new()),

@@ -9,8 +9,10 @@ mod check;
 mod child;
 mod compile;
 mod diagnosis;
+mod doctor;
 mod error;
 mod explain;
+mod export;
 mod fuzz;
 mod hints;
 mod hunt;
@@ -18,16 +20,21 @@ mod inputs;
 mod native;
 mod places;
 mod progress;
+mod project;
 mod prove;
 mod qemu;
+mod reach;
+mod rebuild;
 mod render;
 mod report;
+mod reuse;
 mod run;
+mod setup;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use crashproof_process::{end_cleanly_on_signals, uninterrupted};
 use serde::Serialize;
 
@@ -38,6 +45,9 @@ use report::Verdict;
 const ERROR_STATUS: u8 = 2;
 
 fn main() -> ExitCode {
+    if let Some(status) = crashproof_project::stand_in() {
+        return status;
+    }
     let Arguments { command, json } = Arguments::parse();
     ExitCode::from(run(&command, json).unwrap_or_else(|error| {
         // The failure of a tool that Ctrl-C has just ended is no news.
@@ -55,6 +65,25 @@ fn run(command: &Command, json: bool) -> Result<u8, Error> {
     end_cleanly_on_signals()
         .map_err(|cause| Error::new(format!("cannot listen for Ctrl-C: {cause}"), None))?;
     let (text, status) = match command {
+        Command::Prove(arguments) if arguments.sources.files.is_empty() => {
+            let summary = project::run(arguments)?;
+            (shown(json, &summary, render::summary), summary.status())
+        }
+        Command::Init { folder } => (shown(json, &setup::init(folder)?, render::written), 0),
+        Command::Build(arguments) => (shown(json, &setup::build(arguments)?, render::written), 0),
+        Command::Report(arguments) => (shown(json, &export::run(arguments)?, render::written), 0),
+        Command::Doctor => {
+            let findings = doctor::run();
+            (
+                shown(json, &findings, render::findings),
+                (!findings.is_ready()).into(),
+            )
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Arguments::command(), "crashproof", &mut script);
+            (String::from_utf8_lossy(&script).into_owned(), 0)
+        }
         Command::Prove(arguments) => {
             let (report, texts) = prove::run(arguments)?;
             let status = match report.verdict {
@@ -64,13 +93,13 @@ fn run(command: &Command, json: bool) -> Result<u8, Error> {
             };
             (
                 shown(json, &report, |it| {
-                    render::report(it, &texts, &arguments.out)
+                    render::report(it, &texts, arguments.out())
                 }),
                 status,
             )
         }
-        Command::Check { bundle } => {
-            let review = check::run(bundle)?;
+        Command::Check { bundle, rebuild } => {
+            let review = check::run(bundle, *rebuild)?;
             let is_rejected = matches!(review.decision, check::Decision::Rejected { .. });
             (
                 shown(json, &review, |it| render::review(it, bundle)),

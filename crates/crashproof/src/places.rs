@@ -7,6 +7,9 @@ use crashproof_build::Source;
 
 use crate::report::{Frame, Warning};
 
+pub const OTHER_ARCHITECTURES: &str =
+    "the verdict says nothing about code that only other architectures compile";
+
 pub struct Places<'a> {
     pub debug: &'a DebugInfo,
     own_files: BTreeSet<String>,

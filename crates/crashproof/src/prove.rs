@@ -21,7 +21,7 @@ use crate::report::{
     Cause, Coverage, Digest, Header, Hints, LIMITS, OpenCheck, Proof, Report, Seconds, Theorem,
     Undecided, VERSION, Verdict,
 };
-use crate::{Error, args, explain, inputs, native, places, render, to_json};
+use crate::{Error, args, explain, inputs, native, places, reach, render, reuse, to_json};
 
 /// How long past its deadline the prover may take to hand over its open checks.
 const GRACE: Duration = Duration::from_secs(5);
@@ -34,7 +34,7 @@ pub fn run(arguments: &args::Prove) -> Result<(Report, Texts), Error> {
     let mut request = arguments.request();
     request.level = written.level().unwrap_or(request.level);
     request.validate()?;
-    bundle::ensure_free(&arguments.out)?;
+    bundle::ensure_free(arguments.out())?;
     let patches = Patch::read_all(&arguments.sources.patch)?;
     let search = inputs::search_options(&arguments.seeds)?;
     let zig = Zig::find()?;
@@ -50,8 +50,11 @@ pub fn run(arguments: &args::Prove) -> Result<(Report, Texts), Error> {
         ..Seconds::default()
     };
     drop(step);
-    let warnings = places::architecture_warnings(&built.sources);
-    eprint!("{}", render::warnings(&warnings, &built.sources));
+    let mut warnings = places::architecture_warnings(&built.sources);
+    eprint!(
+        "{}",
+        render::warnings(&warnings, &built.sources, places::OTHER_ARCHITECTURES)
+    );
 
     let compiled = Compiled::of(built)?;
     let placed = Arc::new(written.place(&compiled));
@@ -76,8 +79,36 @@ pub fn run(arguments: &args::Prove) -> Result<(Report, Texts), Error> {
         seconds,
     };
     let search_time = (arguments.search_time.or(arguments.timeout)).unwrap_or(SEARCH_TIME);
+    let effort = reuse::effort(&arguments.effort(), &search);
     let search = (!arguments.no_search && !arguments.quick).then_some((search, search_time));
-    let verdict = attempt.decide(&rocq, search)?;
+    let may_reuse = arguments.if_changed && !arguments.fresh;
+    let earlier = may_reuse
+        .then(|| reuse::earlier(arguments.out(), &attempt.files, &effort))
+        .flatten();
+    let (unchanged, known) = (earlier.is_some(), warnings.len());
+    let verdict = match earlier {
+        Some((report, files)) => {
+            attempt.files.extend(files);
+            warnings = report.warnings;
+            report.verdict
+        }
+        None => {
+            let verdict = attempt.decide(&rocq, search)?;
+            attempt.files.push(reach::file(&attempt.outcome.reached));
+            if let Verdict::Proved(_) = verdict {
+                warnings.extend(reach::warning(
+                    &compiled.places(),
+                    &request,
+                    &attempt.outcome,
+                ));
+                eprint!(
+                    "{}",
+                    render::warnings(&warnings[known..], &compiled.built.sources, reach::NOTE)
+                );
+            }
+            verdict
+        }
+    };
 
     let Attempt {
         files,
@@ -122,9 +153,11 @@ pub fn run(arguments: &args::Prove) -> Result<(Report, Texts), Error> {
         hints,
         verdict,
         warnings,
+        effort,
+        unchanged,
         seconds,
     };
-    uninterrupted(|| bundle::save(&arguments.out, &files, &to_json(&report)))?;
+    uninterrupted(|| bundle::save(arguments.out(), &files, &to_json(&report)))?;
     let (sources, hints) = (compiled.built.sources, written.text.clone());
     Ok((report, Texts { sources, hints }))
 }

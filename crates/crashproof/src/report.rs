@@ -29,6 +29,12 @@ pub struct Report {
     #[serde(flatten)]
     pub verdict: Verdict,
     pub warnings: Vec<Warning>,
+    /// A hash of the limits and the seeds.
+    #[serde(default)]
+    pub effort: String,
+    /// The verdict is an earlier run's.
+    #[serde(default)]
+    pub unchanged: bool,
     pub seconds: Seconds,
 }
 

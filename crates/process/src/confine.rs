@@ -51,7 +51,7 @@ mod tests {
         let mut command = Command::new("touch");
         command
             .args([&own, &other].map(|folder| folder.path().join("file")))
-            .stderr(std::process::Stdio::null());
+            .stderr(std::process::Stdio::piped());
         spawn_confined(&mut command, own.path(), 1 << 30)
             .unwrap()
             .wait()

@@ -12,6 +12,7 @@ mod modular;
 mod path;
 mod search;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
@@ -52,6 +53,9 @@ pub struct Outcome {
     /// Whether that needs the theory of the hints.
     pub uses_lemmas: bool,
     pub coverage: Coverage,
+    /// The instructions that some path comes to, and the return addresses of the checks among them.
+    pub reached: BTreeSet<u64>,
+    pub checks: BTreeSet<u64>,
     pub open: Vec<OpenCheck>,
     pub timed_out: bool,
     /// The hints that a finished proof never came to.

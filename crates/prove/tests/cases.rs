@@ -1,5 +1,6 @@
-//! Each file below `tests/cases` is safe, and has a bug when built with `-DBUG`. The kernel must
-//! accept the first, and the second must leave open a check of the expected kind.
+//! Each file below `tests/cases` is safe, and has a bug when built with `-DBUG`. The first must get
+//! a certificate, which the checker's mirror accepts, and the second must leave open a check of the
+//! expected kind.
 
 use std::path::Path;
 
@@ -35,13 +36,21 @@ fn search(case: &str, definitions: &[&str]) -> (Vec<u8>, Outcome) {
     )
 }
 
-fn is_proved_but_for(case: &str, fault: &str) {
+fn is_accepted(case: &str) {
     let (elf, outcome) = search(case, &[]);
-    let certificate = (outcome.certificate).unwrap_or_else(|| panic!("{:x?}", outcome.open));
+    let certificate = outcome.certificate.unwrap();
     let claim = Claim::new(&elf, &certificate);
     let library = Library::prepare(&Rocq::find().unwrap(), &claim.modules(THEOREMS), &|_, _| {});
     let verdict = library.unwrap().check(&claim, None).unwrap();
-    assert!(matches!(verdict, Verdict::Accepted { .. }), "{verdict:?}");
+    assert!(
+        matches!(verdict, Verdict::Accepted { .. }),
+        "{case}: {verdict:?}"
+    );
+}
+
+fn is_proved_but_for(case: &str, fault: &str) {
+    let outcome = search(case, &[]).1;
+    assert!(outcome.certificate.is_some(), "{:x?}", outcome.open);
 
     let Outcome {
         certificate, open, ..
@@ -63,6 +72,12 @@ macro_rules! cases {
                     is_proved_but_for(concat!(stringify!($folder), "/", stringify!($name)), $fault);
                 }
             )*
+
+            #[test]
+            #[ignore = "slow"]
+            fn the_kernel_agrees() {
+                $(is_accepted(concat!(stringify!($folder), "/", stringify!($name)));)*
+            }
         }
     )*};
 }

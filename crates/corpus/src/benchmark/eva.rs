@@ -9,7 +9,6 @@ use crashproof_build::Request;
 use crashproof_cache::{scratch, write};
 
 use crate::measure::measure;
-use crate::target::preprocessor_options;
 
 pub const COMMAND: &str = "frama-c";
 const DRIVER: &str = include_str!("eva.c");
@@ -54,7 +53,7 @@ pub fn analyse(request: &Request, options: &[&str], limit: Duration) -> Result<A
     let driver = folder.path().join("any_input.c");
     write(&driver, DRIVER)?;
     // Frama-C hands its preprocessor's options to a shell; in a file they stay as they are.
-    let quoted = preprocessor_options(request).into_iter();
+    let quoted = request.preprocessor_options().into_iter();
     let quoted: String = quoted.map(|option| format!("{option:?}\n")).collect();
     let file = folder.path().join("options");
     write(&file, quoted + BUILTINS)?;

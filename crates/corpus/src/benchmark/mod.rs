@@ -16,7 +16,7 @@ use crashproof_build::Request;
 use crashproof_cache::write;
 use rayon::prelude::*;
 
-use crate::manifest::Group;
+use crate::metadata::Group;
 use crate::target::Target;
 use crate::tool::{self, Run};
 use eva::Analysis;
@@ -95,13 +95,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     prove_generated(0, Duration::from_secs(300))?;
 
     let mut deep = targets.iter().zip(&requests);
-    if let Some((target, request)) = deep.rfind(|(target, _)| {
-        target.manifest.group == Group::Deep && target.manifest.source.is_none()
-    }) {
+    if let Some((target, request)) = deep.find(|(target, _)| target.metadata.group == Group::Deep) {
         prove(
             &target.name,
             request,
-            &target.manifest.options.join(" "),
+            &target.options()?.join(" "),
             Duration::from_secs(300),
         )?;
     }
@@ -119,7 +117,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     if arguments.wants(Part::Builds) {
         let rows = rows.par_iter_mut().zip(&requests).with_max_len(1);
-        rows.filter(|(row, _)| row.target.manifest.group == Group::Linear)
+        rows.filter(|(row, _)| row.target.metadata.group == Group::Linear)
             .try_for_each(|(row, request)| arguments.add_other_builds(row, request))?;
     }
 
@@ -158,8 +156,8 @@ impl Arguments {
 
     fn measure(&self, target: Target, request: &Request) -> Result<Row> {
         let (options, is_deep) = (
-            target.manifest.options.join(" "),
-            target.manifest.group == Group::Deep,
+            target.options()?.join(" "),
+            target.metadata.group == Group::Deep,
         );
         let run = match is_deep {
             true => prove(
@@ -170,7 +168,7 @@ impl Arguments {
             )?,
             false => prove(&target.name, request, &options, self.limit())?,
         };
-        let has_bug = target.manifest.has_bug();
+        let has_bug = target.metadata.has_bug();
         let libfuzzer = (has_bug && self.wants(Part::Libfuzzer))
             .then(|| libfuzzer::time_to_crash(request, self.limit()));
         let eva = |wanted: bool, options| {
@@ -178,7 +176,7 @@ impl Arguments {
             let analysis = wanted.then(|| eva::analyse(request, options, self.limit()));
             analysis.transpose()
         };
-        let precise = target.manifest.headline && self.wants(Part::Precise);
+        let precise = target.metadata.headline && self.wants(Part::Precise);
         Ok(Row {
             libfuzzer: libfuzzer.transpose()?,
             eva: eva(!has_bug && !is_deep, &[])?,

@@ -2,8 +2,8 @@
 
 use super::eva::{self, Analysis};
 use super::{DEEP_PATIENCE, GENERATED_PATIENCE, OTHER_BUILDS, Results, Row, SHORT_SEARCH, SIZES};
-use crate::manifest::Group;
 use crate::measure::SAMPLE_EVERY;
+use crate::metadata::Group;
 use crate::tool::Run;
 
 const RUN_COLUMNS: &str = "Verdict | Instructions | Certificate, kB | Build, s | Prove, s | Kernel, s | Total, s | Memory, MB";
@@ -14,7 +14,7 @@ const METHOD: &str = "## Method\n";
 
 pub(super) fn render(mut results: Results) -> String {
     let hinted = hints(&results);
-    (results.rows).retain(|row| row.target.manifest.group != Group::Deep);
+    (results.rows).retain(|row| row.target.metadata.group != Group::Deep);
     let results = &results;
     let sections = [
         Some(opening(results)),
@@ -40,7 +40,7 @@ pub(super) fn with_hints(page: &str, results: &Results) -> String {
 
 fn hints(results: &Results) -> Option<String> {
     let rows = results.rows.iter();
-    let rows = Vec::from_iter(rows.filter(|row| row.target.manifest.group == Group::Deep));
+    let rows = Vec::from_iter(rows.filter(|row| row.target.metadata.group == Group::Deep));
     let line = |row: &&Row| {
         let lines = row
             .run
@@ -94,14 +94,14 @@ fn opening(results: &Results) -> String {
 }
 
 fn summary(rows: &[Row]) -> String {
-    let groups = rows.chunk_by(|a, b| a.target.manifest.group == b.target.manifest.group);
+    let groups = rows.chunk_by(|a, b| a.target.metadata.group == b.target.metadata.group);
     let lines = groups.map(|rows| {
         let proved = rows.iter().filter(|row| row.run.is_proved()).count();
         let crashes = rows.iter().filter(|row| row.run.has_crashed()).count();
         let seconds: Vec<_> = rows.iter().map(|row| row.run.measured.seconds).collect();
         let memory = rows.iter().map(|row| row.run.measured.peak_bytes).max();
         vec![
-            format!("`{}`", rows[0].target.manifest.group),
+            format!("`{}`", rows[0].target.metadata.group),
             format!("{proved} of {}", rows.len()),
             crashes.to_string(),
             format!("{:.1}", median(&seconds)),
@@ -120,7 +120,7 @@ fn summary(rows: &[Row]) -> String {
 }
 
 fn first_try(rows: &[Row]) -> Option<String> {
-    let manifests = rows.iter().map(|row| &row.target.manifest);
+    let manifests = rows.iter().map(|row| &row.target.metadata);
     let fresh = manifests.filter(|manifest| manifest.group == Group::Fresh);
     let tries: Vec<_> = fresh
         .map(|m| m.proved_at_first_try)
@@ -170,7 +170,7 @@ fn eva_cells(analysis: Option<&Analysis>) -> [String; 2] {
 
 fn targets(rows: &[Row]) -> String {
     let lines = rows.iter().map(|row| {
-        let group = format!("`{}`", row.target.manifest.group);
+        let group = format!("`{}`", row.target.metadata.group);
         let mut cells = vec![row.target.name.clone(), group];
         cells.extend(run_cells(&row.run));
         cells.extend(eva_cells(row.eva.as_ref()));
@@ -191,7 +191,7 @@ fn ratio(run: &Run, analysis: Option<&Analysis>) -> Option<f64> {
 }
 
 fn beside_eva(rows: &[Row]) -> Option<String> {
-    let headline = |row: &&Row| row.target.manifest.headline && row.eva.is_some();
+    let headline = |row: &&Row| row.target.metadata.headline && row.eva.is_some();
     let rows: Vec<_> = rows.iter().filter(headline).collect();
     let mut lines = Vec::new();
     let mut ratios = [Vec::new(), Vec::new()];
@@ -244,7 +244,7 @@ fn crashes(results: &Results) -> Option<String> {
         Some(format!(
             "- {}: {}.\n",
             target.name,
-            target.manifest.missed.as_ref()?
+            target.metadata.missed.as_ref()?
         ))
     });
     let text = format!(

@@ -3,6 +3,7 @@
 mod crash;
 mod open;
 mod patches;
+mod project;
 mod snippets;
 
 use std::io;
@@ -20,6 +21,7 @@ use crate::report::{Cause, Checks, Digest, Proof, Report, Theorem, Undecided, Ve
 pub use crash::{campaign, replay};
 pub use open::{explained, hint_problems, hint_snippet};
 pub use patches::audits;
+pub use project::{findings, summary, written};
 use snippets::{renderer, with_source};
 
 /// The report has the rest.
@@ -47,16 +49,14 @@ pub fn error(error: &Error) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-pub fn warnings(warnings: &[Warning], sources: &[Source]) -> String {
+pub fn warnings(warnings: &[Warning], sources: &[Source], note: &str) -> String {
     let shown = &warnings[..warnings.len().min(MOST_WARNINGS)];
     let mut text = String::new();
     for (index, warning) in shown.iter().enumerate() {
         let mut group = Group::with_title(Level::WARNING.primary_title(&warning.message));
         group = with_source(group, sources, &warning.file, warning.line, None);
         if index + 1 == shown.len() {
-            let mut note =
-                "the verdict says nothing about code that only other architectures compile"
-                    .to_owned();
+            let mut note = note.to_owned();
             if warnings.len() > shown.len() {
                 note += &format!("; {REPORT} lists {} such tests", warnings.len());
             }
@@ -96,10 +96,15 @@ pub fn ending(ending: &Ending) -> String {
 
 pub fn review(review: &Review, bundle: &Path) -> String {
     match &review.decision {
-        Decision::Accepted { theorem } => format!(
-            "accepted: {}{}\n\nThe theorem is about this binary, not about the sources beside it.",
+        Decision::Accepted { theorem, rebuilt } => format!(
+            "accepted: {}{}\n\nThe theorem is about this binary, {} the sources beside it.",
             statement(theorem, &review.program, ANY_BUILD, bundle),
             if review.patched { PATCHED } else { "" },
+            if *rebuilt {
+                "which has just been compiled again from"
+            } else {
+                "not about"
+            },
         ),
         Decision::Rejected { reasons } => {
             let program = bundle.join(PROGRAM);

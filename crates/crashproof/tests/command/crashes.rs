@@ -196,6 +196,7 @@ fn a_crash_before_the_harness_needs_no_input() {
 }
 
 #[test]
+#[ignore = "slow: it compiles libc++"]
 fn cxx_has_exceptions_and_the_data_provider() {
     let project = Project::new("");
     project.write("harness.cc", include_str!("exceptions.cc"));

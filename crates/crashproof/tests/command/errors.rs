@@ -122,7 +122,7 @@ fn bad_arguments_are_explained() {
         ),
         (
             "prove harness.c --out out --hints harness.c",
-            "harness.c:1:1",
+            "expected `function`",
         ),
         ("check absent", "absent is not a bundle"),
     ] {

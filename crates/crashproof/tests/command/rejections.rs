@@ -126,3 +126,14 @@ fn a_later_format_is_an_error() {
     project.edit_report(|report| report["version"] = 2.into());
     project.run("check out").expect(ERROR, &["format 2"]);
 }
+
+#[test]
+fn sources_that_give_another_binary() {
+    let project = proved();
+    let source = "out/sources/0-harness.c";
+    let text = String::from_utf8(project.read(source)).unwrap();
+    project.write(source, text.replace("sink +=", "sink -="));
+    project
+        .run("check out --rebuild")
+        .expect(REJECTED, &["another binary"]);
+}

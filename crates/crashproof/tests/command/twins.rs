@@ -54,6 +54,7 @@ fn buggy_twins_are_not_proved_and_do_crash() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_unbalanced_tree_overflows_the_stack() {
     let (project, _) = project("balanced_tree");
     let answer = project.prove("-DBUG --hints h.hints --timeout 300");

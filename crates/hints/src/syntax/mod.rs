@@ -16,15 +16,12 @@ const LARGEST_FILE: usize = 1 << 20;
 
 /// Each part, with the Rocq module that defines its functions and proves its lemmas.
 const LIBRARY: [(&str, &str); 3] = [
-    (
-        "Library.Sums",
-        include_str!("../../../../library/sums.hints"),
-    ),
+    ("Library.Sums", include_str!("../../library/sums.hints")),
     (
         "Library.Strings",
-        include_str!("../../../../library/strings.hints"),
+        include_str!("../../library/strings.hints"),
     ),
-    ("", include_str!("../../../../library/musl.hints")),
+    ("", include_str!("../../library/musl.hints")),
 ];
 
 /// A range of bytes in the library and the file, one after the other.

@@ -184,17 +184,19 @@ pub(crate) fn prove_all(subject: Subject, file: &File, options: &Options) -> Out
     let symbols = executed
         .iter()
         .filter_map(|pc| subject.debug.function_at(*pc));
+    outcome.checks = all
+        .values()
+        .flat_map(|proved| &proved.checks)
+        .copied()
+        .collect();
+    outcome.reached.clone_from(&executed);
     outcome.coverage = Coverage {
         functions: symbols
             .map(|symbol| symbol.start)
             .collect::<BTreeSet<_>>()
             .len(),
         instructions: executed.len(),
-        checks: all
-            .values()
-            .flat_map(|proved| &proved.checks)
-            .collect::<BTreeSet<_>>()
-            .len(),
+        checks: outcome.checks.len(),
     };
     let is_fresh = outcome.units.iter().all(|(_, is_recalled)| !is_recalled);
     let Some(script) = assemble(subject, all) else {

@@ -1,0 +1,53 @@
+//! What `corpus/crashproof.toml` says of a target for these tools alone.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Metadata {
+    pub group: Group,
+    /// The bytes of a crashing input.
+    pub crash: Option<Vec<u8>>,
+    /// For a bug: why the search is not expected to find it.
+    pub missed: Option<String>,
+    /// Well-formed inputs, from which the mutation test derives others.
+    #[serde(default)]
+    pub samples: Vec<String>,
+    /// The target counts in the benchmark's ratio to Eva's time.
+    #[serde(default)]
+    pub headline: bool,
+    /// For a fresh target: whether the prover closed it before anyone had looked at why not.
+    pub proved_at_first_try: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Group {
+    /// Safe by linear relations among cursors and sizes.
+    Linear,
+    /// Safe by facts about state, contents or products.
+    Stateful,
+    /// Chosen from their sources, before the prover was tried on them.
+    Fresh,
+    /// Proved with the hints in `corpus/hints/`.
+    Deep,
+    /// Real bugs.
+    Bugs,
+    /// A worked case whose download is large, so it runs only by name.
+    Lean,
+}
+
+impl fmt::Display for Group {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl Metadata {
+    /// Any other target must be proved.
+    pub fn has_bug(&self) -> bool {
+        self.group == Group::Bugs || self.crash.is_some()
+    }
+}

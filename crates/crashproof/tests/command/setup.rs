@@ -1,0 +1,112 @@
+//! `init`, `build`, `doctor` and `completions`.
+
+use super::*;
+
+/// A library with a bug that only `CHECKED` mends, and a harness for it.
+fn library() -> Project {
+    let project = Project::new("int main(void) { return 0; }\n");
+    project.write(
+        "lib/include/lib/api.h",
+        "int first(const unsigned char *data, unsigned long size);\nint fallback(void);\n",
+    );
+    let first = "#include <lib/api.h>\nint first(const unsigned char *data, unsigned long size) {\n\
+        #if CHECKED\n  if (!size) return fallback();\n#endif\n  return data[0] + fallback();\n}\n";
+    project.write("lib/src/first.c", first);
+    project.write("lib/src/fallback.c", "int fallback(void) { return 7; }\n");
+    project.write("lib/src/idle.c", "int idle(void) { return 0; }\n");
+    let harness = "#include \"lib/api.h\"\nvolatile int sink;\n\
+        int LLVMFuzzerTestOneInput(const unsigned char *data, unsigned long size) { sink = first(data, size); return 0; }\n";
+    project.write("lib/fuzz/first.c", harness);
+    project
+}
+
+#[test]
+fn init_finds_what_each_harness_needs() {
+    let project = library();
+    project.write("lib/fuzz/first.dict", "\"word\"\n");
+    project.write("lib/src/windows.c", "#include <windows.h>\n");
+    project
+        .run("init")
+        .expect(0, &["1 target: first", "windows.c"]);
+    let text = String::from_utf8(project.read("crashproof.toml")).unwrap();
+    let words = Vec::from_iter(text.split('"').skip(1).step_by(2));
+    let expected = [
+        "lib/fuzz/first.c",
+        "lib/src/fallback.c",
+        "lib/src/first.c",
+        "lib/include",
+        "lib/fuzz/first.dict",
+    ];
+    assert_eq!(words, expected);
+    project
+        .run("prove --quick")
+        .expect(UNDECIDED, &["1 open at lib/src/first.c:6"]);
+    project.run("init").expect(ERROR, &["exists already"]);
+    project
+        .run("init lib/src")
+        .expect(ERROR, &["LLVMFuzzerTestOneInput"]);
+}
+
+#[test]
+fn a_build_script_gives_targets() {
+    let project = library();
+    let script = "echo 'int main(void) { return sizeof(long) != 8; }' > probe.c\n\
+        $CC $CFLAGS probe.c -o probe && ./probe && defined=-DCHECKED\n\
+        $CC $CFLAGS $defined -O3 -march=native -Iinclude -c src/*.c\n\
+        $AR rcs $WORK/libfirst.a *.o\n\
+        $CC $CFLAGS -I$SRC/lib/include fuzz/first.c -L$WORK -lfirst -lm $LIB_FUZZING_ENGINE -o fuzzer\n\
+        cp fuzzer $OUT/first\nrm -r src include\n";
+    project.write("build.sh", script);
+    let before = project.snapshot();
+    project
+        .run("build build.sh lib --out built")
+        .expect(0, &["1 target: first"]);
+    assert!(
+        before
+            .iter()
+            .all(|(name, contents)| fs::read(project.path(name)).unwrap() == *contents)
+    );
+    let text = String::from_utf8(project.read("built/crashproof.toml")).unwrap();
+    assert!(
+        text.contains("fallback.c") && !text.contains("idle.c"),
+        "{text}"
+    );
+    project
+        .run("prove --manifest built/crashproof.toml")
+        .expect(PROVED, &[]);
+
+    project
+        .run("build build.sh lib --out built")
+        .expect(ERROR, &["holds other files"]);
+    project
+        .run("build build.sh lib --out lib/built")
+        .expect(ERROR, &["outside the sources"]);
+    project.write("build.sh", "false\n");
+    project
+        .run("build build.sh lib --out other")
+        .expect(ERROR, &["build.sh failed"]);
+}
+
+#[test]
+fn doctor_names_what_is_missing() {
+    let project = harness("");
+    project.run("doctor").expect(0, &["ready to prove"]);
+    let answer = Answer::of(project.command("doctor").env("CRASHPROOF_COQC", "absent"));
+    answer.expect(1, &["MISSING  Rocq", "apt install coq"]);
+}
+
+#[test]
+fn bash_completes_an_option() {
+    let project = harness("");
+    project.write(
+        "script",
+        &project.run("completions bash").expect(0, &[]).out,
+    );
+    let line = "source ./script; COMP_WORDS=(crashproof prove --sha); COMP_CWORD=2; _crashproof crashproof --sha prove; echo $COMPREPLY";
+    Answer::of(
+        Command::new("bash")
+            .current_dir(project.0.path())
+            .args(["-c", line]),
+    )
+    .expect(0, &["--shard"]);
+}

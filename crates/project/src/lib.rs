@@ -1,0 +1,12 @@
+//! A maintainer's project: its `crashproof.toml`, the sources that it names, and two ways to write one.
+
+mod discover;
+mod manifest;
+mod origin;
+mod registry;
+mod script;
+mod symbols;
+
+pub use discover::discover;
+pub use manifest::{FILE_NAME, Manifest, Target};
+pub use script::{Script, stand_in};
