@@ -129,7 +129,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         generated,
         duration: start.elapsed(),
     };
-    let is_update = arguments.names == [Group::Deep.to_string()] && arguments.out.is_none();
+    let is_update = arguments.is_update();
     let page = match is_update {
         true => page::with_hints(&std::fs::read_to_string(PAGE)?, &results),
         false => page::render(results),
@@ -147,7 +147,12 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 
 impl Arguments {
     fn wants(&self, part: Part) -> bool {
-        !self.skip.contains(&part)
+        !self.skip.contains(&part) && !self.is_update()
+    }
+
+    /// Whether only the section on hints is to be rewritten.
+    fn is_update(&self) -> bool {
+        self.names == [Group::Deep.to_string()] && self.out.is_none()
     }
 
     fn limit(&self) -> Duration {

@@ -17,6 +17,7 @@ fn a_proof_replaces_an_earlier_crash() {
         "flags.json",
         "program.debug",
         "program.elf",
+        "reached.json",
         "report.json",
         "sources/0-harness.c",
     ];
