@@ -94,13 +94,16 @@ REPLACEABLE char *strchr(const char *text, int c) {
 
 REPLACEABLE char *strrchr(const char *text, int c) { return memrchr(text, c, strlen(text) + 1); }
 
+// A set must be a whole string, even where an early byte of it decides.
 REPLACEABLE size_t strspn(const char *text, const char *set) {
+  if (!strlen(set)) return 0;
   size_t length = 0;
   while (text[length] && strchr(set, text[length])) length++;
   return length;
 }
 
 REPLACEABLE size_t strcspn(const char *text, const char *set) {
+  if (!strlen(set)) return strlen(text);
   size_t length = 0;
   while (text[length] && !strchr(set, text[length])) length++;
   return length;
@@ -108,6 +111,8 @@ REPLACEABLE size_t strcspn(const char *text, const char *set) {
 
 REPLACEABLE void *memmem(const void *start, size_t size, const void *part, size_t part_size) {
   bytes range = start;
+  __crashproof_check(start, size);
+  __crashproof_check(part, part_size);
   for (; size >= part_size; range++, size--)
     if (memcmp(range, part, part_size) == 0) return (void *)range;
   return NULL;
@@ -115,6 +120,12 @@ REPLACEABLE void *memmem(const void *start, size_t size, const void *part, size_
 
 REPLACEABLE char *strstr(const char *text, const char *part) {
   for (size_t length = strlen(part); strncmp(text, part, length) != 0; text++)
+    if (!*text) return NULL;
+  return (char *)text;
+}
+
+REPLACEABLE char *strcasestr(const char *text, const char *part) {
+  for (size_t length = strlen(part); strncasecmp(text, part, length) != 0; text++)
     if (!*text) return NULL;
   return (char *)text;
 }

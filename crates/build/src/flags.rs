@@ -62,6 +62,10 @@ const NO_PATHS: &[&str] = &[
     "-D__FILE__=__FILE_NAME__",
 ];
 
+/// With one thread, a thread's variables are plain globals. As such they get redzones, and do not
+/// lie in a mapping of musl's, which is not addressable.
+const ONE_THREAD: &[&str] = &["-Xclang", "-D_Thread_local=", "-Xclang", "-D__thread="];
+
 /// `zig cc` does not know AddressSanitizer, so these go past it to clang.
 const SANITIZER_FRONT_END: &[&str] = &[
     "-fsanitize=address",
@@ -157,6 +161,7 @@ pub fn for_program(request: &Request) -> Vec<String> {
         flags.extend(words(UNDEFINED_BEHAVIOUR));
     }
     flags.extend(words(SOURCE_LINES).chain(words(NO_PATHS)));
+    flags.extend(words(ONE_THREAD));
     flags.extend(request.definitions.iter().map(|d| format!("-D{d}")));
     flags
 }

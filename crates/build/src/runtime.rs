@@ -47,6 +47,7 @@ const FILES: &[(&str, Role, &str)] = &[
     file!("exit_allowed.S", Exit(true)),
     file!("cxx.S", Cxx),
     file!("string.c", Instrumented),
+    file!("integers.c", Instrumented),
 ];
 
 const EMPTY_HARNESS: &str = "int LLVMFuzzerTestOneInput(void) { return 0; }\n";

@@ -39,7 +39,9 @@ static char *unterminated(void) { return hide(memset(malloc(5), 'a', 5)); }
 static char table[13];
 static const char constant[3] = "ab";
 static _Thread_local int local = 7;
+static __thread char scratch[5000];
 static int initialized;
+static const uint8_t *input_end;
 static jmp_buf back;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
@@ -56,9 +58,16 @@ CASE(start_up) {
 CASE(last_bytes) {
   peek(table, 12);
   peek(constant, 2);
+  peek(scratch, 4999);
   peek(malloc(13), 12);
   peek(alloca(number(13)), 12);
 }
+CASE(crash_after_local) {
+  char mine[13];
+  peek(mine, 16);
+}
+CASE(crash_in_the_tail_of_a_word) { number(*(volatile long *)hide(malloc(5))); }
+CASE(crash_after_input) { peek(input_end, 0); }
 CASE(crash_after_global) { peek(table, 13); }
 CASE(crash_after_constant) { peek(constant, 3); }
 CASE(crash_after_block) { peek(malloc(13), 13); }
@@ -148,14 +157,29 @@ CASE(copying) {
   assert(strlcpy(to, hide("long"), 3) == 4 && !strcmp(to, "lo"));
   assert(memccpy(to, hide("k=v"), '=', 3) == to + 2 && !strcmp(strdup(hide("dup")), "dup"));
 }
+CASE(numbers) {
+  char *text = hide(" -0x1Fg"), *end;
+  assert(strtol(text, &end, 0) == -31 && end == text + 6 && atoi(hide("+12x")) == 12);
+  assert(strtoul(hide("-1"), NULL, 10) == -1ul && strtol(hide("017"), NULL, 0) == 15);
+  assert(!strtol(text = hide("0xg"), &end, 16) && end == text + 1);
+  assert(!strtol(text = hide(" -"), &end, 10) && end == text && !errno);
+  assert(strtoll(hide("-9223372036854775808"), NULL, 10) == INT64_MIN && !errno);
+  assert(strtoll(hide("9223372036854775808"), NULL, 10) == INT64_MAX && errno == ERANGE);
+  assert(strtoull(hide("-18446744073709551616"), NULL, 10) == UINT64_MAX);
+  assert(!strtol(hide("1"), NULL, 37) && errno == EINVAL);
+}
 CASE(crash_strlen) { number(strlen(unterminated())); }
 CASE(crash_strchr) { hide(strchr(unterminated(), 'z')); }
 CASE(crash_strcmp) { number(strcmp(unterminated(), hide("aaaaaa"))); }
 CASE(crash_memcmp) { number(memcmp(unterminated(), hide("bbbbbb"), number(6))); }
+CASE(crash_strspn) { number(strspn(hide(""), unterminated())); }
+CASE(crash_memmem) { hide(memmem(unterminated(), number(6), hide("a"), number(1))); }
+CASE(crash_strtol) { number(strtol(unterminated(), NULL, 16)); }
 CASE(crash_strdup) { hide(strdup(unterminated())); }
 CASE(crash_strncpy) { strncpy(unterminated(), hide("a"), number(6)); }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  input_end = data + size;
   for (struct test *test = tests; test; test = test->next)
     if (strlen(test->name) == size && !memcmp(test->name, data, size)) test->run();
   return 0;

@@ -46,7 +46,7 @@ impl Attempt {
         let mut flow = Flow::new(subject);
         flow.is_coarse = settings.coarse;
         flow.reconsider(needs.globals.iter().copied());
-        subject.strings = needs.strings;
+        subject.strings = needs.strings || settings.strings;
         subject.corners = settings.corners;
         let mut globals = needs.globals.clone();
         loop {
@@ -100,7 +100,8 @@ impl Attempt {
                         .expect("a path with no end has an open check"),
                 );
             }
-            let (strings, hints) = (subject.strings, subject.is_hinted);
+            let strings = needs.strings || subject.strings && !settings.strings;
+            let hints = subject.is_hinted;
             return Self {
                 proved,
                 finished,

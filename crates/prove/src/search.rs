@@ -34,6 +34,7 @@ enum Means {
     Corners,
     Unrolling,
     Thoroughness,
+    Strings,
 }
 
 struct Search<'a> {
@@ -197,6 +198,7 @@ impl Search<'_> {
             thorough: uses(Means::Thoroughness),
             unroll: uses(Means::Unrolling),
             corners: uses(Means::Corners),
+            strings: uses(Means::Strings),
             modes: Modes::of(chosen),
             coarse: false,
         }
@@ -214,6 +216,7 @@ impl Search<'_> {
             .chain(likely.iter().map(alone))
             .chain([Means::Unrolling, Means::Thoroughness])
             .chain([Means::Modes(likely.to_vec())])
+            .chain((self.clues.classifies_byte && !self.needs.strings).then_some(Means::Strings))
             .chain(others.iter().map(alone))
             .collect();
         let tries = |means: &Means| {
@@ -239,6 +242,7 @@ impl Search<'_> {
         match means {
             None => "new clues".into(),
             Some(Means::Flags) => "flags".into(),
+            Some(Means::Strings) => "strings".into(),
             Some(Means::Corners) => "corners".into(),
             Some(Means::Unrolling) => "unrolling".into(),
             Some(Means::Thoroughness) => "thoroughness".into(),

@@ -119,6 +119,7 @@ cases! {
         fields: ACCESS,
         last_character: ACCESS,
         literal: ACCESS,
+        numbers: ACCESS,
         overwritten: ACCESS,
         prefix: ACCESS,
         split_pair: ACCESS,

@@ -45,6 +45,8 @@ pub(crate) struct Settings {
     pub unroll: bool,
     /// See [`Subject::corners`].
     pub corners: bool,
+    /// Whether terminators are followed, though no path has been seen to seek one.
+    pub strings: bool,
     pub modes: Modes,
     /// Whether a value matters only if an address depends on it, and not if a branch does.
     pub coarse: bool,

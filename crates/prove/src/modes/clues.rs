@@ -22,6 +22,8 @@ pub(crate) struct Clues {
     cuts: BTreeMap<Site, BTreeSet<Int>>,
     /// The heads of loops.
     heads: BTreeSet<u64>,
+    /// See [`Trace::classifies_byte`].
+    pub classifies_byte: bool,
 }
 
 /// The modes, at several addresses, that are one variable of the program.
@@ -104,8 +106,11 @@ impl Clues {
     }
 
     pub fn note_comparisons<'t>(&mut self, traces: impl Iterator<Item = &'t Trace<'t>>) {
-        for (site, cut) in traces.flat_map(|trace| &trace.cuts) {
-            (self.cuts.entry(site.clone()).or_default()).insert(cut.clone());
+        for trace in traces {
+            self.classifies_byte |= trace.classifies_byte;
+            for (site, cut) in &trace.cuts {
+                (self.cuts.entry(site.clone()).or_default()).insert(cut.clone());
+            }
         }
     }
 
@@ -113,6 +118,7 @@ impl Clues {
         self.constant.extend(other.constant);
         self.stepped.extend(other.stepped);
         self.heads.extend(other.heads);
+        self.classifies_byte |= other.classifies_byte;
         merge(&mut self.feeders, other.feeders);
         merge(&mut self.cuts, other.cuts);
     }

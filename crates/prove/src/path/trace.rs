@@ -31,6 +31,8 @@ pub(crate) struct Trace<'a> {
     pub unknown_globals: Vec<u64>,
     /// Whether a byte that may lie out of bounds was found to be zero.
     pub seeks_terminator: bool,
+    /// Whether one was found to be something else, such as a digit.
+    pub classifies_byte: bool,
     pub open: Vec<(OpenCheck, Rc<Scene>)>,
 }
 

@@ -23,7 +23,9 @@ impl Path<'_> {
         for (slot, byte) in meant {
             let is_zero = (self.range(&byte.value).single()).is_some_and(|value| value.is_zero());
             if !self.subject.strings {
-                self.trace.seeks_terminator |= is_zero && self.stray_byte == Some(byte.address);
+                let is_stray = self.stray_byte == Some(byte.address);
+                self.trace.seeks_terminator |= is_stray && is_zero;
+                self.trace.classifies_byte |= is_stray && !is_zero;
             } else if is_zero {
                 self.state_bounds(&byte.value);
                 self.found_zero(slot, &byte);
