@@ -27,11 +27,11 @@ Definition execute_store (s : state) (size address x : Z) : outcome :=
 Definition if_aligned (address size : Z) (result : outcome) : outcome :=
   if address mod size =? 0 then result else Crashed MisalignedAtomic.
 
-(** The model keeps no reservations: any SC may succeed (answer 0) or fail. That covers every
-    size of reservation set, and every interrupt between LR and SC. *)
+(** The model keeps no reservations: any SC may succeed (answer 0), or fail with any other code.
+    That covers every size of reservation set, and every interrupt between LR and SC. *)
 Definition execute_sc (a : answer) (s : state) (size rd address x : Z) : outcome :=
-  if a =? 0 then execute_store (set_register s rd 0) size address x
-  else if allows can_write (state_memory s) address size then advance (set_register s rd 1)
+  if unsigned 64 a =? 0 then execute_store (set_register s rd 0) size address x
+  else if allows can_write (state_memory s) address size then advance (set_register s rd a)
   else Crashed BadAccess.
 
 Definition execute_amo (s : state) (op : atomic_operation) (size rd address y : Z) : outcome :=
