@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use crashproof_cache::write;
 
-use crate::rocq::Confinement;
+use crate::rocq::{Confinement, Job};
 use crate::{Error, Library};
 
 const LARGEST_FILE: usize = 8 << 20;
@@ -200,13 +200,11 @@ impl Library {
             let name = Path::new(&file.to_string()).with_extension("v");
             write(&folder.join(&name), text)?;
             let end = Instant::now() + lemmas.time;
-            let run = self.rocq.compile(
-                self.folder(),
-                folder,
-                &name,
-                Some(deadline.map_or(end, |d| d.min(end))),
-                Some(confinement),
-            );
+            let run = self.rocq.compile(Job {
+                deadline: Some(deadline.map_or(end, |d| d.min(end))),
+                confinement: Some(confinement),
+                ..Job::new(self.folder(), folder, &name)
+            });
             let (line, why) = match run {
                 Ok(run) if run.accepted => continue,
                 Ok(run) => complaint(&run.output),

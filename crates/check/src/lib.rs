@@ -17,7 +17,7 @@ pub use diagnose::Failure;
 pub use lemmas::{LemmaFile, Lemmas, Refusal};
 pub use library::{Library, Progress};
 pub use packed::packed;
-pub use rocq::{Rocq, Run};
+pub use rocq::{Coqchk, Rocq, Run};
 pub use theorem::{CHECKER, Claim, PRIMITIVES, THEOREMS, Verdict};
 pub use theories::modules;
 
@@ -27,12 +27,16 @@ pub enum Error {
     File(#[from] FileError),
     #[error("cannot run Rocq's compiler `{0}`")]
     NoRocq(String),
+    #[error("cannot run `{0}`, which comes with Rocq")]
+    NoCoqchk(String),
     #[error("the theories have no module `{0}`")]
     NoModule(String),
     #[error("module `{0}` depends on itself")]
     Cycle(String),
     #[error("Rocq failed on `{module}`\n{output}")]
     Rocq { module: String, output: String },
+    #[error("the {0} has more than {1} MiB, which is the most that the kernel is given")]
+    TooLarge(&'static str, usize),
     #[error("Rocq did not finish in time")]
     TimedOut,
     #[error("Rocq ran out of memory")]
@@ -48,6 +52,7 @@ impl Error {
                  or name the executable in CRASHPROOF_COQC"
                     .to_owned(),
             ),
+            Error::NoCoqchk(_) => Some("put it in the folder of Rocq's compiler".to_owned()),
             Error::Rocq { .. } => Some(format!(
                 "if Rocq was changed or the cache was damaged, remove {}",
                 crashproof_cache::entries().display()

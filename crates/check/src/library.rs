@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use crashproof_cache::{At, Entry, Key, write};
 
+use crate::rocq::Job;
 use crate::{Error, Rocq, Run, theories};
 
 /// Told, before each compilation, how many modules are done out of how many.
@@ -57,8 +58,10 @@ impl Library {
     ) -> Result<Run, Error> {
         let file = path_of(name, "v");
         write(&folder.join(&file), text)?;
-        self.rocq
-            .compile(&self.folder, folder, &file, deadline, None)
+        self.rocq.compile(Job {
+            deadline,
+            ..Job::new(&self.folder, folder, &file)
+        })
     }
 }
 
@@ -160,7 +163,7 @@ impl Plan {
             let file = path_of(name, "v");
             self.link(&module.below, draft)?;
             write(&draft.join(&file), theories::source(name)?)?;
-            let run = rocq.compile(Path::new("."), draft, &file, None, None)?;
+            let run = rocq.compile(Job::new(Path::new("."), draft, &file))?;
             run.expect_accepted(name).map(drop)
         });
         compiled.map(drop)

@@ -1,8 +1,8 @@
-//! Finds and runs Rocq's compiler.
+//! Finds and runs Rocq's compiler, and its stand-alone checker.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -17,6 +17,22 @@ pub struct Rocq {
     version: String,
     /// Differs between installations that cannot read each other's compiled files.
     pub(crate) key: Key,
+}
+
+/// Rocq's stand-alone checker.
+#[derive(Clone, Debug)]
+pub struct Coqchk(PathBuf);
+
+/// One run of either.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    /// The folder of the modules below `Crashproof`.
+    pub library: &'a Path,
+    pub folder: &'a Path,
+    /// A path from `folder`.
+    pub file: &'a Path,
+    pub deadline: Option<Instant>,
+    pub confinement: Option<Confinement<'a>>,
 }
 
 /// For a run that reads a stranger's text, and may write only where it runs.
@@ -77,22 +93,54 @@ impl Rocq {
         &self.version
     }
 
-    /// Compiles `file`, a path from `folder`, with `library` as `Crashproof`.
-    pub(crate) fn compile(
-        &self,
-        library: &Path,
-        folder: &Path,
-        file: &Path,
-        deadline: Option<Instant>,
-        confinement: Option<Confinement>,
-    ) -> Result<Run, Error> {
+    /// The `coqchk` that lies beside the compiler.
+    pub fn coqchk(&self) -> Result<Coqchk, Error> {
+        let program = Path::new(&self.program).with_file_name("coqchk");
+        match Command::new(&program).arg("-where").output() {
+            Ok(output) if output.status.success() => Ok(Coqchk(program)),
+            _ => Err(Error::NoCoqchk(program.display().to_string())),
+        }
+    }
+
+    pub(crate) fn compile(&self, job: Job) -> Result<Run, Error> {
+        job.run(Command::new(&self.program).args(["-q", "-noglob"]))
+    }
+}
+
+impl Coqchk {
+    /// Checks a compiled file and all that it requires, and lists what they take for granted.
+    pub(crate) fn check(&self, job: Job) -> Result<Run, Error> {
+        let options = ["-silent", "-o", "-bytecode-compiler", "no"];
+        job.run(Command::new(&self.0).args(options))
+    }
+}
+
+impl<'a> Job<'a> {
+    pub fn new(library: &'a Path, folder: &'a Path, file: &'a Path) -> Self {
+        Job {
+            library,
+            folder,
+            file,
+            deadline: None,
+            confinement: None,
+        }
+    }
+
+    fn run(self, command: &mut Command) -> Result<Run, Error> {
+        let Job {
+            library,
+            folder,
+            file,
+            deadline,
+            confinement,
+        } = self;
+        let program = command.get_program().to_owned();
         // A file, unlike a pipe, cannot fill up while we wait.
         let log_path = folder.join(file).with_extension("log");
         let log = File::create(&log_path).at(&log_path)?;
-        let mut command = Command::new(&self.program);
         command
             .current_dir(folder)
-            .args(["-q", "-noglob", "-Q"])
+            .arg("-Q")
             .arg(library)
             .arg("Crashproof");
         command
@@ -102,18 +150,18 @@ impl Rocq {
         let child = match confinement {
             Some(Confinement { lemmas, memory }) => {
                 command.arg("-Q").arg(lemmas).arg("Hints").arg(file);
-                crashproof_process::spawn_confined(&mut command, folder, memory)
+                crashproof_process::spawn_confined(command, folder, memory)
             }
             None => crashproof_process::spawn(command.arg(file)),
         };
-        let mut child = child.at(&self.program)?;
+        let mut child = child.at(&program)?;
 
         let status = match deadline {
             Some(end) => child.wait_timeout(end.saturating_duration_since(Instant::now())),
             None => child.wait().map(Some),
         };
-        let Some(status) = status.at(&self.program)? else {
-            child.kill().and_then(|()| child.wait()).at(&self.program)?;
+        let Some(status) = status.at(&program)? else {
+            child.kill().and_then(|()| child.wait()).at(&program)?;
             return Err(Error::TimedOut);
         };
         let mut output = String::from_utf8_lossy(&fs::read(&log_path).at(&log_path)?).into_owned();

@@ -9,8 +9,8 @@ use std::time::Instant;
 
 use crashproof_cache::{At, scratch, write};
 
-use crate::rocq::Confinement;
-use crate::{Error, Failure, Lemmas, Library, Refusal, Run, packed, theories};
+use crate::rocq::{Confinement, Job};
+use crate::{Coqchk, Error, Failure, Lemmas, Library, Refusal, Run, packed, theories};
 
 /// The module that [`Library::check`] needs.
 pub const THEOREMS: &str = "Theorems";
@@ -19,6 +19,9 @@ pub const CHECKER: &str = "Checker.Check";
 
 /// The primitives of the standard library's `PrimInt63` that the theories use.
 pub const PRIMITIVES: &[&str] = &["int", "eqb", "land", "lsr"];
+
+/// Of a program or a certificate. The checker needs about 300 times their size in memory.
+const LARGEST_FILE: usize = 16 << 20;
 
 /// For the checker's run, when a stranger's lemmas take part in it.
 const MEMORY: u64 = 16 << 30;
@@ -43,6 +46,8 @@ pub enum Verdict {
     /// The kernel accepted the theorem, but only under this assumption.
     Assumes(String),
     Refused(Refusal),
+    /// The kernel accepted the theorem, but `coqchk` did not, and ended with these words.
+    Disputed(String),
 }
 
 impl<'a> Claim<'a> {
@@ -51,6 +56,15 @@ impl<'a> Claim<'a> {
             elf,
             certificate,
             lemmas: None,
+        }
+    }
+
+    /// Refuses what is too large for the kernel.
+    pub fn validate(&self) -> Result<(), Error> {
+        let files = [("program", self.elf), ("certificate", self.certificate)];
+        match files.iter().find(|(_, bytes)| bytes.len() > LARGEST_FILE) {
+            Some((name, _)) => Err(Error::TooLarge(name, LARGEST_FILE >> 20)),
+            None => Ok(()),
         }
     }
 
@@ -109,6 +123,21 @@ Redirect "assumptions" Print Assumptions program_is_safe.
 impl Library {
     /// Has the kernel judge the claim.
     pub fn check(&self, claim: &Claim, deadline: Option<Instant>) -> Result<Verdict, Error> {
+        self.judge(claim, deadline, None)
+    }
+
+    /// The same, and then `coqchk` checks the theorem and every file below it, without the VM.
+    pub fn check_twice(&self, claim: &Claim, coqchk: &Coqchk) -> Result<Verdict, Error> {
+        self.judge(claim, None, Some(coqchk))
+    }
+
+    fn judge(
+        &self,
+        claim: &Claim,
+        deadline: Option<Instant>,
+        coqchk: Option<&Coqchk>,
+    ) -> Result<Verdict, Error> {
+        claim.validate()?;
         let (own, theirs) = (scratch()?, scratch()?);
         let folders = (own.path(), theirs.path());
         if let Some(lemmas) = claim.lemmas
@@ -118,7 +147,12 @@ impl Library {
         }
         let run = self.run_on(claim, folders, &claim.theorem(), deadline)?;
         if run.accepted {
-            return Ok(judge_assumptions(&redirected(folders.0, "assumptions")?));
+            let verdict = judge_assumptions(&redirected(folders.0, "assumptions")?);
+            let (Verdict::Accepted { .. }, Some(coqchk)) = (&verdict, coqchk) else {
+                return Ok(verdict);
+            };
+            let run = coqchk.check(self.job(claim, folders, Path::new("Claim.vo")))?;
+            return Ok(dispute(&run).map_or(verdict, Verdict::Disputed));
         }
         // A failed cast names no place. And if the checker has no objection, the fault lies elsewhere.
         match (self.objection(claim, folders, deadline), claim.lemmas) {
@@ -137,22 +171,62 @@ impl Library {
     pub(crate) fn run_on(
         &self,
         claim: &Claim,
-        (folder, lemmas): (&Path, &Path),
+        folders: (&Path, &Path),
         text: &str,
         deadline: Option<Instant>,
     ) -> Result<Run, Error> {
         let file = Path::new("Claim.v");
-        write(&folder.join(file), text)?;
+        write(&folders.0.join(file), text)?;
+        let deadline = deadline.or(claim
+            .lemmas
+            .map(|lemmas| Instant::now() + lemmas.time * PATIENCE));
+        self.rocq.compile(Job {
+            deadline,
+            ..self.job(claim, folders, file)
+        })
+    }
+
+    fn job<'a>(
+        &'a self,
+        claim: &Claim,
+        (folder, lemmas): (&'a Path, &'a Path),
+        file: &'a Path,
+    ) -> Job<'a> {
         let confinement = claim.lemmas.map(|_| Confinement {
             lemmas,
             memory: MEMORY,
         });
-        let deadline = deadline.or(claim
-            .lemmas
-            .map(|lemmas| Instant::now() + lemmas.time * PATIENCE));
-        self.rocq
-            .compile(self.folder(), folder, file, deadline, confinement)
+        Job {
+            confinement,
+            ..Job::new(self.folder(), folder, file)
+        }
     }
+}
+
+/// What `coqchk` has against a theorem. Its list of axioms says nothing, for it has all that the
+/// standard library declares, used or not.
+fn dispute(run: &Run) -> Option<String> {
+    let lines = Vec::from_iter(
+        run.output
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty()),
+    );
+    if !run.accepted {
+        return Some(lines[lines.len().saturating_sub(5)..].join(" "));
+    }
+    let is_absent = |topic| {
+        lines
+            .iter()
+            .any(|line| line.ends_with(&format!("{topic}: <none>")))
+    };
+    let topics = [
+        "relying on type-in-type",
+        "relying on unsafe (co)fixpoints",
+        "whose positivity is assumed",
+    ];
+    let present = topics.into_iter().find(|&topic| !is_absent(topic));
+    present.map(|topic| format!("there are definitions {topic}"))
 }
 
 pub fn redirected(folder: &Path, name: &str) -> Result<String, Error> {
@@ -183,6 +257,27 @@ fn judge_assumptions(printed: &str) -> Verdict {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn coqchk_must_accept_and_find_every_check_on() {
+        let clean = "* Constants/Inductives relying on type-in-type: <none>\n  \n\
+            * Constants/Inductives relying on unsafe (co)fixpoints: <none>\n\
+            * Inductives whose positivity is assumed: <none>\n";
+        let judged = |accepted, output: &str| {
+            dispute(&Run {
+                accepted,
+                output: output.to_owned(),
+            })
+        };
+        assert_eq!(judged(true, clean), None);
+        assert_eq!(
+            judged(false, "Fatal Error:\n Type error\n").unwrap(),
+            "Fatal Error: Type error"
+        );
+        let unguarded = clean.replace("fixpoints: <none>", "fixpoints:\n    Hints.loop");
+        assert!(judged(true, &unguarded).unwrap().contains("fixpoints"));
+        assert!(judged(true, "").is_some());
+    }
 
     #[test]
     fn only_primitives_may_be_assumed() {

@@ -54,14 +54,7 @@ pub enum Command {
     Prove(Box<Prove>),
     /// Have the Rocq kernel check the proof in a bundle again
     #[command(after_help = "Exit status: 0 accepted, 1 rejected, 2 error")]
-    Check {
-        /// A folder that `crashproof prove` wrote
-        #[arg(value_name = "DIR")]
-        bundle: PathBuf,
-        /// Also confirm that the bundle's sources compile to its binary
-        #[arg(long)]
-        rebuild: bool,
-    },
+    Check(Check),
     /// Write crashproof.toml for the harnesses in a folder
     Init {
         #[arg(value_name = "DIR", default_value = ".")]
@@ -247,6 +240,19 @@ pub struct Prove {
     pub auditing: Auditing,
     #[command(flatten)]
     pub project: Project,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// A folder that `crashproof prove` wrote
+    #[arg(value_name = "DIR")]
+    pub bundle: PathBuf,
+    /// Also confirm that the bundle's sources compile to its binary
+    #[arg(long)]
+    pub rebuild: bool,
+    /// Also have coqchk check the proof and all that it rests on, without Rocq's VM; this takes minutes
+    #[arg(long)]
+    pub paranoid: bool,
 }
 
 #[derive(Args)]

@@ -23,6 +23,7 @@ pub const CRASH: &str = "crash.bin";
 pub const REACHED: &str = "reached.json";
 pub const PATCHES: &str = "patches";
 const DRAFT: &str = ".crashproof-draft";
+const LARGEST_FILE: u64 = 256 << 20;
 
 /// The files of a bundle, by their paths inside it.
 pub type Files = Vec<(String, Vec<u8>)>;
@@ -34,6 +35,13 @@ pub fn read(folder: &Path, name: &str) -> Result<Option<Vec<u8>>, FileError> {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
         // A pipe or a device might never end.
         Ok(metadata) if !metadata.is_file() => Err(io::Error::other("not a regular file")).at(path),
+        Ok(metadata) if metadata.len() > LARGEST_FILE => {
+            let message = format!(
+                "a bundle's file may have at most {} MiB",
+                LARGEST_FILE >> 20
+            );
+            Err(io::Error::other(message)).at(path)
+        }
         _ => fs::read(&path).map(Some).at(path),
     }
 }

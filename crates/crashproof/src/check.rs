@@ -3,15 +3,13 @@
 //! Nothing in the report can help a bundle pass. But people read reports, so one that contradicts
 //! its bundle fails it.
 
-use std::path::Path;
-
 use crashproof_check::{self as kernel, Claim, Rocq};
 use serde::Serialize;
 
 use crate::bundle::{self, CERTIFICATE, PATCHES, PROGRAM, REPORT};
 use crate::progress::{self, Step};
 use crate::report::{Digest, Header, LIMITS, Report, Theorem, VERSION, Verdict};
-use crate::{Error, hints, rebuild};
+use crate::{Error, args, hints, rebuild};
 
 /// What `check --json` prints.
 #[derive(Serialize)]
@@ -31,13 +29,16 @@ pub enum Decision {
         theorem: Theorem,
         /// The sources have been compiled again, and gave the binary.
         rebuilt: bool,
+        /// `coqchk` has accepted the theorem too.
+        paranoid: bool,
     },
     Rejected {
         reasons: Vec<String>,
     },
 }
 
-pub fn run(folder: &Path, rebuilds: bool) -> Result<Review, Error> {
+pub fn run(arguments: &args::Check) -> Result<Review, Error> {
+    let (folder, rebuilds, paranoid) = (&*arguments.bundle, arguments.rebuild, arguments.paranoid);
     let elf = bundle::required(folder, PROGRAM)?;
     let certificate = bundle::read(folder, CERTIFICATE)?;
     let report = bundle::read(folder, REPORT)?;
@@ -65,10 +66,13 @@ pub fn run(folder: &Path, rebuilds: bool) -> Result<Review, Error> {
         (_, None) => Err(format!(
             "the bundle holds no proof: it has no {CERTIFICATE}"
         )),
-        (Ok(lemmas), Some(certificate)) => ask_kernel(&Claim {
-            lemmas: lemmas.as_ref(),
-            ..Claim::new(&elf, certificate)
-        })?,
+        (Ok(lemmas), Some(certificate)) => ask_kernel(
+            &Claim {
+                lemmas: lemmas.as_ref(),
+                ..Claim::new(&elf, certificate)
+            },
+            paranoid,
+        )?,
     };
     let certificate = certificate.as_deref().map(Digest::of);
     let false_claim = report
@@ -82,6 +86,7 @@ pub fn run(folder: &Path, rebuilds: bool) -> Result<Review, Error> {
         Ok(theorem) if reasons.is_empty() => Decision::Accepted {
             theorem,
             rebuilt: rebuilds,
+            paranoid,
         },
         _ => Decision::Rejected { reasons },
     };
@@ -94,11 +99,23 @@ pub fn run(folder: &Path, rebuilds: bool) -> Result<Review, Error> {
 }
 
 /// The theorem, or why there is none.
-fn ask_kernel(claim: &Claim) -> Result<Result<Theorem, String>, Error> {
+fn ask_kernel(claim: &Claim, paranoid: bool) -> Result<Result<Theorem, String>, Error> {
+    claim.validate()?;
     let rocq = Rocq::find()?;
+    let coqchk = paranoid.then(|| rocq.coqchk()).transpose()?;
     let library = progress::theories(&rocq, claim)?;
-    let _step = Step::start("Checking the proof in the Rocq kernel");
-    Ok(match library.check(claim, None)? {
+    let verdict = match coqchk {
+        None => {
+            let _step = Step::start("Checking the proof in the Rocq kernel");
+            library.check(claim, None)?
+        }
+        Some(coqchk) => {
+            let _step =
+                Step::start("Checking the proof in the Rocq kernel, and then all of it in coqchk");
+            library.check_twice(claim, &coqchk)?
+        }
+    };
+    Ok(match verdict {
         kernel::Verdict::Accepted { assumptions } => Ok(Theorem {
             rocq: rocq.version().to_owned(),
             assumptions,
@@ -108,6 +125,7 @@ fn ask_kernel(claim: &Claim) -> Result<Result<Theorem, String>, Error> {
             Err(format!("the kernel rejects the proof: {failure}"))
         }
         kernel::Verdict::Refused(refusal) => Err(hints::refused(&refusal)),
+        kernel::Verdict::Disputed(words) => Err(format!("coqchk rejects the proof: {words}")),
         kernel::Verdict::Assumes(axiom) => Err(format!("the theorem assumes {axiom}")),
     })
 }

@@ -98,11 +98,11 @@ fn run(command: &Command, json: bool) -> Result<u8, Error> {
                 status,
             )
         }
-        Command::Check { bundle, rebuild } => {
-            let review = check::run(bundle, *rebuild)?;
+        Command::Check(arguments) => {
+            let review = check::run(arguments)?;
             let is_rejected = matches!(review.decision, check::Decision::Rejected { .. });
             (
-                shown(json, &review, |it| render::review(it, bundle)),
+                shown(json, &review, |it| render::review(it, &arguments.bundle)),
                 is_rejected.into(),
             )
         }

@@ -402,13 +402,19 @@ impl Attempt<'_> {
                     .push((bundle::CERTIFICATE.to_owned(), certificate));
                 return Ok(Verdict::Proved(proof));
             }
-            _ if watch.ran_short() || matches!(answer, Err(kernel::Error::OutOfMemory)) => {
+            _ if watch.ran_short()
+                || matches!(
+                    answer,
+                    Err(kernel::Error::OutOfMemory | kernel::Error::TooLarge(..))
+                ) =>
+            {
                 return Ok(undecided(Cause::OutOfMemory, Vec::new()));
             }
             Ok(kernel::Verdict::Rejected(failure)) => (failure.at, failure.to_string()),
             Ok(kernel::Verdict::Refused(refusal)) => {
                 return Ok(undecided(Cause::OpenChecks, vec![explain_refusal(refusal)]));
             }
+            Ok(kernel::Verdict::Disputed(_)) => unreachable!("coqchk was not asked"),
             Ok(kernel::Verdict::Assumes(axiom)) => {
                 let what = "the lemma file rests on an assumption".to_owned();
                 let check = OpenCheck {

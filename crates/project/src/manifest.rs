@@ -80,6 +80,12 @@ pub(crate) fn text(comment: &str, targets: &BTreeMap<String, Target>) -> Result<
     Ok(format!("# {comment}\nversion = {VERSION}\n\n{tables}"))
 }
 
+/// The parser quotes a faulty line, however long.
+fn clipped(error: toml::de::Error) -> anyhow::Error {
+    let lines = Vec::from_iter(error.to_string().lines().map(|line| format!("{line:.300}")));
+    anyhow!(lines.join("\n"))
+}
+
 impl Target {
     fn with(&self, defaults: &Self) -> Self {
         let both = |list: fn(&Self) -> &Vec<String>| [&list(defaults)[..], list(self)].concat();
@@ -135,14 +141,15 @@ impl Manifest {
         let text = String::from_utf8_lossy(bytes);
         let text = text.trim_start_matches('\u{feff}');
         let version = text
-            .parse::<toml::Table>()?
+            .parse::<toml::Table>()
+            .map_err(clipped)?
             .get("version")
             .and_then(toml::Value::as_integer);
         ensure!(
             version == Some(VERSION),
             "this release reads manifests that begin with `version = {VERSION}`"
         );
-        let mut manifest: Manifest = toml::from_str(text)?;
+        let mut manifest: Manifest = toml::from_str(text).map_err(clipped)?;
         for (name, target) in &mut manifest.targets {
             ensure!(
                 is_name(name),

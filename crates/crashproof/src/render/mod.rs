@@ -96,9 +96,14 @@ pub fn ending(ending: &Ending) -> String {
 
 pub fn review(review: &Review, bundle: &Path) -> String {
     match &review.decision {
-        Decision::Accepted { theorem, rebuilt } => format!(
-            "accepted: {}{}\n\nThe theorem is about this binary, {} the sources beside it.",
+        Decision::Accepted {
+            theorem,
+            rebuilt,
+            paranoid,
+        } => format!(
+            "accepted: {}{}{}\n\nThe theorem is about this binary, {} the sources beside it.",
             statement(theorem, &review.program, ANY_BUILD, bundle),
+            if *paranoid { COQCHK } else { "" },
             if review.patched { PATCHED } else { "" },
             if *rebuilt {
                 "which has just been compiled again from"
@@ -120,6 +125,8 @@ pub fn review(review: &Review, bundle: &Path) -> String {
     }
 }
 
+const COQCHK: &str =
+    "\n  coqchk   accepted it too, and every file that it rests on, without the VM";
 const PATCHED: &str =
     "\n  patched  the proof is of patched code, not of the library as it was given";
 

@@ -6,7 +6,9 @@ mod errors;
 mod fuzzing;
 mod hints;
 mod lemmas;
+mod limits;
 mod mcp;
+mod mishaps;
 mod options;
 mod patches;
 mod projects;
@@ -20,6 +22,7 @@ mod verdicts;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
@@ -83,6 +86,11 @@ impl Project {
         write(&self.path(name), contents).unwrap();
     }
 
+    fn write_script(&self, name: &str, body: &str) {
+        self.write(name, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
     fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
     }
@@ -109,6 +117,15 @@ impl Project {
         command
     }
 
+    /// A script in which `$0` is the command.
+    fn shell(&self, script: &str) -> Command {
+        let mut shell = Command::new("sh");
+        shell
+            .current_dir(self.0.path())
+            .args(["-c", script, env!("CARGO_BIN_EXE_crashproof")]);
+        shell
+    }
+
     fn run(&self, line: &str) -> Answer {
         Answer::of(&mut self.command(line))
     }
@@ -121,13 +138,7 @@ impl Project {
     /// Runs the program of the bundle `out` on a file.
     fn replay(&self, input: &str) -> ExitStatus {
         let script = format!("ulimit -c 0; exec qemu-riscv64 out/program.elf < {input}");
-        let mut shell = Command::new("sh");
-        shell
-            .current_dir(self.0.path())
-            .args(["-c", &script])
-            .output()
-            .unwrap()
-            .status
+        self.shell(&script).output().unwrap().status
     }
 
     fn crashes_on(&self, input: &str) -> bool {

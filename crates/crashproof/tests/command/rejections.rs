@@ -45,6 +45,36 @@ fn an_intact_bundle_is_accepted_with_rocq_alone() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn coqchk_accepts_a_proof_with_lemmas() {
+    let project = Project::new(twin("balanced_tree"));
+    add_hints(&project, "balanced_tree");
+    project
+        .prove("--hints h.hints --no-search")
+        .expect(PROVED, &[]);
+    project
+        .run("check out --paranoid")
+        .expect(ACCEPTED, &["coqchk   accepted it too"]);
+}
+
+#[test]
+fn paranoid_needs_coqchk_and_its_consent() {
+    let project = proved();
+    let coqc = std::env::var("CRASHPROOF_COQC").unwrap_or("coqc".into());
+    project.write_script("bin/coqc", &format!("exec '{coqc}' \"$@\""));
+    let check = || {
+        let mut command = project.command("check out --paranoid");
+        Answer::of(command.env("CRASHPROOF_COQC", "bin/coqc"))
+    };
+    check().expect(ERROR, &["bin/coqchk"]);
+    project.write_script(
+        "bin/coqchk",
+        "[ $1 = -where ] || { echo Type error; exit 1; }",
+    );
+    check().expect(REJECTED, &["coqchk rejects the proof: Type error"]);
+}
+
+#[test]
 fn the_theorem_needs_no_report_and_assumes_only_primitive_integers() {
     let project = proved();
     fs::remove_file(project.path("out/report.json")).unwrap();

@@ -47,11 +47,8 @@ fn a_signal_leaves_no_process_and_no_file() {
     for signal in [Signal::INT, Signal::TERM] {
         let project = Project::new(twin("records"));
         // A Rocq that never ends on the theorem, and has a child of its own.
-        let endless =
-            "#!/bin/sh\ncase $* in *Claim.v) sleep 9999 & wait ;; esac\nexec coqc \"$@\"\n";
-        project.write("coqc", endless);
-        let executable = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        fs::set_permissions(project.path("coqc"), executable).unwrap();
+        let endless = "case $* in *Claim.v) sleep 9999 & wait ;; esac\nexec coqc \"$@\"";
+        project.write_script("coqc", endless);
         fs::create_dir(project.path("tmp")).unwrap();
         let mut command = project.command("prove harness.c --out out");
         command.env("CRASHPROOF_COQC", project.path("coqc"));
