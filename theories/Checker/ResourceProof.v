@@ -44,7 +44,7 @@ Lemma note_scoped_le next later n :
 Proof.
   intros Le. pose proof (fun t => scoped_le next later t Le) as Grows.
   unfold note_scoped. rewrite !andb_true_iff. intros [[From Until] Says].
-  auto using (forallb_impl _ _ _ Grows Says).
+  pose proof (forallb_impl _ _ _ Grows Says). auto.
 Qed.
 
 Lemma resource_scoped_le next later r :

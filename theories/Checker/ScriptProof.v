@@ -53,7 +53,10 @@ Qed.
 
 Lemma safe_fewer p safe : rules p safe ->
   forall m n address words h, (m <= n)%nat -> safe n address words h -> safe m address words h.
-Proof. intros Rules m n address words h. induction 1; eauto using (safe_sooner _ _ Rules). Qed.
+Proof.
+  intros Rules m n address words h. pose proof (safe_sooner _ _ Rules) as Sooner.
+  induction 1; eauto.
+Qed.
 
 Section Scripts.
   Context (x : extension) (p : program) (safe : nat -> Z -> registers -> heap -> Prop).

@@ -5,7 +5,10 @@ From Crashproof Require Import Spec.Word Spec.Memory Model.WordProof Model.Memor
 From Crashproof Require Import Logic.Heap Logic.Services Runtime.Represents.
 Local Open Scope Z_scope.
 
-Ltac arith := Z.div_mod_to_equations; lia.
+(** In Coq 8.20, [Z.div_mod_to_equations] splits a range among a section's hypotheses for ever. *)
+Ltac arith :=
+  repeat match goal with H : 0 <= _ < _ |- _ => pose proof H as [? ?]; clear H end;
+  Z.div_mod_to_equations; lia.
 
 Lemma inside_spec from until a : reflect (from <= a < until) (inside from until a).
 Proof. exact (within_spec from until a). Qed.

@@ -179,9 +179,9 @@ Lemma guarded_runs c gp a0 a1 a2 a3 a4 a5 a7 t0 :
   runs c 76 (setup_registers a0 a1 a2 a3 a4 a5 a7 ++ [(5, t0); (3, gp)]) (origin c).
 Proof.
   intros [Hgp _] Hexit Hnext. cbn [app]. step; intros Hresult; [now apply refuse_runs|]. do 3 step.
-  intros s [Hpc Hregisters Hmemory _]. apply eventually_now, Hnext; trivial; rewrite Hregisters.
-  - apply Z.add_comm.
-  - reflexivity.
+  intros s [Hpc Hregisters Hmemory _]. apply eventually_now, Hnext; [assumption|assumption| |].
+  - rewrite Hregisters. apply Z.add_comm.
+  - now rewrite Hregisters.
 Qed.
 
 Lemma mapped_runs c start a1 a2 a3 a4 a5 a7 : word start -> goal c (Exited 71) ->

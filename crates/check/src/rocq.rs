@@ -11,6 +11,9 @@ use wait_timeout::ChildExt;
 
 use crate::Error;
 
+/// As Rocq, OCaml 4 and OCaml 5 say it.
+const OUT_OF_MEMORY: [&str; 3] = ["out of memory", "allocation failure", "not enough heap"];
+
 #[derive(Clone, Debug)]
 pub struct Rocq {
     program: OsString,
@@ -165,7 +168,8 @@ impl<'a> Job<'a> {
             return Err(Error::TimedOut);
         };
         let mut output = String::from_utf8_lossy(&fs::read(&log_path).at(&log_path)?).into_owned();
-        if !status.success() && output.to_lowercase().contains("out of memory") {
+        let said = output.to_lowercase();
+        if !status.success() && OUT_OF_MEMORY.iter().any(|words| said.contains(words)) {
             return Err(Error::OutOfMemory);
         }
         if status.code().is_none() {

@@ -30,7 +30,8 @@ pub fn spawn_confined(command: &mut Command, folder: &Path, memory: u64) -> io::
     };
     let child =
         std::thread::scope(|scope| scope.spawn(start).join()).expect("starting does not panic")?;
-    for (resource, most) in [(Resource::As, memory), (Resource::Fsize, LARGEST_FILE)] {
+    // Not the address space: OCaml 5 reserves 32 GB of that when it starts.
+    for (resource, most) in [(Resource::Data, memory), (Resource::Fsize, LARGEST_FILE)] {
         let limit = Rlimit {
             current: Some(most),
             maximum: Some(most),
@@ -43,7 +44,25 @@ pub fn spawn_confined(command: &mut Command, folder: &Path, memory: u64) -> io::
 
 #[cfg(test)]
 mod tests {
+    use std::process::Stdio;
+
     use super::*;
+
+    #[test]
+    fn a_child_may_reserve_more_than_it_may_use() {
+        let folder = crashproof_cache::scratch().unwrap();
+        let maps = |protection: u8| {
+            let script = format!(
+                "import mmap, sys; sys.stdin.read(); mmap.mmap(-1, 2 << 30, mmap.MAP_PRIVATE, {protection})"
+            );
+            let mut command = Command::new("python3");
+            command.args(["-c", &script]);
+            command.stdin(Stdio::piped()).stderr(Stdio::piped());
+            let child = spawn_confined(&mut command, folder.path(), 1 << 30).unwrap();
+            child.wait_with_output().unwrap().status.success()
+        };
+        assert_eq!([maps(0), maps(3)], [true, false]);
+    }
 
     #[test]
     fn a_child_writes_only_to_its_folder() {
@@ -51,7 +70,7 @@ mod tests {
         let mut command = Command::new("touch");
         command
             .args([&own, &other].map(|folder| folder.path().join("file")))
-            .stderr(std::process::Stdio::piped());
+            .stderr(Stdio::piped());
         spawn_confined(&mut command, own.path(), 1 << 30)
             .unwrap()
             .wait()

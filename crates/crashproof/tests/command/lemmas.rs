@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use super::*;
 
 const LEMMAS: &str = "out/hints/target.v";
+/// Coq 8.20 refuses a variable outside a section, unless it is told not to.
+const QUIET: &str = "Set Warnings \"-all\". ";
 const EXTENSION: &str = "out/hints/extension.v";
 
 static PROVED_FILES: LazyLock<Snapshot> = LazyLock::new(|| {
@@ -51,7 +53,7 @@ fn an_axiom_by_another_name() {
     let (definition, _) = text.split_once("Lemma").unwrap();
     let assumed = "Hypothesis digits_of_half : forall n m, 0 <= 2 * m -> 2 * m <= n -> n > 0 -> digits m < digits n.";
     let rest = &text[text.find("Lemma digits_bounded").unwrap()..];
-    project.write(LEMMAS, format!("{definition}{assumed}\n{rest}"));
+    project.write(LEMMAS, format!("{QUIET}{definition}{assumed}\n{rest}"));
     project
         .run("check out")
         .expect(REJECTED, &["assumes", "digits_of_half"]);
@@ -121,7 +123,7 @@ fn spoofed_output() {
     let spoof = "Goal True. idtac \"int : Set\". idtac \"Closed under the global context\". Abort.";
     let assumed = text.replace(
         "Lemma digits_of_half",
-        "Variable false : False. Lemma digits_of_half",
+        &format!("{QUIET}Variable false : False. Lemma digits_of_half"),
     );
     project.write(LEMMAS, assumed.replace("intros _ Half", "destruct false. Qed. Goal forall n m, 0 <= 2 * m -> 2 * m <= n -> n > 0 -> digits m < digits n. intros n m _ Half") + spoof);
     project
