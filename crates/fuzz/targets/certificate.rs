@@ -13,7 +13,21 @@ const MEMORY: u64 = 2 << 30;
 /// `scripts/fuzz` has proved a twin here.
 const BUNDLE: &str = "target/fuzz/bundle";
 
-struct Checker(Child, BufReader<ChildStdout>);
+/// `coqtop` keeps every command, so a new one starts after so many.
+const QUESTIONS: usize = 2000;
+
+struct Checker {
+    child: Child,
+    output: BufReader<ChildStdout>,
+    asked: usize,
+}
+
+impl Drop for Checker {
+    fn drop(&mut self) {
+        // This closes its input, at which it ends.
+        self.child.wait().unwrap();
+    }
+}
 
 impl Checker {
     fn start() -> Checker {
@@ -32,7 +46,11 @@ impl Checker {
             crashproof_process::spawn_confined(&mut command, BUNDLE.as_ref(), MEMORY).unwrap();
         let (output, mut prompts) = (child.stdout.take().unwrap(), child.stderr.take().unwrap());
         std::thread::spawn(move || std::io::copy(&mut prompts, &mut std::io::sink()));
-        let mut checker = Checker(child, BufReader::new(output));
+        let mut checker = Checker {
+            child,
+            output: BufReader::new(output),
+            asked: 0,
+        };
         let [elf, certificate] = ["program.elf", "certificate"]
             .map(|name| packed(&std::fs::read(format!("{BUNDLE}/{name}")).unwrap()));
         checker.ask(&format!(
@@ -46,10 +64,15 @@ impl Checker {
 
     /// What Rocq prints for some commands.
     fn ask(&mut self, commands: &str) -> String {
-        writeln!(self.0.stdin.as_ref().unwrap(), "{commands}\nCheck tt.").unwrap();
+        self.asked += 1;
+        writeln!(self.child.stdin.as_ref().unwrap(), "{commands}\nCheck tt.").unwrap();
         let mut answer = String::new();
         while !answer.contains(": unit") {
-            assert_ne!(self.1.read_line(&mut answer).unwrap(), 0, "Rocq has ended");
+            assert_ne!(
+                self.output.read_line(&mut answer).unwrap(),
+                0,
+                "Rocq has ended"
+            );
         }
         answer
     }
@@ -70,6 +93,9 @@ static RUNNING: LazyLock<Mutex<Checker>> = LazyLock::new(|| Mutex::new(Checker::
 
 libfuzzer_sys::fuzz_target!(init: LazyLock::force(&RUNNING), |bytes: &[u8]| {
     let mut checker = RUNNING.lock().unwrap();
+    if checker.asked > QUESTIONS {
+        *checker = Checker::start();
+    }
     let answer = match bytes.starts_with(b"\x7fELF") {
         true => checker.accepts(&packed(bytes), "certificate"),
         false => checker.accepts("elf", &packed(bytes)),
