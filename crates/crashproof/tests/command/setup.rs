@@ -53,6 +53,7 @@ fn a_build_script_gives_targets() {
     let script = "echo 'int main(void) { return sizeof(long) != 8; }' > probe.c\n\
         $CC $CFLAGS probe.c -o probe && ./probe && defined=-DCHECKED\n\
         $CC $CFLAGS $defined -O3 -march=native -Iinclude -c src/*.c\n\
+        echo '#warning new' > new.c; $CC -Werror -pedantic-errors -c new.c -o $WORK/new.o\n\
         $AR rcs $WORK/libfirst.a *.o\n\
         $CC $CFLAGS -I$SRC/lib/include fuzz/first.c -L$WORK -lfirst -lm $LIB_FUZZING_ENGINE -o fuzzer\n\
         cp fuzzer $OUT/first\nrm -r src include\n";

@@ -22,6 +22,9 @@ const DROPPED: [&str; 8] = [
     "--target",
     "-fuse-ld",
 ];
+/// Our clang and musl's macros give warnings that the project has never seen. `-Werror=NAME` stays,
+/// since tests of the compiler rest on it.
+const STRICT: [&str; 2] = ["-Werror", "-pedantic-errors"];
 
 #[derive(Default)]
 pub(super) struct CommandLine {
@@ -116,6 +119,7 @@ impl CommandLine {
         }
         match Path::new(&word) {
             _ if DROPPED.iter().any(|start| word.starts_with(start)) => return,
+            _ if STRICT.contains(&word.as_str()) => return,
             _ if word.starts_with("-std=") => self.preprocessor.push(word.clone()),
             _ if word.starts_with('-') => {}
             path if is_source(path) => self.sources.push(path.to_owned()),
