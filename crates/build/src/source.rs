@@ -216,6 +216,12 @@ pub fn files_of(sources: &[Source]) -> BTreeMap<String, BTreeMap<u32, &[u8]>> {
             }
         }
     }
+    // What follows the end of the last line is no line.
+    for lines in files.values_mut() {
+        if let Some(last) = lines.last_entry().filter(|last| last.get().is_empty()) {
+            last.remove();
+        }
+    }
     files
 }
 

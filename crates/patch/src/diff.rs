@@ -91,7 +91,7 @@ pub fn apply(diff: &[u8], sources: &[Source]) -> Result<Applied, Error> {
     let (diff, mut files, mut ignored) = (normalised(diff), files(sources), Vec::new());
     for section in PatchSet::parse_bytes(&diff, ParseOptions::unidiff()) {
         let section = section.map_err(|cause| Error::Unreadable(cause.to_string()))?;
-        let text = |name: &[u8]| String::from_utf8_lossy(name).into_owned();
+        let text = |name: &[u8]| String::from_utf8_lossy(name.trim_ascii_end()).into_owned();
         let (old, new, patch) = match (section.operation(), section.patch().as_text()) {
             (FileOperation::Modify { original, modified }, Some(patch)) => {
                 (text(original), text(modified), patch)

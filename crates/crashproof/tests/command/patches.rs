@@ -180,6 +180,7 @@ fn a_bad_patch_is_explained() {
             diff("other.c", LIBRARY, &[MEND]),
             "changes no file that the program is built from",
         ),
+        (stale.replace("sum.h\n", "sum.h \n"), "does not fit"),
         (stale, "does not fit"),
     ] {
         project.write("p.diff", text);

@@ -30,6 +30,7 @@ fn the_page_and_the_log_show_each_verdict_at_its_line() {
     ] {
         assert!(page.contains(row), "no {row:?} in {page}");
     }
+    assert!(!page.contains("<td><td>\n</table>"), "a line past the end");
     assert!(!page.contains("<script") && !page.contains("<lib>"));
 
     let log: Value = serde_json::from_slice(&project.read("log.sarif")).unwrap();
