@@ -231,7 +231,7 @@ pub struct Prove {
     /// Do not look for a crashing input
     #[arg(long)]
     pub no_search: bool,
-    /// Look for one this long [default: until --timeout, or else 60]
+    /// Look for one this long, and with 0 not at all [default: until --timeout, or else 60]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub search_time: Option<Duration>,
     #[command(flatten)]

@@ -80,7 +80,8 @@ pub fn run(arguments: &args::Prove) -> Result<(Report, Texts), Error> {
     };
     let search_time = (arguments.search_time.or(arguments.timeout)).unwrap_or(SEARCH_TIME);
     let effort = reuse::effort(&arguments.effort(), &search);
-    let search = (!arguments.no_search && !arguments.quick).then_some((search, search_time));
+    let may_search = !arguments.no_search && !arguments.quick && !search_time.is_zero();
+    let search = may_search.then_some((search, search_time));
     let may_reuse = arguments.if_changed && !arguments.fresh;
     let earlier = may_reuse
         .then(|| reuse::earlier(arguments.out(), &attempt.files, &effort))

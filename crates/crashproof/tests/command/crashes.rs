@@ -12,6 +12,14 @@ fn found(project: &Project, options: &str) -> Value {
 }
 
 #[test]
+fn no_time_for_a_search_means_no_search() {
+    let answer = harness("sink = data[size];").prove("--search-time 0");
+    let answer = answer.expect(UNDECIDED, &[]);
+    assert!(answer.all.contains("Searching for a proof"));
+    assert!(!answer.all.contains("and for a crash"));
+}
+
+#[test]
 fn each_kind_has_the_sanitizers_name() {
     let prelude =
         "static char *volatile p; static char global[5]; char local[7]; (void)global, (void)local;";
