@@ -7,6 +7,7 @@
 From Coq Require Import ZArith List.
 From Crashproof Require Import Spec.Statement Machine.Adequacy.
 From Crashproof Require Import Checker.Extension Checker.Meaning Checker.Check Checker.CheckProof.
+From Crashproof Require Import Library.Inferred Library.InferredProof.
 
 (** If the checker accepts a certificate for a file, then the file cannot crash.
 
@@ -33,14 +34,16 @@ Theorem no_extension_holds : extension_holds no_extension.
 Proof. constructor. Qed.
 
 (** A claim uses the theorem in this shape, so that Rocq can load the file before the certificate
-    exists. [evidence] holds all that is particular to one proof. *)
+    exists. [evidence] holds all that is particular to one proof. The predicates that the certificate
+    defines for itself join the extension, and nobody owes a proof for them. *)
 Inductive evidence (loaded : option Rules.program) (certificate : list Z) : Prop :=
 | Evidence (x : extension) :
-    extension_holds x -> accepts x loaded certificate = true -> evidence loaded certificate.
+    extension_holds x -> accepts (extended x certificate) loaded certificate = true ->
+    evidence loaded certificate.
 
 Theorem evidence_sound : forall elf loaded certificate,
   loaded = load elf -> evidence loaded certificate -> no_crash elf.
 Proof.
   intros elf loaded certificate -> [x Extension Accepted].
-  exact (check_sound x elf certificate Extension Accepted).
+  exact (check_sound _ elf certificate (extended_holds x certificate Extension) Accepted).
 Qed.

@@ -27,6 +27,9 @@ Definition applied {A B : Type} (p : parser (A -> B)) (q : parser A) : parser B 
 Local Infix "<$>" := mapped (at level 61, left associativity).
 Local Infix "<*>" := applied (at level 61, left associativity).
 
+Definition a_byte : parser Z := fun input =>
+  match input with [] => None | byte :: input => Some (byte, input) end.
+
 (** Seven bits to a byte, lowest first; the top bit says that more follow. *)
 Fixpoint natural (input : list Z) : option (Z * list Z) :=
   match input with
@@ -280,12 +283,18 @@ Fixpoint a_script (fuel : list Z) : parser script :=
 
 End Parser.
 
-(** "CRPF", and the version of the format. *)
-Definition header : list Z := [67; 82; 80; 70; 1].
+(** The bytes of a certificate's own predicates, and those of its script. They follow "CRPF" and the
+    version of the format. Version 1 has no predicates. *)
+Definition sections (bytes : list Z) : option (list Z * list Z) :=
+  match bytes with
+  | 67 :: 82 :: 80 :: 70 :: 1 :: rest => Some ([], rest)
+  | 67 :: 82 :: 80 :: 70 :: 2 :: rest => Parser.many Parser.a_byte rest
+  | _ => None
+  end.
 
 Definition parse (bytes : list Z) : option script :=
-  require list_eqb Z.eqb (firstn (length header) bytes) header in
-  match Parser.a_script bytes (skipn (length header) bytes) with
+  let? (_, script) := sections bytes in
+  match Parser.a_script bytes script with
   | Some (s, []) => Some s
   | _ => None
   end.

@@ -24,11 +24,13 @@ pub struct Failure {
 
 const QUESTION: &str = r#"
 From Crashproof Require Import Checker.State Checker.Script.
+From Crashproof Require Library.Inferred.
+Definition extension := Crashproof.Library.Inferred.extended lemmas certificate.
 Local Open Scope Z_scope.
 Definition plain (f : failure) :=
   (match failed_at f with Some pc => pc | None => -1 end, Zpos (failed_after f), failed_because f).
 Redirect "objection" Eval vm_compute in
-  option_map plain (Crashproof.Checker.Check.diagnose lemmas elf certificate).
+  option_map plain (Crashproof.Checker.Check.diagnose extension elf certificate).
 "#;
 
 /// Whatever follows, the parser fails. The VM stops at the unknown `rest`, if it gets so far.

@@ -11,7 +11,7 @@ use crate::packed;
 /// The module that [`Library::check`](crate::Library::check) needs.
 pub const THEOREMS: &str = "Theorems";
 /// The module that [`Library::diagnose`](crate::Library::diagnose) needs.
-pub const CHECKER: &str = "Checker.Check";
+pub const CHECKER: &str = "Library.Inferred";
 /// Both need this one too.
 pub(crate) const BYTES: &str = "Spec.Bytes";
 

@@ -15,11 +15,54 @@ use crate::{
 pub const MAGIC: &[u8; 4] = b"CRPF";
 pub const VERSION: u8 = 1;
 
+/// That of a certificate which defines predicates.
+const VERSION_WITH_TABLE: u8 = 2;
+
 pub fn encode(script: &Script) -> Vec<u8> {
+    encode_with_table(&Table::default(), script)
+}
+
+/// The bytes of a certificate's own predicates, which `Library/Inferred.v` reads.
+#[doc(hidden)]
+#[derive(Default)]
+pub struct Table(Fragment);
+
+impl Table {
+    pub fn natural(&mut self, number: impl Into<Int>) {
+        natural(number.into(), &mut self.0);
+    }
+
+    pub fn integer(&mut self, number: &Int) {
+        number.put(&mut self.0);
+    }
+
+    pub fn fact(&mut self, fact: &Fact) {
+        fact.put(&mut self.0);
+    }
+
+    pub fn resource(&mut self, resource: &Resource) {
+        resource.put(&mut self.0);
+    }
+
+    pub fn list<T>(&mut self, items: &[T], put: impl Fn(&mut Self, &T)) {
+        self.natural(items.len());
+        items.iter().for_each(|item| put(self, item));
+    }
+}
+
+/// A certificate with an empty table keeps the first version.
+#[doc(hidden)]
+pub fn encode_with_table(Table(table): &Table, script: &Script) -> Vec<u8> {
     let Fragment { bytes, lemmas } = Fragment::of(script);
     let (mut out, mut done) = (Fragment::default(), 0);
     out.bytes.extend(MAGIC);
-    out.push(VERSION);
+    if table.bytes.is_empty() {
+        out.push(VERSION);
+    } else {
+        out.push(VERSION_WITH_TABLE);
+        table.bytes.len().put(&mut out);
+        out.bytes.extend(&table.bytes);
+    }
     for (place, index) in lemmas {
         out.bytes.extend(&bytes[done..place]);
         index.put(&mut out);

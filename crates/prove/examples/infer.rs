@@ -3,7 +3,7 @@
 //!     RUST_LOG=debug cargo run -p crashproof-prove --example infer -- BUNDLE [HINTS]
 //!
 //! `debug` shows each round of each loop, and `trace` also each join and each search beyond arithmetic.
-//! `WITHOUT` names heuristics to turn off, with commas between them.
+//! `WITHOUT` names heuristics to turn off, with commas between them, and `WITH` refinements to begin with.
 //! If `QUICK` is set, it makes one attempt, and it stops after `TIMEOUT` seconds. It writes the certificate to the file that `SAVE` names.
 
 use std::error::Error;
@@ -57,10 +57,16 @@ fn main() -> Result<(), Box<dyn Error>> {
             .map(|it| start + Duration::from_secs(it)),
         ..Options::default()
     };
-    let without = env::var("WITHOUT").unwrap_or_default();
-    let without = without.split_terminator(',').map(str::parse::<Heuristic>);
+    let heuristics = |variable| {
+        let names = env::var(variable).unwrap_or_default();
+        names
+            .split_terminator(',')
+            .map(str::parse::<Heuristic>)
+            .collect::<Result<_, _>>()
+    };
     let tuning = Tuning {
-        without: without.collect::<Result<_, _>>()?,
+        without: heuristics("WITHOUT")?,
+        with: heuristics("WITH")?,
         ..Tuning::default()
     };
     let outcome = analyse(&program, &debug, (&file, &hints), &options, tuning).outcome;

@@ -19,6 +19,8 @@ pub struct Config {
     pub element_stores: BTreeSet<u64>,
     /// Whether a recursion is inlined for more levels before it gets a summary.
     pub deep_inlining: bool,
+    /// Whether the calls of a costly function share summaries.
+    pub sharing: bool,
     /// Whether every loop is solved from nothing, each time that it is entered.
     pub cold_starts: bool,
     /// The entries of the functions in which paths are not joined.

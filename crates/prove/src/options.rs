@@ -26,6 +26,8 @@ impl Options {
 #[derive(Clone, Copy, Default)]
 pub struct Tuning {
     pub without: Heuristics,
+    /// The refinements that the first attempt has already, of those that apply to a whole program.
+    pub with: Heuristics,
     /// No attempt at a unit begins once the earlier ones have taken so many steps, and none takes more.
     pub most_steps: Option<u64>,
     /// Whether the statistics tell the invariant of each loop.

@@ -90,11 +90,16 @@ cases! {
         leading_zeros,
         pair,
     }
+    calls {
+        new_buffer,
+        wide_tree,
+    }
     cxx {
         cleanups,
         handlers,
         least_of_two,
         library_throws,
+        linked_objects,
         local_static,
         provider,
         recursive_throw,
@@ -142,6 +147,13 @@ cases! {
         scratch_blocks,
         short_input,
         two_heads,
+    }
+    shapes {
+        counted_tree,
+        matrix,
+        named_nodes,
+        queue,
+        words,
     }
     states {
         error_code,

@@ -16,6 +16,8 @@ mod lemma;
 mod plan;
 mod predicate;
 mod rocq;
+#[doc(hidden)]
+pub mod shapes;
 mod source;
 #[doc(hidden)]
 pub mod stated;

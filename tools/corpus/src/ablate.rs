@@ -89,7 +89,7 @@ impl Subject {
         let tuning = Tuning {
             without,
             most_steps: Some(most_steps),
-            invariants: false,
+            ..Tuning::default()
         };
         let hints = (&self.file, &self.hints);
         let analysis = analyse(

@@ -1,4 +1,5 @@
-//! The small mistakes that make a mutant: a comparison, a bound or a size that is off by one.
+//! The small mistakes that make a mutant: a comparison, a bound or a size that is off by one, and a
+//! statement about a block that is left out or made twice.
 //!
 //! They are found in the text, on lines that have code in the binary and in the macros that those
 //! lines name. An edit that does not compile, or changes nothing, is found out by building it.
@@ -13,6 +14,12 @@ use regex_lite::Regex;
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?s:/\*.*?\*/)|//.*|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'|return -?\d+;|<<=?|>>=?|->|[<>=!]=?|sizeof(\([\w *\[\]]+\)| \w+\b)|\w+"#;
     Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// A whole line that frees a block, or moves a pointer along or into a structure.
+static ABOUT_BLOCK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^ +(free\([^;\n]+\)|\w+->\w+ = [^;\n]+|\w+ = \w+->\w+);")
+        .expect("the pattern is valid")
 });
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +51,16 @@ pub fn edits(text: &str, live: &BTreeSet<u32>) -> Vec<Edit> {
                 new,
             }));
         }
+    }
+    for statement in ABOUT_BLOCK.find_iter(text) {
+        let line = 1 + text[..statement.start()].matches('\n').count() as u32;
+        let (bytes, old) = (statement.range(), statement.as_str());
+        let both = [";".to_owned(), old.repeat(2)].map(|new| Edit {
+            line,
+            bytes: bytes.clone(),
+            new,
+        });
+        edits.extend(both.into_iter().filter(|_| live.contains(&line)));
     }
     edits
 }
@@ -107,6 +124,18 @@ mod tests {
         assert_eq!(mutants("a < b", 1), ["a <= b", "a != b"]);
         assert_eq!(mutants("a[0x1fu]", 1), ["a[(0x1fu + 1)]", "a[(0x1fu - 1)]"]);
         assert_eq!(mutants("sizeof a", 1), ["(sizeof a + 1)", "(sizeof a - 1)"]);
+    }
+
+    #[test]
+    fn a_statement_about_a_block_goes_or_is_doubled() {
+        assert_eq!(
+            mutants("{\n free(p);\n}", 2),
+            ["{\n;\n}", "{\n free(p); free(p);\n}"]
+        );
+        assert_eq!(
+            mutants(" p = p->next;", 1),
+            [";", " p = p->next; p = p->next;"]
+        );
     }
 
     #[test]

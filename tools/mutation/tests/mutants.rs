@@ -9,10 +9,11 @@ use std::time::Duration;
 use crashproof_build::{Request, build};
 use crashproof_mutation::{Experiment, Settings, Subject, Tally, certificate};
 
-const FOLDERS: [&str; 2] = ["twins", "cases"];
-/// Programs are mutated until this many mutants have crashed, and this many have been proved.
-const CRASHED: usize = 6;
-const PROVED: usize = 12;
+const TWINS: &str = "twins";
+/// Their proofs rest on inferred shapes, and on summaries.
+const SHAPES: &str = "cases/shapes";
+const SUMMARIES: &str = "cases/calls";
+
 /// The certificates that are made twice.
 const REPEATED: usize = 4;
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -21,11 +22,11 @@ fn seed() -> u64 {
     std::env::var("CRASHPROOF_SEED").map_or(1, |text| text.parse().expect("a number"))
 }
 
-/// Every program, in an order that the seed decides.
-fn subjects() -> impl Iterator<Item = Subject> {
+/// Every program of a folder, in an order that the seed decides.
+fn subjects(folder: &str) -> impl Iterator<Item = Subject> {
     let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests");
-    let folders = FOLDERS.iter().flat_map(|f| fs::read_dir(tests.join(f)));
-    let mut files: Vec<_> = folders.flatten().map(|e| e.unwrap().path()).collect();
+    let entries = fs::read_dir(tests.join(folder)).unwrap();
+    let mut files: Vec<_> = entries.map(|e| e.unwrap().path()).collect();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "c"));
     // Sorting by a hash keeps the order of the others when a program is added.
     files.sort_by_cached_key(|file| {
@@ -59,23 +60,23 @@ fn python_bytes(expression: &str) -> Vec<u8> {
     python.stdout
 }
 
-#[test]
-fn no_crashing_mutant_is_proved_and_no_certificate_is_rejected() {
+/// Mutates programs until so many mutants have crashed, and so many have been proved.
+fn mutate(folder: &str, mutants: usize, crashed: usize, proved: usize) {
     let settings = Settings {
         seed: seed(),
-        mutants: 3,
+        mutants,
         inputs: 8,
         patience: PATIENCE,
     };
     let experiment = Experiment::new(settings).unwrap();
     let mut total = Tally::default();
-    for subject in subjects() {
+    for subject in subjects(folder) {
         if let Some(tally) = experiment.run(&subject).unwrap() {
             println!("{}: {tally}", subject.name);
             assert!(tally.faults.is_empty(), "{:#?}", tally.faults);
             total.add(tally);
         }
-        if total.crashed >= CRASHED && total.proved >= PROVED {
+        if total.crashed >= crashed && total.proved >= proved {
             return;
         }
     }
@@ -83,19 +84,37 @@ fn no_crashing_mutant_is_proved_and_no_certificate_is_rejected() {
 }
 
 #[test]
+fn no_crashing_mutant_is_proved_and_no_certificate_is_rejected() {
+    mutate(TWINS, 3, 6, 12);
+}
+
+#[test]
+fn nor_with_heap_shapes() {
+    mutate(SHAPES, 4, 3, 3);
+}
+
+#[test]
+fn nor_with_summaries() {
+    mutate(SUMMARIES, 6, 2, 2);
+}
+
+#[test]
 fn the_same_sources_give_the_same_binary_and_certificate() {
-    let compared = subjects().filter_map(|subject| {
-        let run = || {
-            let built = build(&subject.request).unwrap();
-            Some((certificate(&built, PATIENCE).unwrap()?, built.elf))
-        };
-        // Another thread has other addresses, and other seeds in its hash tables.
-        let (first, second) = std::thread::scope(|scope| {
-            let other = scope.spawn(run);
-            (run(), other.join().unwrap())
+    let compared = subjects(SHAPES)
+        .take(1)
+        .chain(subjects(TWINS))
+        .filter_map(|subject| {
+            let run = || {
+                let built = build(&subject.request).unwrap();
+                Some((certificate(&built, PATIENCE).unwrap()?, built.elf))
+            };
+            // Another thread has other addresses, and other seeds in its hash tables.
+            let (first, second) = std::thread::scope(|scope| {
+                let other = scope.spawn(run);
+                (run(), other.join().unwrap())
+            });
+            assert!(first? == second?, "two runs on {} differ", subject.name);
+            Some(())
         });
-        assert!(first? == second?, "two runs on {} differ", subject.name);
-        Some(())
-    });
     assert_eq!(compared.take(REPEATED).count(), REPEATED);
 }

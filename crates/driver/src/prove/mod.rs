@@ -203,7 +203,7 @@ fn race(
         tuning: Tuning {
             without: effort.without,
             invariants: effort.statistics,
-            most_steps: None,
+            ..Tuning::default()
         },
         search: may_search.then_some((search, search_time)),
         memory_limit: effort.memory_limit.map(|mb| u64::from(mb) * 1_000_000),

@@ -34,7 +34,13 @@ fn damage() {
         readable("other magic", &[b"crpf", &[VERSION, 5][..]].concat(), false),
         readable(
             "other version",
-            &[MAGIC, &[VERSION + 1, 5][..]].concat(),
+            &[MAGIC, &[VERSION + 2, 5][..]].concat(),
+            false,
+        ),
+        readable("table", &[MAGIC, &[2, 2, 200, 0, 5][..]].concat(), true),
+        readable(
+            "short table",
+            &[MAGIC, &[2, 4, 200, 0, 5][..]].concat(),
             false,
         ),
         readable("unknown tag", &with_header(&[99, 0, 5]), false),

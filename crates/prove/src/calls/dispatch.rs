@@ -1,21 +1,28 @@
 //! Chooses how each call is analysed, and runs a whole unit.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use crashproof_binary::RegisterSet;
 use crashproof_symex::state::{Alarm, Path};
 use crashproof_symex::theories;
 
-use super::summary::StackSplit;
+use super::summary::shared::{self, Sharer, Sharing};
+use super::summary::{StackSplit, by_verdict};
 use crate::calls::summary::modular::{Signatures, call_modular, run_modular};
-use crate::calls::summary::recursion::{Host, Recursion, by_verdict, dispatch};
+use crate::calls::summary::recursion::{Host, Recursion, dispatch};
 use crate::cfg::Block;
 use crate::engine::{Engine, Frame, Leaf, Stop, Tree};
 use crate::fixpoint::Calls;
 
+pub const HARNESS: &str = "LLVMFuzzerTestOneInput";
+
 pub struct Dispatcher<'a> {
     signatures: &'a Signatures,
     recursion: Recursion<'a>,
+    /// Below the call of the harness, if summaries are shared.
+    sharing: Option<Sharing<'a>>,
+    harness: Option<u64>,
     /// How the body of a modular function divides its stack.
     split: Option<StackSplit>,
     /// The entries of the functions that have been called.
@@ -30,6 +37,8 @@ impl<'a> Dispatcher<'a> {
         Self {
             signatures,
             recursion: Recursion::default(),
+            sharing: None,
+            harness: None,
             split: None,
             met: BTreeSet::new(),
             goal: None,
@@ -39,9 +48,11 @@ impl<'a> Dispatcher<'a> {
 
     /// Follows the program from its start, or else the modular function at an entry.
     pub fn explore(&mut self, engine: &mut Engine<'a>, unit: Option<u64>) -> Result<(), Stop> {
-        let Some(start) = Path::start(engine.context) else {
+        let Some(mut start) = Path::start(engine.context) else {
             return Ok(());
         };
+        start.shapes = Rc::clone(&engine.shapes);
+        self.harness = (engine.context.debug.address_of(HARNESS)).filter(|_| engine.config.sharing);
         loop {
             if let Some(entry) = unit {
                 let signature = &self.signatures[&entry];
@@ -113,7 +124,9 @@ impl<'a> Calls<'a> for Dispatcher<'a> {
         block: &Block,
         leaves: Vec<Leaf<'a>>,
     ) -> Vec<Vec<Leaf<'a>>> {
-        by_verdict(engine, self.recursion.open.last(), block, leaves)
+        let recursive = self.recursion.open.last().map(|body| (body.outside, true));
+        let shared = || Some((*self.sharing.as_ref()?.open.last()?, false));
+        by_verdict(engine, recursive.or_else(shared), block, leaves)
     }
 
     fn is_void(&self) -> bool {
@@ -124,5 +137,33 @@ impl<'a> Calls<'a> for Dispatcher<'a> {
 impl<'a> Host<'a> for Dispatcher<'a> {
     fn recursion(&mut self) -> &mut Recursion<'a> {
         &mut self.recursion
+    }
+
+    fn call_plainly(
+        &mut self,
+        engine: &mut Engine<'a>,
+        leaf: Leaf<'a>,
+        frame: Frame,
+        relevant_after: RegisterSet,
+    ) -> Result<Vec<Leaf<'a>>, Stop> {
+        if self.harness != Some(frame.entry) || self.sharing.is_some() {
+            return shared::call_plainly(engine, self, leaf, frame, relevant_after);
+        }
+        let call = engine.tree.checkpoint(leaf);
+        self.sharing = Some(Sharing::new(engine, call));
+        let leaf = engine.tree.resume(call);
+        let leaving = shared::call_plainly(engine, self, leaf, frame, relevant_after);
+        let unfinished = leaving.iter().flatten().map(|leaf| &leaf.path.trace);
+        self.sharing
+            .take()
+            .expect("it was just made")
+            .define(engine, unfinished);
+        leaving
+    }
+}
+
+impl<'a> Sharer<'a> for Dispatcher<'a> {
+    fn sharing(&mut self) -> Option<&mut Sharing<'a>> {
+        self.sharing.as_mut()
     }
 }

@@ -7,14 +7,13 @@ use crashproof_binary::STACK_SIZE;
 use crashproof_logic::{Resource, Saying, Slots};
 use crashproof_symex::state::{Context, Path};
 
-use super::dispatch::Dispatcher;
+use super::dispatch::{Dispatcher, HARNESS};
 use crate::calls::summary::modular::{Signature, Signatures, stack_needs};
 use crate::cfg::Cfgs;
 use crate::config::Config;
 use crate::engine::{Engine, Limits};
 use crate::options::Options;
 
-const HARNESS: &str = "LLVMFuzzerTestOneInput";
 /// In instructions, with the rounds of loops that are undone.
 const LONGEST_PRELUDE: u64 = 1_000_000;
 

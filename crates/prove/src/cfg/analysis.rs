@@ -9,7 +9,7 @@ use crashproof_symex::state::Context;
 
 use super::code::{Disassembler, Transfer, leaders, straight_run};
 use super::graph::{Block, Function, Instruction, Position};
-use super::order::weak_topological;
+use super::order::{Rank, weak_topological};
 use super::threading::thread_flags;
 use crate::config::Slicing;
 
@@ -22,6 +22,8 @@ pub struct Cfgs<'a> {
     pub disassembler: Disassembler<'a>,
     /// By entry, and by the results and saved registers that the caller uses.
     functions: HashMap<(u64, RegisterSet), Rc<Function>>,
+    /// The order of each function's blocks, which does not depend on its caller.
+    orders: HashMap<u64, Vec<Rank>>,
     pub unfinished: HashSet<u64>,
     /// The functions that are long, or have a loop, or call such a function.
     costly: HashSet<u64>,
@@ -37,6 +39,7 @@ impl<'a> Cfgs<'a> {
             slicing,
             disassembler: Disassembler::new(context.program, context.debug),
             functions: HashMap::new(),
+            orders: HashMap::new(),
             unfinished: HashSet::new(),
             costly: HashSet::new(),
             wanted_globals: BTreeSet::new(),
@@ -160,8 +163,12 @@ impl<'a> Cfgs<'a> {
             .filter(|(_, run)| ends_in_costly_call(run))
             .map(|(start, _)| *start)
             .collect();
-        let mut blocks: Vec<Block> = weak_topological(entry, &edges)
-            .into_iter()
+        let order = self
+            .orders
+            .entry(entry)
+            .or_insert_with(|| weak_topological(entry, &edges));
+        let mut blocks: Vec<Block> = order
+            .iter()
             .map(|place| Block {
                 start: place.block,
                 instructions: runs[&place.block]

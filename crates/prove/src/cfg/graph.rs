@@ -73,6 +73,12 @@ impl Function {
         self.positions.get(&pc).copied()
     }
 
+    /// The registers that matter at its entry.
+    pub fn inputs(&self) -> RegisterSet {
+        let first = self.position(self.entry).expect("an entry starts a block");
+        self.block(first).relevant
+    }
+
     pub fn end(&self) -> Position {
         Position(self.blocks.len())
     }

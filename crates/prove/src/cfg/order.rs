@@ -1,14 +1,18 @@
 //! A weak topological order: each loop is a contiguous run of blocks with its head first, and only
 //! edges to the head of an enclosing loop go backwards.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use petgraph::Direction::Incoming;
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
-use petgraph::visit::NodeFiltered;
+use petgraph::visit::NodeIndexable;
 
 type Graph = DiGraphMap<u64, ()>;
+
+/// For the head of a loop with several ways in. Those with the most edges to them are tried.
+const MOST_CANDIDATES: usize = 24;
 
 pub struct Rank {
     pub block: u64,
@@ -44,7 +48,14 @@ fn arrange(graph: &Graph, entry: u64, blocks: &BTreeSet<u64>, order: &mut Vec<Ra
 
 /// The strongly connected components among `blocks`, sources first.
 fn components(graph: &Graph, blocks: &BTreeSet<u64>) -> Vec<BTreeSet<u64>> {
-    let part = NodeFiltered::from_fn(graph, |block| blocks.contains(&block));
+    let (mut part, mut nodes) = (Graph::new(), Vec::from_iter(blocks.iter().copied()));
+    nodes.sort_by_cached_key(|block| graph.to_index(*block));
+    nodes.iter().for_each(|block| _ = part.add_node(*block));
+    for from in nodes {
+        for to in graph.neighbors(from).filter(|it| blocks.contains(it)) {
+            part.add_edge(from, to, ());
+        }
+    }
     let sinks_first = tarjan_scc(&part).into_iter();
     sinks_first.rev().map(BTreeSet::from_iter).collect()
 }
@@ -77,9 +88,12 @@ fn choose_head(graph: &Graph, entry: u64, component: &BTreeSet<u64>) -> u64 {
         let loops = inner.iter().filter(|part| is_cyclic(graph, part));
         loops.map(BTreeSet::len).sum()
     };
-    (component.iter().copied())
-        .filter(|block| merges(graph, *block) || entries.contains(block))
-        .min_by_key(|block| (left_in_loops(*block), !entries.contains(block)))
+    let all = component.iter().copied();
+    let mut candidates =
+        Vec::from_iter(all.filter(|it| merges(graph, *it) || entries.contains(it)));
+    candidates.sort_by_cached_key(|it| Reverse(graph.neighbors_directed(*it, Incoming).count()));
+    (candidates.into_iter().take(MOST_CANDIDATES))
+        .min_by_key(|block| (left_in_loops(*block), !entries.contains(block), *block))
         .expect("every block can be reached from the entry")
 }
 

@@ -184,8 +184,7 @@ impl<'a> Cfgs<'a> {
         match callee {
             Some(entry) if !self.unfinished.contains(&entry) => {
                 let function = self.function(entry, after | self.context.program.abi().saved);
-                let first = function.position(entry).expect("an entry starts a block");
-                function.block(first).relevant & self.context.program.abi().arguments
+                function.inputs() & self.context.program.abi().arguments
             }
             _ => self.context.program.abi().arguments,
         }

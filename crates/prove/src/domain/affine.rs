@@ -11,7 +11,7 @@ use crashproof_symex::{bits, theories};
 
 use super::elements;
 use super::lattice::Lattice;
-use super::ranges::{common_ranges, placed};
+use super::ranges::{Search, common_ranges, placed};
 use super::renaming::Renaming;
 use super::rows::Point;
 use super::store::{Kind, Store, Value};
@@ -22,6 +22,8 @@ pub type Scope<'a> = Path<'a>;
 
 pub struct Affine {
     layout: BTreeMap<Slot, Kind>,
+    /// The objects that are as the scope has them. Their notes are not compared.
+    pub kept: Vec<Slot>,
     ranges: BTreeMap<Slot, Vec<Note>>,
     pub fixed: BTreeMap<Location, Value>,
     /// Each with the object that it points into.
@@ -66,12 +68,13 @@ fn solved(scope: &Scope, path: &Path, mut terms: Vec<Term>) -> Vec<Term> {
 }
 
 impl Affine {
-    pub fn of(scope: &Scope, stores: &[Store]) -> Self {
+    pub fn of(scope: &Scope, stores: &[Store], kept: Vec<Slot>) -> Self {
         let base = scope.state.next_var;
         let mut layout = stores[0].layout.clone();
         layout.retain(|slot, kind| stores.iter().all(|s| s.layout.get(slot) == Some(kind)));
         let mut affine = Self {
             layout,
+            kept,
             ranges: BTreeMap::new(),
             fixed: BTreeMap::new(),
             varying: Vec::new(),
@@ -161,7 +164,7 @@ impl Affine {
 
     fn join_ranges(&mut self, stores: &[Store]) {
         for (&slot, kind) in &self.layout {
-            if let Kind::Bytes { .. } = kind {
+            if matches!(kind, Kind::Bytes { .. }) && !self.kept.contains(&slot) {
                 let objects: Vec<&Object> = stores.iter().map(|s| s.path.object(slot)).collect();
                 let size = |object: &Object| &object.stop - &object.start;
                 let size_varies = !size(objects[0]).scoped(self.base)
@@ -231,6 +234,7 @@ impl Affine {
         let notes = |notes: &Vec<Note>| notes.iter().filter_map(|it| renaming.note(it)).collect();
         Some(Self {
             layout: self.layout.clone(),
+            kept: self.kept.clone(),
             ranges: (self.ranges.iter())
                 .map(|(slot, own)| (*slot, notes(own)))
                 .collect(),
@@ -284,13 +288,14 @@ impl Affine {
             && self.origin == other.origin
     }
 
+    /// Those of the objects that have changed.
     pub fn cells(&self) -> impl Iterator<Item = &Cell> {
         let locations = self
             .fixed
             .keys()
             .chain(self.varying.iter().map(|(at, _)| at));
         locations.filter_map(|location| match location {
-            Location::Cell(cell) => Some(cell),
+            Location::Cell(cell) if !self.kept.contains(&cell.slot) => Some(cell),
             _ => None,
         })
     }
@@ -331,10 +336,14 @@ impl Affine {
             }
         }
         for (&slot, &kind) in &self.layout {
-            let resource = self.resource(slot, kind, &values);
-            sketch
-                .edits
-                .push(edit(slot, scope.resource(slot), resource));
+            sketch.edits.push(match self.kept.contains(&slot) {
+                true => Edit::Keep(slot),
+                false => edit(
+                    slot,
+                    scope.resource(slot),
+                    self.resource(slot, kind, &values),
+                ),
+            });
         }
         sketch
     }
@@ -402,14 +411,16 @@ pub fn edit(slot: Slot, at_hand: Option<&Resource>, wanted: Resource) -> Edit {
         (Some(Resource::Bytes(old)), Resource::Bytes(new))
             if (&old.start, &old.stop, old.mutable) == (&new.start, &new.stop, new.mutable) =>
         {
-            let mut added: Vec<Note> = new.notes.to_vec();
-            let mut dropped = Vec::new();
+            let (mut dropped, mut is_matched) = (Vec::new(), vec![false; new.notes.len()]);
+            let mut search = Search::default();
             for (index, note) in old.notes.iter().enumerate() {
-                match added.iter().position(|other| other == note) {
-                    Some(position) => _ = added.remove(position),
+                match search.find(&new.notes, |at, other| !is_matched[at] && other == note) {
+                    Some(position) => is_matched[position] = true,
                     None => dropped.push(index),
                 }
             }
+            let added = new.notes.iter().zip(is_matched).filter(|it| !it.1);
+            let added = Vec::from_iter(added.map(|(note, _)| note.clone()));
             match added.is_empty() && dropped.is_empty() {
                 true => Edit::Keep(slot),
                 false => Edit::Edit(slot, dropped, added),

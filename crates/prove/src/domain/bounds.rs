@@ -20,6 +20,8 @@ const FINENESS: i128 = 1 << 16;
 const STEEPNESS: i128 = 1 << 27;
 /// A value with bounds this far apart is just a word.
 const WORD_BITS: u32 = 62;
+/// And an aligned one that may be so large is a pointer that may be null.
+const POINTER_BITS: u32 = 56;
 
 /// Keeps the highest address of a block from creeping as its size does. A power of two stays, since
 /// it may be the magnitude of the least `long`.
@@ -206,7 +208,11 @@ impl Bounds {
             .as_ref()
             .zip(high.as_ref())
             .is_some_and(|(l, h)| (h - l).bit_length() > WORD_BITS);
-        (low.is_some() || high.is_some()) && !is_word && !term.vars().any(is_address)
+        let is_pointer = term.divisible(16)
+            && high
+                .as_ref()
+                .is_some_and(|it| it.bit_length() >= POINTER_BITS);
+        (low.is_some() || high.is_some()) && !is_word && !is_pointer && !term.vars().any(is_address)
     }
 
     /// Whether a value may be any word of 32 bits, where not being zero is no bound.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crashproof_arith::Solver;
-use crashproof_binary::RegisterSet;
+use crashproof_binary::{LOWEST_ADDRESS, RegisterSet};
 use crashproof_logic::{
     Assertion, Fact, Int, Name, Note, Proof, Reshape, Sketch, Slot, Slots, Term, Var, equal,
 };
@@ -17,8 +17,8 @@ use super::bounds::{Bounds, carried_over, rounded};
 use super::elements;
 use super::renaming::Renaming;
 use super::rows::{self, Row};
-use super::store::{Store, find_cell, spelled_for_cell};
-use super::templates::{Templates, find_landmarks};
+use super::store::{Store, find_cell, spelled_for_cell, untouched};
+use super::templates::{Templates, bound_of_direction, direction, find_landmarks};
 use crate::config::Joins;
 
 pub struct Invariant {
@@ -46,6 +46,8 @@ pub struct Join<'p, 'a> {
     pub affine: Affine,
     /// The values of the parameters on each path.
     arguments: Vec<Vec<Term>>,
+    /// For the varying start of each object, the template and the bound that say that it is an address.
+    starts: Vec<(Term, Int)>,
 }
 
 impl<'p, 'a> Join<'p, 'a> {
@@ -57,8 +59,9 @@ impl<'p, 'a> Join<'p, 'a> {
         relevant: RegisterSet,
         previous: Option<&Affine>,
     ) -> Self {
-        let stores: Vec<_> = paths.iter().map(|p| Store::of(p, relevant)).collect();
-        let mut affine = Affine::of(scope, &stores);
+        let kept = untouched(scope, paths);
+        let stores = Vec::from_iter(paths.iter().map(|it| Store::sparse(it, relevant, &kept)));
+        let mut affine = Affine::of(scope, &stores, kept);
         previous
             .into_iter()
             .for_each(|previous| affine.loosen(previous));
@@ -69,11 +72,18 @@ impl<'p, 'a> Join<'p, 'a> {
                     .expect("the lattice spans every path")
             })
             .collect();
+        let values = affine.varying.iter().zip(affine.offsets());
+        let starts = values.filter(|it| matches!(it.0.0, Location::Start(_)));
+        let below = starts.map(|(_, start)| -start + i128::from(LOWEST_ADDRESS));
+        let starts = below
+            .filter_map(|it| Some((direction(&it)?, bound_of_direction(&it, 0))))
+            .collect();
         Self {
             scope,
             relevant,
             joins,
             stores,
+            starts,
             affine,
             arguments,
         }
@@ -89,7 +99,10 @@ impl<'p, 'a> Join<'p, 'a> {
             Some(rounded(bound)).filter(|bound| bound <= useful)
         };
         let bounds: Option<Vec<Int>> = paths.map(on_path).collect();
-        bounds?.into_iter().max()
+        let most = bounds?.into_iter().max()?;
+        // Where an object lies is an accident, and would change from call to call.
+        let lowest = self.starts.iter().find(|it| it.0 == *direction);
+        Some(lowest.map_or(most.clone(), |it| most.max(it.1.clone())))
     }
 
     /// `limits` are further landmarks and `suggested` further templates; the first `teachers` paths
@@ -121,6 +134,10 @@ impl<'p, 'a> Join<'p, 'a> {
         bounds.add_values(templates.take(), &mut bound);
 
         values.retain(|value| !value.scoped(base) && bounds.is_quantity(value));
+        // The ends of an array's segments are indices, where the program may have only a cursor.
+        if self.scope.context.precision.shapes {
+            values.extend(Vec::from_iter(values.iter().filter_map(direction)));
+        }
         if self.scope.uses(Heuristic::ComparedTemplates) {
             suggested.iter().for_each(|term| templates.add_both(term));
         }
@@ -193,15 +210,16 @@ impl<'p, 'a> Join<'p, 'a> {
 }
 
 impl Invariant {
-    /// The strongest invariant of our templates that all these paths satisfy.
+    /// The strongest invariant of our templates that all these paths satisfy. `limits` are further
+    /// landmarks.
     pub fn covering<'a>(
         scope: &Scope<'a>,
         joins: Joins,
         paths: &[&Path<'a>],
-        relevant: RegisterSet,
+        (relevant, limits): (RegisterSet, &[Term]),
     ) -> Self {
         let join = Join::new(scope, joins, paths, relevant, None);
-        let facts = join.conclude(&[], (&[], paths.len()), |d, useful| {
+        let facts = join.conclude(limits, (&[], paths.len()), |d, useful| {
             join.greatest(d, 0..paths.len(), useful)
         });
         join.into_invariant(facts)
@@ -271,7 +289,8 @@ impl Invariant {
                 elements::begin(path, array)?;
             }
         }
-        let arguments = (self.affine).arguments(scope, &Store::of(path, self.relevant))?;
+        let arguments =
+            (self.affine).arguments(scope, &Store::of_variables(path, self.relevant))?;
         let wanted = self.assertion.substitute(scope.state.next_var, &arguments);
         let prove = |path: &Path| {
             let goals = path.state.satisfies(&wanted)?.0;
@@ -283,6 +302,7 @@ impl Invariant {
         self.note_cells(path)?;
         theories::respell_strings(path, &wanted.owned);
         theories::respell_runs(path, &wanted.owned);
+        theories::shapes::respell_arrays(path, &wanted.owned);
         respell_marks(path, &wanted.owned);
         for [x, y, _] in rows::products(&wanted.stated) {
             bits::times(path, x, y);

@@ -16,6 +16,7 @@ mod strings;
 mod templates;
 mod widen;
 
+pub use affine::edit;
 pub use invariant::{Arrival, Invariant};
 pub use renaming::{Renaming, Snapshot};
 pub use store::Store;

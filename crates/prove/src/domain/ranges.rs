@@ -54,13 +54,28 @@ fn overlap(a: &Note, b: &Note) -> Option<Note> {
     (!until.at_most(from)).then(|| Note::new(from, until, a.says.clone()))
 }
 
+/// Two lists of notes mostly have one order, so each search goes on where the last one ended.
+#[derive(Default)]
+pub struct Search(usize);
+
+impl Search {
+    pub fn find(&mut self, notes: &[Note], is_it: impl Fn(usize, &Note) -> bool) -> Option<usize> {
+        let found = (self.0..notes.len())
+            .chain(0..self.0)
+            .find(|at| is_it(*at, &notes[*at]))?;
+        self.0 = found + 1;
+        Some(found)
+    }
+}
+
 /// What all of the objects say, by offsets.
 pub fn common_ranges(objects: &[&Object], size_varies: bool, base: Var) -> Vec<Note> {
     let each = objects.iter().map(|o| relative(o, size_varies, base));
     let intersect = |known: Vec<Note>, other: Vec<Note>| {
-        let shared = |note: &Note| match other.contains(note) {
-            true => vec![note.clone()],
-            false => other.iter().filter_map(|n| overlap(note, n)).collect(),
+        let mut search = Search::default();
+        let shared = |note: &Note| match search.find(&other, |_, it| it == note) {
+            Some(_) => vec![note.clone()],
+            None => other.iter().filter_map(|n| overlap(note, n)).collect(),
         };
         known.iter().flat_map(shared).collect()
     };

@@ -4,6 +4,7 @@
 //! addresses never enter a bound, and cursors in different objects can be related.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crashproof_binary::{Register, RegisterSet, View};
 use crashproof_logic::{
@@ -12,7 +13,7 @@ use crashproof_logic::{
 };
 use crashproof_symex::memory::{as_array, is_heap_block};
 use crashproof_symex::state::{Cell, Heuristic, Location, Path, STACK, anchor};
-use crashproof_symex::theories::element_runs;
+use crashproof_symex::theories::{element_runs, shapes};
 
 use super::elements;
 use super::strings::{implied, places};
@@ -117,6 +118,20 @@ fn marked_part(object: &Object) -> Option<(Int, &Term)> {
     Some((object.start.gap(&only.from)?, &only.until))
 }
 
+/// The slots of the objects that no path has changed since it was one with `earlier`.
+pub fn untouched(earlier: &Path, paths: &[&Path]) -> Vec<Slot> {
+    let is_same = |(slot, old): &(Slot, &Object)| {
+        let is_kept = |new: &Object| {
+            Arc::ptr_eq(&old.notes, &new.notes)
+                && (&old.start, &old.stop) == (&new.start, &new.stop)
+        };
+        paths
+            .iter()
+            .all(|it| it.state.object(*slot).is_some_and(is_kept))
+    };
+    earlier.objects().filter(is_same).map(|it| it.0).collect()
+}
+
 pub struct Store<'p, 'a> {
     pub path: &'p Path<'a>,
     /// The resources that some value still points to, and those that are never freed.
@@ -146,6 +161,30 @@ fn pointer(slot: Slot, object: &Object, term: Term) -> Value {
 
 impl<'p, 'a> Store<'p, 'a> {
     pub fn of(path: &'p Path<'a>, relevant: RegisterSet) -> Self {
+        Self::sparse(path, relevant, &[])
+    }
+
+    /// For paths that are only compared with each other.
+    pub fn of_each(paths: &[&'p Path<'a>], relevant: RegisterSet) -> Vec<Self> {
+        let same = paths.first().map(|first| untouched(first, paths));
+        let same = same.unwrap_or_default();
+        paths
+            .iter()
+            .map(|it| Self::sparse(it, relevant, &same))
+            .collect()
+    }
+
+    /// Without the constants in any object, which [`Self::get`] still finds.
+    pub fn of_variables(path: &'p Path<'a>, relevant: RegisterSet) -> Self {
+        Self::sparse(
+            path,
+            relevant,
+            &Vec::from_iter(path.objects().map(|it| it.0)),
+        )
+    }
+
+    /// Leaves out the constants in the objects of these slots.
+    pub fn sparse(path: &'p Path<'a>, relevant: RegisterSet, without: &[Slot]) -> Self {
         let mut store = Self {
             path,
             layout: BTreeMap::new(),
@@ -157,7 +196,7 @@ impl<'p, 'a> Store<'p, 'a> {
             }
         }
         for (slot, resource) in &path.state.memory {
-            let kind = store.add_resource(*slot, resource);
+            let kind = store.add_resource(*slot, resource, !without.contains(slot));
             store.layout.insert(*slot, kind);
         }
         for (slot, object) in path.objects().filter(|_| path.context.precision.strings) {
@@ -177,9 +216,9 @@ impl<'p, 'a> Store<'p, 'a> {
         self.values.entry(location).or_insert(value);
     }
 
-    fn add_resource(&mut self, slot: Slot, resource: &Resource) -> Kind {
+    fn add_resource(&mut self, slot: Slot, resource: &Resource, with_constants: bool) -> Kind {
         let (kind, arguments) = match resource {
-            Resource::Bytes(object) => return self.add_object(slot, object),
+            Resource::Bytes(object) => return self.add_object(slot, object, with_constants),
             Resource::Block(first, size) => (Kind::Block, vec![first.clone(), size.clone()]),
             Resource::Predicate(id, args) => (Kind::Predicate(*id, args.len()), args.clone()),
         };
@@ -189,7 +228,7 @@ impl<'p, 'a> Store<'p, 'a> {
         kind
     }
 
-    fn add_object(&mut self, slot: Slot, object: &Object) -> Kind {
+    fn add_object(&mut self, slot: Slot, object: &Object, with_constants: bool) -> Kind {
         let start = Value::number(object.start.clone());
         let stop = pointer(slot, object, object.stop.clone());
         self.values.insert(Location::Start(slot), start);
@@ -208,12 +247,28 @@ impl<'p, 'a> Store<'p, 'a> {
         {
             self.add(location, term);
         }
-        for note in (object.notes.iter()).filter(|note| runs.iter().all(|run| run.note != **note)) {
+        let is_wanted = |note: &&Note| match &note.says {
+            Saying::Contents(number, _) => {
+                (with_constants || number.as_constant().is_none() || cell_size(note).is_none())
+                    && runs.iter().all(|run| run.note != **note)
+            }
+            _ => false,
+        };
+        for note in object.notes.iter().filter(is_wanted) {
             if let Some((from, until, contents)) = array_in(object, note) {
                 let value = Value::number(contents.clone());
                 self.values
                     .entry(Location::Array(slot, from, until))
                     .or_insert(value);
+            }
+            // An array of one or two pointers has the size of a value.
+            if let Saying::Contents(contents, _) = &note.says
+                && (&note.from, &note.until) == (&object.start, &object.stop)
+                && shapes::holds_owners(self.path, note)
+            {
+                let whole = Location::Array(slot, Int::ZERO, None);
+                self.values.insert(whole, Value::number(contents.clone()));
+                continue;
             }
             let Some(size) = cell_size(note) else {
                 continue;
@@ -237,7 +292,7 @@ impl<'p, 'a> Store<'p, 'a> {
             .filter_map(|(&block, _)| {
                 Some((block, self.values[&Location::Argument(block, 0)].anchor?))
             })
-            .filter(|(_, object)| *object != STACK)
+            .filter(|(_, object)| *object != STACK && !self.path.borrowed.contains(object))
             .collect();
         for (block, object) in pairs {
             let is_own =
@@ -287,12 +342,22 @@ impl<'p, 'a> Store<'p, 'a> {
             other.values.get(location).is_none_or(|there| {
                 there.anchor == value.anchor
                     && !self.in_other_variables(value, there)
+                    && !self.in_other_structures(value, other, there)
                     && (there.term == value.term
                         || !self.stays_apart(value) && !self.stays_apart(there))
             })
         };
         self.layout == other.layout
             && (!self.path.uses(Heuristic::ShapeDisjuncts) || self.values.iter().all(agrees))
+    }
+
+    /// The same for folded structures. Any of those may be null.
+    fn in_other_structures(&self, here: &Value, other: &Self, there: &Value) -> bool {
+        self.path.context.precision.shapes
+            && !here.term.is_zero()
+            && !there.term.is_zero()
+            && shapes::holder_of(self.path, &here.term)
+                != shapes::holder_of(other.path, &there.term)
     }
 
     /// Whether two pointers are to different variables of the stack, as `std::min` may give.

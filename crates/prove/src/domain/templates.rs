@@ -6,7 +6,8 @@
 
 use std::collections::BTreeSet;
 
-use crashproof_logic::{Fact, Int, Slot, Term, Var};
+use crashproof_logic::{Fact, Int, Resource, Slot, Term, Var};
+use crashproof_spec::shapes::Role;
 use crashproof_symex::state::{Location, Path};
 
 use super::affine::{Affine, Scope, inherited};
@@ -81,7 +82,7 @@ impl Templates {
         let base = scope.state.next_var;
         let learnt = |store: &Store| {
             let facts = store.path.state.known.since(scope.state.known.next_fact());
-            let bounds = facts.filter(|(_, fact)| matches!(fact, Fact::Ge(_) | Fact::Eq(_)));
+            let bounds = facts.filter(|(_, fact)| fact.opposite().is_some());
             let sums = bounds.map(|(_, fact)| inherited(&fact.terms()[0], base));
             distinct(sums.filter(|sum| direction(sum).is_some_and(|d| is_simple(&d))))
         };
@@ -196,5 +197,24 @@ pub fn find_landmarks(
         .map(|(_, value)| value.offset.clone());
     let points = stores.iter().filter_map(|s| affine.point(scope, s));
     let earlier = points.flatten().map(|term| inherited(&term, base));
-    distinct(limits.iter().cloned().chain(held).chain(earlier))
+    // Once a structure is unfolded, no location holds its measure.
+    let measures = scope
+        .state
+        .memory
+        .iter()
+        .filter_map(|(_, resource)| match resource {
+            Resource::Predicate(id, arguments) if Role::of(*id).is_some() => {
+                arguments.last().cloned()
+            }
+            _ => None,
+        });
+    let measures = measures.filter(|it| it.vars().all(|var| touched.contains(&var)));
+    distinct(
+        limits
+            .iter()
+            .cloned()
+            .chain(held)
+            .chain(earlier)
+            .chain(measures),
+    )
 }

@@ -23,7 +23,7 @@ const PATIENT_ROUNDS: u32 = 14;
 const FREE_ROUNDS: u32 = 2;
 
 /// The history of one label at the head of a loop.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Widening {
     joins: Joins,
     rounds: u32,

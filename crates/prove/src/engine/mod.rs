@@ -11,4 +11,4 @@ mod tree;
 pub use reentry::{Interface, Reentry};
 pub use solutions::Solution;
 pub use state::{Engine, Frame, Limits, Stop};
-pub use tree::{Checkpoint, Leaf, Tree};
+pub use tree::{Checkpoint, Header, Leaf, Tree};

@@ -1,11 +1,13 @@
 //! An exploration, and how it ends a path that cannot be proved.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::atomic::AtomicU64;
 
 use crashproof_binary::Abi;
 use crashproof_logic::{Ending, Name};
+use crashproof_spec::shapes::Shapes;
 use crashproof_symex::state::{Alarm, Context, Path, Premises, Raised};
 use crashproof_symex::step;
 
@@ -33,6 +35,8 @@ pub enum Stop {
     OutOfTime,
     /// It has come to a function with hints, and its configuration follows none.
     NeedsHints,
+    /// It has learnt something of the heap that it should have known from the start.
+    Revised,
     /// It has come to the function that it was to reach.
     AtGoal,
 }
@@ -53,6 +57,9 @@ pub struct Engine<'a> {
     pub candidates: Candidates,
     pub exceptions: Exceptions,
     pub solutions: Solutions,
+    pub shapes: Rc<RefCell<Shapes>>,
+    /// Where alarms have been raised, in rounds that were undone too.
+    pub alarmed: BTreeSet<Vec<u64>>,
     pub tree: Tree<'a>,
     /// The calls that have not returned, each with the registers that it began with.
     pub frames: Vec<(Frame, crashproof_logic::Registers)>,
@@ -81,6 +88,8 @@ impl<'a> Engine<'a> {
             candidates: Candidates::default(),
             exceptions: Exceptions::new(context.debug),
             solutions: Solutions::default(),
+            shapes: Rc::default(),
+            alarmed: BTreeSet::new(),
             tree: Tree::default(),
             frames: Vec::new(),
             loop_depth: 0,
@@ -111,10 +120,11 @@ impl<'a> Engine<'a> {
     }
 
     /// Turns the alarms of a path into open checks at `pc`, and those of its deferred obligations into checks that may be.
-    pub fn report(&self, path: &mut Path, pc: Option<u64>) {
+    pub fn report(&mut self, path: &mut Path, pc: Option<u64>) {
         for alarm in std::mem::take(&mut path.alarms) {
             let raised = self.exceptions.blame(path);
             let raised = raised.unwrap_or_else(|| self.raise(alarm, path, pc));
+            self.alarmed.insert(raised.place().to_vec());
             path.trace.open.push(raised);
         }
         for index in (0..path.trace.deferred.len()).rev() {

@@ -21,6 +21,9 @@ pub struct Leaf<'a> {
     pub path: Path<'a>,
 }
 
+/// A contract's name, entry and exits, as the certificate tells them.
+pub type Header = (Name, Sketch, Vec<(Name, Sketch)>);
+
 /// Makes an ending from the scripts of a node's children.
 type Assemble = Box<dyn FnOnce(Vec<Script>) -> Ending>;
 
@@ -40,6 +43,8 @@ struct Node<'a> {
     /// The path after the node's steps, if anything follows it.
     last: Option<Path<'a>>,
     labels: Vec<(Name, Sketch, NodeId)>,
+    /// The shared summaries that are defined here. Each body is a tree of its own, which no round undoes.
+    summaries: Vec<(Header, Tree<'a>)>,
     /// Set if the node's last path is about to call a contract from its own body.
     reentry: Option<Reentry>,
     end: End,
@@ -151,6 +156,16 @@ impl<'a> Tree<'a> {
         leaf
     }
 
+    pub fn define_summaries(&mut self, node: NodeId, summaries: Vec<(Header, Self)>) {
+        self.nodes[node.0].summaries = summaries;
+    }
+
+    /// With those of the summaries, which define none themselves.
+    fn all_nodes(&self) -> impl Iterator<Item = &Node<'a>> {
+        let bodies = self.nodes.iter().flat_map(|node| &node.summaries);
+        (self.nodes.iter()).chain(bodies.flat_map(|(_, body)| &body.nodes))
+    }
+
     pub fn common_ancestor(&self, leaves: &[Leaf]) -> NodeId {
         let parent = |node: NodeId| self.nodes[node.0].parent.expect("the root is the eldest");
         let meet = |mut a: NodeId, mut b: NodeId| {
@@ -165,18 +180,20 @@ impl<'a> Tree<'a> {
 
     /// Gives whether all are proved.
     pub fn discharge(&mut self, context: Context, options: &Options) -> bool {
-        let each = self
-            .nodes
-            .iter_mut()
-            .map(|node| !discharge(&mut node.trace, context, &|| options.must_stop()));
-        each.filter(|fails| *fails).count() == 0
+        let mut all_hold = true;
+        for node in &mut self.nodes {
+            all_hold &= discharge(&mut node.trace, context, &|| options.must_stop());
+            for (_, body) in &mut node.summaries {
+                all_hold &= body.discharge(context, options);
+            }
+        }
+        all_hold
     }
 
     /// Whether a path is stuck elsewhere than at a trap, so that some code may have gone unseen.
     pub fn has_gaps(&self) -> bool {
         let stuck = self
-            .nodes
-            .iter()
+            .all_nodes()
             .filter(|node| matches!(node.end, End::Open));
         let mut alarms = stuck.filter_map(|node| node.trace.open.last());
         alarms.any(|it| {
@@ -188,12 +205,14 @@ impl<'a> Tree<'a> {
     }
 
     pub fn traces(&self) -> impl Iterator<Item = &Trace> {
-        self.nodes.iter().map(|node| &node.trace)
+        self.all_nodes().map(|node| &node.trace)
     }
 
     /// The traces of the finished nodes that followed a checkpoint.
     pub fn traces_since(&self, checkpoint: Checkpoint) -> impl Iterator<Item = &Trace> {
-        self.traces().skip(checkpoint.length)
+        self.nodes[checkpoint.length..]
+            .iter()
+            .map(|node| &node.trace)
     }
 
     /// The certificate, unless a path has no end.
@@ -213,6 +232,15 @@ impl<'a> Tree<'a> {
                 let labels = node.labels.into_iter();
                 let group = labels.map(|(name, sketch, body)| Some((name, sketch, take(body)?)));
                 script = Ending::Labels(group.collect::<Option<_>>()?, script).into();
+            }
+            if !node.summaries.is_empty() {
+                let group = node
+                    .summaries
+                    .into_iter()
+                    .map(|((name, entry, exits), body)| {
+                        Some((name, entry, exits, body.into_script()?))
+                    });
+                script = Ending::Contracts(group.collect::<Option<_>>()?, script).into();
             }
             scripts[index] = Some(node.trace.into_script(script));
         }

@@ -76,6 +76,9 @@ impl<'a> Fixpoint<'a, '_> {
         if self.engine.must_stop() {
             return Err(Stop::OutOfTime);
         }
+        if self.engine.shapes.borrow().is_void() {
+            return Err(Stop::Revised);
+        }
         if self.calls.is_void() {
             return Ok(());
         }

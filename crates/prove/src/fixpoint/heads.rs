@@ -103,11 +103,17 @@ impl<'a> Heads<'a> {
     /// Finds a head for each path, and adds one for a path unlike all. Gives the paths back if
     /// there is no room for that.
     pub fn assign(&mut self, leaves: Vec<Leaf<'a>>) -> Result<Assigned<'a>, Vec<Leaf<'a>>> {
-        let mut starts: Vec<(Store, Vec<Class>)> = (self.heads.iter())
-            .map(|head| (Store::of(&head.start, self.relevant), head.classes.clone()))
-            .collect();
-        let mut owner = |leaf| self.find(&mut starts, leaf);
-        let owners: Option<Vec<usize>> = leaves.iter().map(&mut owner).collect();
+        let known = self.heads.iter().map(|head| &head.start);
+        let paths = Vec::from_iter(known.chain(leaves.iter().map(|leaf| &leaf.path)));
+        let mut stores = Store::of_each(&paths, self.relevant).into_iter();
+        let classes = self.heads.iter().map(|head| head.classes.clone());
+        let mut starts = Vec::from_iter(
+            classes
+                .zip(stores.by_ref())
+                .map(|(classes, store)| (store, classes)),
+        );
+        let owners: Option<Vec<usize>> =
+            stores.map(|store| self.find(&mut starts, store)).collect();
         let added: Vec<Head> = (starts.drain(self.heads.len()..))
             .map(|(store, classes)| Head {
                 widening: Widening::new(self.joins),
@@ -126,9 +132,8 @@ impl<'a> Heads<'a> {
     fn find<'p>(
         &self,
         starts: &mut Vec<(Store<'p, 'a>, Vec<Class>)>,
-        leaf: &'p Leaf<'a>,
+        store: Store<'p, 'a>,
     ) -> Option<usize> {
-        let store = Store::of(&leaf.path, self.relevant);
         let classes: Vec<Class> = self.partitions.iter().map(|m| m.class(&store)).collect();
         let own = starts
             .iter()

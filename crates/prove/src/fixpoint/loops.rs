@@ -6,13 +6,14 @@ use std::ops::Range;
 use crashproof_symex::state::Trace;
 use crashproof_symex::step;
 use crashproof_symex::theories::ASSERTED;
+use crashproof_symex::theories::shapes::Occasion;
 
 use super::blocks::Fixpoint;
-use super::hints;
 use super::merge::{self, forget_dead};
 use super::round::{Loop, Round};
 use super::unroll::unroll;
 use super::waiting::Waiting;
+use super::{hints, shapes};
 use crate::cfg::{Function, Position};
 use crate::domain::Store;
 use crate::engine::{Checkpoint, Leaf, Stop};
@@ -34,6 +35,7 @@ impl<'a> Fixpoint<'a, '_> {
             head,
             hints::prove_invariant(self.engine, waiting.take(blocks.start), head.start),
         );
+        let entries = shapes::normalise(self.engine, entries, head.relevant.into(), Occasion::Join);
         let this = Loop {
             function,
             blocks,
@@ -98,7 +100,7 @@ impl<'a> Fixpoint<'a, '_> {
         leaves: Vec<Leaf<'a>>,
     ) -> Result<Round<'a>, Stop> {
         let Range { start, end } = this.blocks;
-        let mut exits = Waiting::default();
+        let (mut exits, revision) = (Waiting::default(), self.engine.shapes.borrow().revision());
         let is_hinted = leaves
             .iter()
             .any(|leaf| leaf.path.state.resource(ASSERTED).is_some());
@@ -112,6 +114,8 @@ impl<'a> Fixpoint<'a, '_> {
         self.run_range(this.function, start.next()..end, &mut exits)?;
         let again = hints::prove_invariant(self.engine, exits.take(start), this.head().start);
         let again = forget_dead(this.head(), again);
+        let occasion = Occasion::Round(self.engine.tree.scope(since.node).state.next_var);
+        let again = shapes::normalise(self.engine, again, this.head().relevant.into(), occasion);
         let again = self.classify(this, again);
         let unfinished = again
             .iter()
@@ -124,6 +128,7 @@ impl<'a> Fixpoint<'a, '_> {
             .chain(unfinished)
             .collect();
         let alarms = Vec::from_iter(traces.iter().flat_map(|trace| trace.open.iter().cloned()));
+        self.engine.candidates.links_blocks |= traces.iter().any(|trace| trace.links_blocks);
         let round = Round {
             guards: traces
                 .iter()
@@ -142,6 +147,7 @@ impl<'a> Fixpoint<'a, '_> {
                 .iter()
                 .any(|trace| !trace.open.is_empty() || trace.is_doubtful)
                 || exits.leaves().any(|leaf| step::is_at_trap(&leaf.path)),
+            is_stale: self.engine.shapes.borrow().revision() != revision,
             again,
             exits,
         };
@@ -159,7 +165,7 @@ impl<'a> Fixpoint<'a, '_> {
         let mut classified = Vec::new();
         pending.reverse();
         while let Some(leaf) = pending.pop() {
-            let store = Store::of(&leaf.path, this.head().relevant);
+            let store = Store::of_variables(&leaf.path, this.head().relevant);
             match this
                 .partitions
                 .iter()

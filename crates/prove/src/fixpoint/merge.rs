@@ -7,8 +7,9 @@ use crashproof_logic::{Ending, Name, Term};
 use crashproof_symex::memory;
 use crashproof_symex::state::{Alarm, Heuristic, Path};
 use crashproof_symex::theories::ASSERTED;
+use crashproof_symex::theories::shapes::Occasion;
 
-use super::hints;
+use super::{hints, shapes};
 use crate::cfg::Block;
 use crate::config::Partition;
 use crate::domain::{Arrival, Invariant, Store};
@@ -18,6 +19,8 @@ use crate::engine::{Engine, Leaf};
 pub const MOST_DISJUNCTS: usize = 8;
 /// And so many where a `switch`, the target of a jump or a literal tells them apart.
 const MOST_CASES: usize = 160;
+/// And so many where heap structures do, each of which may be empty, short or long.
+const MOST_SHAPES: usize = 48;
 /// And so many where a join would lose what a hint has said.
 const MOST_HINTED: usize = 32;
 /// So many paths may come of one in a single block, and go on as they are.
@@ -29,6 +32,8 @@ pub fn most_disjuncts(partitions: &[Partition], store: &Store) -> usize {
         || store.path.context.precision.literals
     {
         MOST_CASES
+    } else if store.path.context.precision.shapes {
+        MOST_SHAPES
     } else {
         MOST_DISJUNCTS
     }
@@ -140,10 +145,11 @@ pub fn merge<'a>(
     if leaves.len() <= 1 {
         return leaves;
     }
-    let stores: Vec<_> = leaves
-        .iter()
-        .map(|l| Store::of(&l.path, relevant))
-        .collect();
+    let leaves = shapes::normalise(engine, leaves, relevant.into(), Occasion::Join);
+    if leaves.is_empty() {
+        return leaves;
+    }
+    let stores = Store::of_each(&Vec::from_iter(leaves.iter().map(|it| &it.path)), relevant);
     let count = |numbers: &[usize]| numbers.iter().max().map_or(0, |last| last + 1);
     let partitions = engine
         .config
@@ -196,7 +202,7 @@ fn join<'a>(engine: &mut Engine<'a>, mut leaves: Vec<Leaf<'a>>, relevant: Regist
     let (node, name) = (engine.tree.common_ancestor(&leaves), engine.fresh_name());
     let scope = engine.tree.scope(node);
     let paths: Vec<&Path> = leaves.iter().map(|leaf| &leaf.path).collect();
-    let invariant = Invariant::covering(scope, engine.config.joins, &paths, relevant);
+    let invariant = Invariant::covering(scope, engine.config.joins, &paths, (relevant, &[]));
     tracing::trace!(paths = paths.len(), "join {invariant}");
     engine.statistics.note_join(&invariant);
     let body = invariant.enter(scope, &[name]);

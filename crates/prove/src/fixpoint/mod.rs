@@ -12,6 +12,7 @@ mod hints;
 mod loops;
 mod merge;
 mod round;
+mod shapes;
 mod unroll;
 mod waiting;
 
@@ -19,3 +20,4 @@ pub use calls::Calls;
 pub use function::follow;
 pub use hints::{act_all, assume, prove_hint};
 pub use merge::merge;
+pub use shapes::normalise;

@@ -27,7 +27,7 @@ impl Loop<'_> {
 
     pub fn tells_apart(&self, leaves: &[Leaf]) -> bool {
         let classes = |leaf: &Leaf| -> Vec<Class> {
-            let store = Store::of(&leaf.path, self.head().relevant);
+            let store = Store::of_variables(&leaf.path, self.head().relevant);
             self.partitions
                 .iter()
                 .map(|partition| partition.class(&store))
@@ -49,4 +49,6 @@ pub struct Round<'a> {
     /// The fixed addresses of constant data that it has read.
     pub constants_read: BTreeSet<u64>,
     pub has_open_checks: bool,
+    /// Whether it has weakened a shape, and so may have assumed too much of it.
+    pub is_stale: bool,
 }

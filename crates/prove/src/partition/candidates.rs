@@ -33,6 +33,10 @@ pub struct Candidates {
     pub indexed_stores: BTreeSet<u64>,
     /// Whether a recursion has got a summary.
     pub has_recursion: bool,
+    /// Whether a call has used a shared summary.
+    pub shares: bool,
+    /// See [`Trace::links_blocks`].
+    pub links_blocks: bool,
 }
 
 /// The partitions, at several addresses, that are one variable of the program.
@@ -92,7 +96,7 @@ impl Candidates {
         let Some(pc) = path.state.address().filter(|_| !path.joined.is_empty()) else {
             return;
         };
-        let store = Store::of(path, relevant);
+        let store = Store::of_variables(path, relevant);
         let (mut held, mut shifted) = (Vec::new(), Vec::new());
         for (key, reading) in varying_keys(&store) {
             let Some((feeder, shift)) = path.site_of(&reading) else {
@@ -118,6 +122,7 @@ impl Candidates {
         for trace in traces {
             self.classifies_byte |= trace.classifies_byte;
             self.mixes_literals |= trace.mixes_literals;
+            self.links_blocks |= trace.links_blocks;
             self.indexed_stores.extend(&trace.indexed_stores);
             for (site, boundary) in &trace.boundaries {
                 (self.boundaries.entry(site.clone()).or_default()).insert(boundary.clone());
@@ -133,6 +138,8 @@ impl Candidates {
         self.mixes_literals |= other.mixes_literals;
         self.indexed_stores.extend(other.indexed_stores);
         self.has_recursion |= other.has_recursion;
+        self.shares |= other.shares;
+        self.links_blocks |= other.links_blocks;
         self.starts_warm |= other.starts_warm;
         merge(&mut self.feeders, other.feeders);
         merge(&mut self.boundaries, other.boundaries);

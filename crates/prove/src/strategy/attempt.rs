@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicU64;
 
 use crashproof_logic::Script;
+use crashproof_spec::shapes::Shapes;
 use crashproof_symex::state::{AlarmKind, Context, Heuristic, Raised, Trace};
 use serde::{Deserialize, Serialize};
 
@@ -24,11 +25,17 @@ const MOST_EXPLAINED: usize = 24;
 /// After so many, an attempt stops finding the globals that matter one by one.
 const MOST_RESTARTS: u64 = 2;
 
+/// An attempt starts over at most so often because it has weakened a shape.
+const MOST_REVISIONS: usize = 12;
+
 /// What became of one unit.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Unit {
     #[serde(skip)]
     pub script: Option<Script>,
+    /// The predicates that the script needs.
+    #[serde(skip)]
+    pub shapes: Shapes,
     pub open: Vec<(AlarmKind, OpenCheck)>,
     pub executed: BTreeSet<u64>,
     pub checks: BTreeSet<u64>,
@@ -104,6 +111,10 @@ impl Task<'_> {
             && config.symex.uses(Heuristic::ShortWideningDelay);
         config.symex.strings =
             (config.symex.strings || needs.strings) && config.symex.uses(Heuristic::Strings);
+        // Only the program's own script can define summaries and predicates, and hints have their own.
+        let is_automatic = !has_own_hints && self.unit.is_none();
+        config.symex.shapes &= is_automatic;
+        config.sharing &= is_automatic && config.symex.uses(Heuristic::SharedSummaries);
         match has_own_hints || needs.hints || self.unit.is_some() {
             true => config.following_hints(),
             false => config,
@@ -128,10 +139,15 @@ impl Attempt {
         let mut cfgs = Cfgs::new(task.context, task.complete(chosen.clone(), &needs).slicing);
         cfgs.reconsider(needs.globals.iter().copied());
         let (given, mut statistics) = (needs.clone(), Statistics::default());
-        let mut earlier = Vec::new();
+        let (mut earlier, mut shapes, mut revisions) =
+            (Vec::new(), Shapes::default(), 0..MOST_REVISIONS);
+        let mut restarts = 0;
         loop {
             let config = task.complete(chosen.clone(), &needs);
             let mut engine = Engine::new(task.context, cfgs, config, Limits { options, budget });
+            shapes.forget_uses();
+            let revision = shapes.revision();
+            engine.shapes.replace(shapes);
             let mut dispatcher = Dispatcher::new(task.signatures);
             let end = dispatcher.explore(&mut engine, task.unit);
             statistics.absorb(engine.statistics);
@@ -150,7 +166,8 @@ impl Attempt {
             }
             let (context, mut tree, mut finished) = (engine.context, engine.tree, end.is_ok());
             let (executed, mut candidates) = (engine.executed, engine.candidates);
-            cfgs = engine.cfgs;
+            (cfgs, shapes) = (engine.cfgs, engine.shapes.take());
+            let is_stale = shapes.revision() != revision || shapes.is_void();
             tracing::info!(executed, finished, "attempt");
 
             let needs_strings = !context.precision.strings
@@ -163,11 +180,11 @@ impl Attempt {
                 .extend(tree.traces().flat_map(|trace| &trace.unknown_globals));
             let was_wrong = cfgs.reconsider(needs.globals.iter().copied()) || needs_strings;
             let mut is_open = tree.traces().any(|trace| !trace.open.is_empty());
-            if finished && !(was_wrong && is_open) {
+            if finished && !(was_wrong && is_open) && !is_stale {
                 is_open |= !tree.discharge(context, options);
                 finished = !is_open || !options.must_stop();
             }
-            tracing::info!(is_open, was_wrong, needs_strings, "attempt");
+            tracing::info!(is_open, was_wrong, needs_strings, is_stale, "attempt");
             let mut alarms = Vec::from_iter(tree.traces().flat_map(|it| it.open.iter().cloned()));
             if !finished {
                 // What a restart or a new round has undone is the best that is known.
@@ -175,13 +192,18 @@ impl Attempt {
                 alarms = known.into_iter().max_by_key(Vec::len).unwrap_or_default();
             }
             if was_wrong && finished && is_open {
-                earlier = alarms;
-                if statistics.attempts >= MOST_RESTARTS && !needs.all_globals {
+                (earlier, shapes, restarts) = (alarms, Shapes::default(), restarts + 1);
+                if restarts >= MOST_RESTARTS && !needs.all_globals {
                     needs.all_globals = true;
                     cfgs = Cfgs::new(task.context, task.complete(chosen.clone(), &needs).slicing);
                 }
                 continue;
             }
+            if is_stale && end != Err(Stop::OutOfTime) && revisions.next().is_some() {
+                earlier = alarms;
+                continue;
+            }
+            finished &= !is_stale;
             candidates.note_comparisons(tree.traces());
             for (head, labels) in engine
                 .invariants
@@ -201,6 +223,7 @@ impl Attempt {
                 |part: fn(&Trace) -> &Vec<u64>| tree.traces().flat_map(part).copied().collect();
             let mut proved = Unit {
                 script: None,
+                shapes,
                 open: open_checks(context, &alarms, candidates.heads()),
                 executed: all(|trace| &trace.executed),
                 checks: all(|trace| &trace.checks),

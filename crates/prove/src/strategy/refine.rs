@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crashproof_symex::state::{Context, Heuristic, Precision, Site};
+use crashproof_symex::state::{AlarmKind, Context, Heuristic, Precision, Site};
 
 use super::attempt::{Attempt, Needs, Task, Unit};
 use crate::cfg::Cfgs;
@@ -24,6 +24,8 @@ const MOST_ATTEMPTS: usize = 24;
 const CANDIDATES_TOGETHER: usize = 3;
 /// Paths stay apart first in the function of an open check, and then up to so many calls from it.
 const CALLS_AROUND: usize = 2;
+/// With no more open than these, the refinements that may cost most come first.
+const FEW_CHECKS: usize = 8;
 /// A later attempt may execute so many times what the first did, and some more.
 const BUDGET_FACTOR: u64 = 12;
 const SPARE_BUDGET: u64 = 200_000;
@@ -44,9 +46,22 @@ enum Refinement {
     ColdStarts,
     Elements,
     DeepInlining,
+    Shapes,
+    /// No summary is shared.
+    Inlining,
     /// In the functions with these entries.
     PathSensitivity(BTreeSet<u64>),
 }
+
+/// Those that need nothing from an earlier attempt.
+const GLOBAL: [Refinement; 6] = [
+    Refinement::StrictOrders,
+    Refinement::Unrolling,
+    Refinement::Strings,
+    Refinement::Literals,
+    Refinement::DeepInlining,
+    Refinement::Shapes,
+];
 
 impl Refinement {
     fn heuristic(&self) -> Heuristic {
@@ -59,6 +74,8 @@ impl Refinement {
             Self::Literals => Heuristic::Literals,
             Self::Elements => Heuristic::Elements,
             Self::DeepInlining => Heuristic::DeepInlining,
+            Self::Shapes => Heuristic::Shapes,
+            Self::Inlining => Heuristic::SharedSummaries,
             Self::ColdStarts => Heuristic::WarmStarts,
             Self::PathSensitivity(_) => Heuristic::PathSensitivity,
         }
@@ -84,7 +101,11 @@ pub fn prove_unit(task: Task) -> (Unit, Statistics) {
         needs: Needs::default(),
         candidates: Candidates::default(),
         ranked: Vec::new(),
-        kept: Vec::new(),
+        kept: Vec::from_iter(
+            GLOBAL
+                .into_iter()
+                .filter(|it| task.tuning.with.contains(it.heuristic())),
+        ),
         best: Unit::default(),
         met: BTreeSet::new(),
         tried: Vec::new(),
@@ -293,6 +314,7 @@ impl Strategy<'_> {
                 false => BTreeSet::new(),
             },
             deep_inlining: uses(Refinement::DeepInlining),
+            sharing: !uses(Refinement::Inlining),
             cold_starts: uses(Refinement::ColdStarts),
             path_sensitive: path_sensitive.flatten().copied().collect(),
             joins: Joins {
@@ -302,6 +324,7 @@ impl Strategy<'_> {
             symex: Precision {
                 strings: uses(Refinement::Strings),
                 literals: uses(Refinement::Literals),
+                shapes: uses(Refinement::Shapes),
                 ..Precision::default()
             },
             partitions: Partitions::of(
@@ -311,6 +334,19 @@ impl Strategy<'_> {
             ),
             ..Config::default()
         }
+    }
+
+    /// Whether blocks point to each other, and some check is open for want of a block.
+    fn may_lack_shapes(&self) -> bool {
+        use AlarmKind::{Contract, DanglingPointer, InvalidFree, Invariant, NullPointer};
+        let mut kinds = self.best.open.iter().map(|(kind, _)| kind);
+        self.candidates.links_blocks
+            && kinds.any(|it| {
+                matches!(
+                    it,
+                    Invariant | Contract | DanglingPointer | InvalidFree | NullPointer
+                )
+            })
     }
 
     /// The likeliest attempts that differ from all before. New candidates may have changed even the
@@ -324,13 +360,25 @@ impl Strategy<'_> {
         let alone = |site: &Site| Refinement::Partitions(vec![site.clone()]);
         let apart = |calls| Refinement::PathSensitivity(self.around(calls));
         let has_helped = (self.kept.iter()).any(|it| matches!(it, Refinement::PathSensitivity(_)));
+        let literals = || {
+            self.candidates
+                .mixes_literals
+                .then_some(Refinement::Literals)
+                .into_iter()
+        };
+        let inlining = || self.candidates.shares.then_some(Refinement::Inlining);
         let mut choices: Vec<Refinement> = (self
-            .candidates
-            .mixes_literals
-            .then_some(Refinement::Literals)
+            .may_lack_shapes()
+            .then_some(Refinement::Shapes)
             .into_iter())
+        .chain(
+            literals()
+                .chain(inlining())
+                .filter(|_| self.best.open.len() <= FEW_CHECKS),
+        )
         .chain([Refinement::Flags, Refinement::StrictOrders])
         .chain(likely.iter().map(alone))
+        .chain(literals())
         .chain([Refinement::Unrolling, apart(0)])
         .chain(has_helped.then(|| apart(CALLS_AROUND)))
         .chain([Refinement::Elements])
@@ -349,6 +397,7 @@ impl Strategy<'_> {
                 .starts_warm
                 .then_some(Refinement::ColdStarts),
         )
+        .chain(inlining())
         .chain(others.iter().map(alone))
         .collect();
         choices.retain(|choice| !self.task.tuning.without.contains(choice.heuristic()));

@@ -100,8 +100,10 @@ impl Units<'_> {
     }
 
     fn keep(&self, unit: Option<u64>, proved: Unit) -> Unit {
-        let is_final =
-            proved.script.is_some() || !self.options.must_stop() && !proved.claims_input();
+        let is_final = match proved.script {
+            Some(_) => proved.shapes.lemmas().next().is_none(),
+            None => !self.options.must_stop() && !proved.claims_input(),
+        };
         let Some(memo) = self.options.memo.as_ref().filter(|_| is_final) else {
             return proved;
         };
@@ -225,13 +227,16 @@ fn conclude(
         checks: outcome.checks.len(),
     };
     let is_fresh = outcome.units.iter().all(|(_, is_recalled)| !is_recalled);
+    let shapes = all[&None].shapes.clone();
+    let mut extension = context.hints.theory.extension().clone();
+    let given = extension.lemmas.len();
+    extension.lemmas.extend(shapes.lemmas().cloned());
     let Some(script) = assemble(context, signatures, all) else {
         return;
     };
     if cfg!(debug_assertions)
         && is_fresh
-        && let Err(failure) =
-            crashproof_logic::check(context.program, context.hints.theory.extension(), &script)
+        && let Err(failure) = crashproof_logic::check(context.program, &extension, &script)
     {
         panic!("the checker's mirror rejects the certificate: {failure}");
     }
@@ -245,9 +250,17 @@ fn conclude(
         .filter(|(pc, _)| !executed.contains(pc))
         .map(|(_, span)| *span)
         .collect();
-    let fragment = Fragment::of(&script);
-    outcome.uses_lemmas = !fragment.lemmas.is_empty();
-    outcome.certificate = Some(crashproof_logic::encode(&Ending::Encoded(fragment).into()));
+    let mut fragment = Fragment::of(&script);
+    outcome.uses_lemmas = fragment.lemmas.iter().any(|(_, index)| *index < given);
+    // Without the lemmas of the hints, the certificate's own come first.
+    for (_, index) in fragment.lemmas.iter_mut().filter(|_| !outcome.uses_lemmas) {
+        *index -= given;
+    }
+    let script = Ending::Encoded(fragment).into();
+    outcome.certificate = Some(crashproof_logic::encode_with_table(
+        &shapes.encode(),
+        &script,
+    ));
 }
 
 fn assemble(

@@ -31,6 +31,13 @@ pub struct Raised {
     pub state: Rc<AlarmState>,
 }
 
+impl Raised {
+    /// The check, and the call of it.
+    pub fn place(&self) -> &[u64] {
+        &self.stack[..self.stack.len().min(2)]
+    }
+}
+
 fn at_hint(origin: Origin, what: &str, missing: &str) -> Alarm {
     Alarm {
         hint: Some(origin),

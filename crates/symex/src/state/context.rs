@@ -22,6 +22,8 @@ pub struct Precision {
     pub literals: bool,
     /// Whether quantified facts are used, and with them the arrays and predicates of specifications.
     pub quantifiers: bool,
+    /// Whether heap structures are folded into inferred predicates.
+    pub shapes: bool,
     /// The heuristics that are turned off.
     pub without: Heuristics,
 }

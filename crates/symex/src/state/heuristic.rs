@@ -98,6 +98,9 @@ pub enum Heuristic {
     /// In a recursive function, results of different signs stay apart.
     ResultSigns,
 
+    /// A costly function that is called again and again gets a summary, which its calls share.
+    SharedSummaries,
+
     // Refinements, which later attempts add.
     /// Trace partitioning by the values that die before the head of a loop.
     Flags,
@@ -117,6 +120,8 @@ pub enum Heuristic {
     DeepInlining,
     /// The elements of an array have a common bound.
     Elements,
+    /// Lists, trees and arrays of owned pointers are folded into predicates.
+    Shapes,
 
     // With hints.
     /// Paths that set a flag are joined after the branch on it.

@@ -1,13 +1,15 @@
 //! A path, its facts, and the steps by which it changes.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use crashproof_arith::{Bound, Solver};
 use crashproof_binary::{Abi, Register, RegisterSet};
 use crashproof_logic::{
     Fact, FactId, Int, Law, Object, Plan, Proof, Relation, Reshape, Slot, State, Step, Term, Var,
-    plan_step,
+    lemma_effect, plan_step, take_all,
 };
+use crashproof_spec::shapes::Shapes;
 
 use super::alarm::Alarm;
 use super::context::Context;
@@ -20,6 +22,7 @@ use super::quantified::QuantifiedFacts;
 use super::trace::Trace;
 
 /// Why a step was not taken.
+#[derive(Debug)]
 pub enum Refusal {
     Unproved(Fact),
     Misapplied,
@@ -37,6 +40,10 @@ pub struct Path<'a> {
     pub bits: BitState,
     /// The facts that bound all elements of an array, each with the size of those.
     pub element_bounds: Rc<Vec<(FactId, u8)>>,
+    /// The inferred predicates, which all paths of an attempt share.
+    pub shapes: Rc<RefCell<Shapes>>,
+    /// In the body of a summary, the slots of what its callers have lent. They may still point to it.
+    pub borrowed: Rc<Vec<Slot>>,
     pub trace: Trace,
     /// The alarms of the current instruction.
     pub alarms: Vec<Alarm>,
@@ -83,6 +90,8 @@ impl<'a> Path<'a> {
             alarms: Vec::new(),
             stray_byte: None,
             element_bounds: Rc::default(),
+            shapes: Rc::default(),
+            borrowed: Rc::default(),
             lineage: Rc::default(),
             joined: Rc::default(),
             provenance: None,
@@ -111,6 +120,8 @@ impl<'a> Path<'a> {
             stray_byte: self.stray_byte.clone(),
             bits: self.bits.clone(),
             element_bounds: Rc::clone(&self.element_bounds),
+            shapes: Rc::clone(&self.shapes),
+            borrowed: Rc::clone(&self.borrowed),
             lineage: Rc::clone(&self.lineage),
             joined: Rc::clone(&self.joined),
             quantified: self.quantified.clone(),
@@ -234,7 +245,21 @@ impl<'a> Path<'a> {
 
     pub fn plan(&self, step: &Step) -> Option<Plan> {
         let Context { program, hints, .. } = self.context;
-        plan_step(program, hints.theory.extension(), &self.state, step).ok()
+        let given = hints.theory.extension();
+        // The lemmas of the inferred predicates follow those of the hints.
+        if let Step::UseLemma(index, arguments, takes, puts) = step
+            && let Some(index) = index.checked_sub(given.lemmas.len())
+        {
+            let (shapes, next) = (self.shapes.borrow(), self.state.next_var);
+            let (taken, _) = take_all(takes, &self.state.memory)?;
+            return Some(Plan {
+                effect: lemma_effect(next, shapes.lemmas().nth(index)?, arguments, &taken)?,
+                takes: takes.clone(),
+                targets: puts.clone(),
+                ..Plan::default()
+            });
+        }
+        plan_step(program, given, &self.state, step).ok()
     }
 
     /// Takes a step if all that it needs is provable, and changes nothing otherwise.

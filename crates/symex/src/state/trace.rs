@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crashproof_logic::{Ending, Fact, FactId, Int, Proof, Script, Step, Term, Var};
+use crashproof_logic::{Ending, Fact, FactId, Int, Name, Proof, Script, Step, Term, Var};
 
 use super::alarm::{Alarm, Raised};
 use super::location::Site;
@@ -22,6 +22,8 @@ pub struct Trace {
     pub checks: Vec<u64>,
     /// The entries of the modular functions that were called.
     pub calls: Vec<u64>,
+    /// The shared summaries that were.
+    pub summaries: Vec<Name>,
     pub guards: Vec<Guard>,
     /// The joined values that were compared, each with the least reading on one side.
     pub boundaries: Vec<(Site, Int)>,
@@ -39,6 +41,8 @@ pub struct Trace {
     pub classifies_byte: bool,
     /// Whether a check stayed open at an address that varies within the constant data.
     pub mixes_literals: bool,
+    /// Whether a pointer to a heap block was stored in another, or in an array.
+    pub links_blocks: bool,
     pub open: Vec<Raised>,
 }
 

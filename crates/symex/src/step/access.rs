@@ -23,6 +23,7 @@ pub fn store(
         return Ok(Progress::Stuck);
     };
     let write = Write { slot, first, last };
+    theories.before_access(path, &write)?;
     if let Some(goes_on) = theories.store(path, &write, value) {
         return Ok(Progress::onward_if(goes_on));
     }
@@ -64,6 +65,7 @@ pub fn load(
         signed,
         size,
     };
+    theories.before_access(path, &Write::new(slot, &read.address, &read.last()))?;
     let (named, pc) = (
         path.state.next_var,
         path.state.address().unwrap_or_default(),

@@ -6,6 +6,7 @@ use crashproof_logic::{Fact, Term, Window};
 use super::arrays::Arrays;
 use super::elements::Elements;
 use super::predicates::Predicates;
+use super::shapes::Structures;
 use super::strings::Strings;
 use super::theory::{Theory, Write};
 use crate::memory::{self, Read};
@@ -16,15 +17,17 @@ pub struct Theories<'a> {
     strings: Strings,
     arrays: Arrays<'a>,
     predicates: Predicates,
+    structures: Structures,
     elements: Elements,
 }
 
 impl<'a> Theories<'a> {
-    fn each(&mut self) -> [&mut dyn Theory<'a>; 4] {
+    fn each(&mut self) -> [&mut dyn Theory<'a>; 5] {
         [
             &mut self.strings,
             &mut self.arrays,
             &mut self.predicates,
+            &mut self.structures,
             &mut self.elements,
         ]
     }
@@ -41,6 +44,10 @@ impl<'a> Theories<'a> {
 impl<'a> Theory<'a> for Theories<'a> {
     fn reveal(&mut self, path: &mut Path<'a>, address: &Term) -> Result<(), Split> {
         (self.each().into_iter()).try_for_each(|theory| theory.reveal(path, address))
+    }
+
+    fn before_access(&mut self, path: &mut Path<'a>, bytes: &Write) -> Result<(), Split> {
+        (self.each().into_iter()).try_for_each(|theory| theory.before_access(path, bytes))
     }
 
     fn load(&mut self, path: &mut Path<'a>, read: &Read, is_wanted: bool) -> Option<bool> {
@@ -78,10 +85,11 @@ impl<'a> Theory<'a> for Theories<'a> {
     }
 
     fn spare(&self, path: &Path<'a>, write: &Write, window: &mut Window) {
-        let each: [&dyn Theory<'a>; 4] = [
+        let each: [&dyn Theory<'a>; 5] = [
             &self.strings,
             &self.arrays,
             &self.predicates,
+            &self.structures,
             &self.elements,
         ];
         for theory in each {

@@ -5,6 +5,7 @@ mod all;
 mod arrays;
 mod elements;
 mod predicates;
+pub mod shapes;
 mod strings;
 mod theory;
 mod values;

@@ -33,6 +33,11 @@ pub trait Theory<'a> {
         Ok(())
     }
 
+    /// Prepares for a load or a store of these bytes, which may be a pointer that the theory knows.
+    fn before_access(&mut self, _path: &mut Path<'a>, _bytes: &Write) -> Result<(), Split> {
+        Ok(())
+    }
+
     /// Does a load, if the bytes are the theory's own. Gives whether the path goes on.
     fn load(&mut self, _path: &mut Path<'a>, _read: &Read, _is_wanted: bool) -> Option<bool> {
         None

@@ -1,8 +1,16 @@
 //! What the calling convention passes, as parameters of a contract.
 
-use crashproof_binary::{Abi, Register};
+use crashproof_binary::{Abi, Register, RegisterSet};
 use crashproof_logic::{Edit, Fact, Int, Note, Object, Resource, Saying, Sketch, Term, Var, le};
 use crashproof_symex::state::{Path, STACK};
+
+use crate::engine::Engine;
+
+/// The registers of which the invariant at a function's entry speaks: all that matter but those here.
+pub fn inputs(engine: &mut Engine, entry: u64, outputs: RegisterSet) -> RegisterSet {
+    let linked = RegisterSet::of(&[Register::STACK, Register::LINK]) | engine.abi().preserved();
+    engine.cfgs.function(entry, outputs).inputs() - linked
+}
 
 /// The parameters that follow those of the entry's invariant.
 pub struct Linkage {

@@ -1,6 +1,7 @@
 //! The instances of predicates that a path holds, and their unfolding.
 
 use crashproof_logic::{DefinitionId, Fact, Resource, Slot, Step, Term, Var};
+use crashproof_spec::shapes::Role;
 use crashproof_spec::{Claim, Definition};
 
 use crate::quantifiers;
@@ -23,7 +24,9 @@ pub fn instances(path: &Path, claimed: &[Slot]) -> Vec<(Slot, DefinitionId, Vec<
         .iter()
         .filter(|(slot, _)| *slot < ASSERTED && !claimed.contains(slot));
     let instance = |(slot, resource): &(Slot, Resource)| match resource {
-        Resource::Predicate(id, arguments) => Some((*slot, *id, arguments.clone())),
+        Resource::Predicate(id, arguments) if Role::of(*id).is_none() => {
+            Some((*slot, *id, arguments.clone()))
+        }
         _ => None,
     };
     memory.filter_map(instance).collect()

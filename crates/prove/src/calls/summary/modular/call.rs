@@ -9,8 +9,9 @@ use crashproof_symex::theories::{self, ASSERTED};
 
 use super::signature::Signature;
 use crate::calls::summary::alarms::unbounded;
+use crate::calls::summary::lending::hand_over;
 use crate::calls::summary::linkage::Linkage;
-use crate::calls::summary::stack::{StackSplit, hand_over};
+use crate::calls::summary::stack::StackSplit;
 use crate::engine::{Engine, Frame, Leaf};
 use crate::fixpoint;
 

@@ -11,6 +11,8 @@ use crashproof_arith::Bound;
 use crashproof_logic::{Fact, Int, Term, Var, le};
 use crashproof_symex::state::Path;
 
+use crate::calls::summary::contract::StackBound;
+
 /// Enough to halve any word down to nothing.
 const MOST_LEVELS: usize = 70;
 /// Of one measure for each function of a group.
@@ -22,23 +24,6 @@ pub struct Call<'p, 'a> {
     pub callee: usize,
     pub path: &'p Path<'a>,
     pub arguments: &'p [Term],
-}
-
-/// What a contract demands of the free stack.
-#[derive(Clone)]
-pub struct StackBound {
-    pub facts: Vec<Fact>,
-    /// The bytes that every level has, by those facts.
-    pub least: Int,
-}
-
-impl StackBound {
-    pub fn of_at_least(size: &Term, least: Int) -> Self {
-        Self {
-            facts: vec![Fact::Ge(size - &least)],
-            least,
-        }
-    }
 }
 
 /// The body of one contract.

@@ -6,14 +6,14 @@ use crashproof_binary::RegisterSet;
 
 use super::state::{Host, Recursion};
 use super::{call, infer};
-use crate::calls::inline;
 use crate::engine::{Engine, Frame, Leaf, Stop};
 
 /// A function is inlined into so many calls of itself.
 const MOST_REENTRIES: usize = 2;
 const MOST_DEEP_REENTRIES: usize = 4;
 
-/// Inlines a call, or uses a contract. Gives the paths that leave it.
+/// Uses or defines a contract for a recursive call, and gives the paths that leave it. Any other call
+/// is left to the host.
 pub fn dispatch<'a>(
     engine: &mut Engine<'a>,
     host: &mut dyn Host<'a>,
@@ -32,7 +32,11 @@ pub fn dispatch<'a>(
     match defining.map(|index| &open[index..]) {
         Some([body]) => {
             let body = body.clone();
-            return Ok(call::reenter(engine, &body, leaf, frame, relevant_after));
+            host.recursion().reentries += 1;
+            let calls = call::fold_arguments(engine, leaf, entry).into_iter();
+            let each =
+                calls.flat_map(|leaf| call::reenter(engine, &body, leaf, frame, relevant_after));
+            return Ok(each.collect());
         }
         // What seemed to be recursions of their own lie on a cycle with this one.
         Some([outer, inner @ ..]) => {
@@ -40,10 +44,20 @@ pub fn dispatch<'a>(
             group.extend(inner.iter().map(|body| body.group.root));
         }
         _ if heads.contains_key(&entry) => {
-            return infer::infer_contracts(engine, host, leaf, frame, relevant_after);
+            let mut leaving = Vec::new();
+            for leaf in call::fold_arguments(engine, leaf, entry) {
+                leaving.extend(infer::infer_contracts(
+                    engine,
+                    host,
+                    leaf,
+                    frame,
+                    relevant_after,
+                )?);
+            }
+            return Ok(leaving);
         }
         _ if inside.iter().filter(|(f, _)| f.entry == entry).count() <= most => {
-            return inline::enter(engine, host, leaf, frame, relevant_after);
+            return host.call_plainly(engine, leaf, frame, relevant_after);
         }
         _ => _ = heads.insert(entry, BTreeSet::new()),
     }

@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crashproof_logic::{Ending, Int, Name, Resource, Saying, Sketch, Term};
+use crashproof_logic::{Ending, Int, Name, Resource, Saying, Term};
 use crashproof_symex::state::{Guard, Path, STACK, anchor};
 
-use super::call::{Depth, Group};
-use super::contract::Contract;
-use super::depth::{Call, Descent, Level, StackBound, measures};
+use super::call::Group;
+use super::depth::{Call, Descent, Level, measures};
 use super::member::{self, Member};
-use crate::calls::summary::stack::{CallerFrame, hand_over};
-use crate::engine::{Checkpoint, Engine, Frame, Interface, Leaf, Reentry};
+use crate::calls::summary::body::borrow_all;
+use crate::calls::summary::contract::{Contract, StackBound};
+use crate::calls::summary::invoke::Depth;
+use crate::calls::summary::lending::{CallerFrame, hand_over};
+use crate::engine::{Checkpoint, Engine, Frame, Header, Interface, Leaf, Reentry};
 
 /// What the rounds so far have found.
 pub struct Draft<'a> {
@@ -54,11 +56,12 @@ impl<'a> Draft<'a> {
         let entry = linkage.entry(invariant.sketch.clone(), stack, &stack_bound.facts);
         let names: Vec<Name> = self.members.values().map(|member| member.name).collect();
         let state = outer.state.enter(&outer.state.expand(&entry), &[], &names);
-        let start = outer.entered(state, &vec![Vec::new(); entry.parameters as usize]);
+        let mut start = outer.entered(state, &vec![Vec::new(); entry.parameters as usize]);
+        borrow_all(&mut start);
         let exits: Vec<_> = member
             .exits
             .iter()
-            .filter_map(|e| e.sketch(&start))
+            .filter_map(|e| e.sketch(outer, &start))
             .collect();
         let contract = Contract {
             name: member.name,
@@ -83,9 +86,6 @@ pub struct Run<'a> {
     pub start: Path<'a>,
     pub leaving: Vec<Leaf<'a>>,
 }
-
-/// A contract's name, entry and exits, as the certificate tells them.
-type Header = (Name, Sketch, Vec<(Name, Sketch)>);
 
 /// A call without the free stack, and without the right to free blocks that only registers point
 /// to: the function might forget its pointer, and a join would then take the block for a leak.

@@ -8,17 +8,18 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crashproof_binary::{Register, RegisterSet};
+use crashproof_binary::RegisterSet;
 use crashproof_logic::{Ending, Int};
 use crashproof_symex::state::Path;
 
-use super::call::{self, Body, Depth, Group};
+use super::call::{Body, Group};
 use super::draft::{self, Draft, Round, Run};
 use super::state::Host;
-use crate::calls::summary::alarms::{no_contract, unwinds};
-use crate::calls::summary::stack::{StackSplit, is_thrown, pack_thrown, tidy};
+use crate::calls::summary::alarms::no_contract;
+use crate::calls::summary::body::Activation;
+use crate::calls::summary::invoke::{Depth, invoke};
+use crate::calls::summary::stack::StackSplit;
 use crate::engine::{Engine, Frame, Interface, Leaf, Stop};
-use crate::fixpoint;
 
 /// For each function of a group.
 const MOST_ROUNDS: usize = 60;
@@ -64,7 +65,7 @@ pub fn infer_contracts<'a>(
         let (callee, mend) = ((contract, draft.depth), |path: &mut Path| {
             draft.caller_frame.mend(path)
         });
-        return Ok(call::invoke(
+        return Ok(invoke(
             engine,
             callee,
             round.caller,
@@ -115,70 +116,40 @@ fn run_bodies<'a>(
     for ((&function, contract), leaf) in group.contracts.iter().zip(bodies) {
         let least = &contract.stack_bound.least;
         let window = least - least.mod_floor(&Int::new(engine.abi().stack_alignment));
-        let body = Body {
+        let member = &draft.members[&function];
+        let linkage = member.linkage(&draft.scope);
+        let split = StackSplit {
+            deep: caller.path.free_slots(1)[0],
+            point: linkage.top - window,
+        };
+        let activation = Activation {
+            frame: Frame {
+                entry: function,
+                site: draft.frame.site,
+            },
+            split: &split,
+            back: linkage.back,
+            outputs: member.interface.outputs(engine.abi()),
+            is_recursive: true,
+        };
+        host.recursion().open.push(Body {
             group: Rc::clone(&group),
             function,
-            split: StackSplit {
-                deep: caller.path.free_slots(1)[0],
-                point: draft.members[&function].linkage(&draft.scope).top - window,
-            },
+            split: split.clone(),
             outside: engine.frames.len(),
-        };
-        runs.push(run_body(engine, host, draft, body, leaf)?);
+        });
+        let start = leaf.path.clone();
+        let leaving = activation.run(engine, host, leaf);
+        host.recursion().open.pop();
+        runs.push(Run {
+            function,
+            start,
+            leaving: leaving?,
+        });
     }
     Ok(Some(Round {
         group,
         runs,
         caller,
     }))
-}
-
-/// The paths that leave are put into the shape of an exit.
-fn run_body<'a>(
-    engine: &mut Engine<'a>,
-    host: &mut dyn Host<'a>,
-    draft: &Draft,
-    body: Body<'a>,
-    mut leaf: Leaf<'a>,
-) -> Result<Run<'a>, Stop> {
-    let (entry, site, split) = (body.function, draft.frame.site, body.split.clone());
-    let member = &draft.members[&entry];
-    let mut run = Run {
-        function: entry,
-        start: leaf.path.clone(),
-        leaving: Vec::new(),
-    };
-    if split.open(&mut leaf.path).is_err() {
-        engine.give_up_at(leaf, site, no_contract());
-        return Ok(run);
-    }
-    host.recursion().open.push(body);
-    let leaving = fixpoint::follow(
-        engine,
-        host,
-        leaf,
-        Frame { entry, site },
-        member.interface.outputs(engine.abi()),
-    );
-    host.recursion().open.pop();
-    let is_returned = |slot| run.start.state.resource(slot).is_some();
-    let put_in_shape = |path: &mut Path, throws| {
-        split.close(path)?;
-        if throws {
-            pack_thrown(path, is_returned)?;
-        }
-        tidy(path, |slot| is_returned(slot) || is_thrown(slot))
-    };
-    for mut leaf in leaving? {
-        let throws = engine.exceptions.is_unwinding(&leaf.path);
-        let link = leaf.path.register(Register::LINK).filter(|_| throws);
-        if *link.unwrap_or(&leaf.path.state.pc) != member.linkage(&draft.scope).back {
-            engine.give_up_at(leaf, site, unwinds());
-        } else if put_in_shape(&mut leaf.path, throws).is_err() {
-            engine.give_up_at(leaf, site, no_contract());
-        } else {
-            run.leaving.push(leaf);
-        }
-    }
-    Ok(run)
 }

@@ -3,14 +3,14 @@
 use std::mem;
 use std::rc::Rc;
 
-use crashproof_binary::{Register, RegisterSet};
-use crashproof_logic::{Ending, Name, Slot, Term};
+use crashproof_binary::RegisterSet;
+use crashproof_logic::{Ending, Name, Resource, Slot, Term};
 use crashproof_symex::state::{Guard, Path};
 
-use super::depth::StackBound;
-use super::exits::{self, Exit};
-use crate::calls::summary::linkage::Linkage;
-use crate::calls::summary::stack::loan_slot;
+use crate::calls::summary::contract::StackBound;
+use crate::calls::summary::exits::{self, Exit};
+use crate::calls::summary::lending::loan_slot;
+use crate::calls::summary::linkage::{Linkage, inputs};
 use crate::domain::{Invariant, Widening};
 use crate::engine::{Engine, Interface, Leaf};
 
@@ -32,12 +32,22 @@ pub struct Member<'a> {
 /// The values with which results may be related: the arguments, and the limits of comparisons.
 /// The compared values themselves mean nothing at an exit.
 fn limits(start: &Path, guards: &[&Guard]) -> Vec<Guard> {
-    let arguments = start
-        .abi()
-        .arguments
-        .iter()
-        .filter_map(|r| start.register(r));
-    let all = arguments.chain(guards.iter().map(|guard| &guard.limit));
+    let passed = Vec::from_iter(start.abi().arguments.iter());
+    let arguments = passed.iter().filter_map(|r| start.register(*r));
+    // The depth of a structure that is built may fall as an argument rises.
+    let negated = arguments
+        .clone()
+        .filter(|_| start.context.precision.shapes)
+        .map(|it| -it);
+    let negated = Vec::from_iter(negated);
+    let measures = start.state.memory.iter().filter_map(|(_, it)| match it {
+        Resource::Predicate(_, arguments) => arguments.last(),
+        _ => None,
+    });
+    let all = arguments
+        .chain(&negated)
+        .chain(measures)
+        .chain(guards.iter().map(|guard| &guard.limit));
     let guard = |limit: &Term| Guard {
         value: Term::ZERO,
         sources: Vec::new(),
@@ -99,15 +109,10 @@ impl<'a> Member<'a> {
 }
 
 pub fn new_member<'a>(engine: &mut Engine<'a>, entry: u64, interface: Interface) -> Member<'a> {
-    let function = engine.cfgs.function(entry, interface.outputs(engine.abi()));
-    let first = function.position(entry).expect("an entry starts a block");
-    let linked = engine.abi().preserved()
-        | RegisterSet::one(Register::STACK)
-        | RegisterSet::one(Register::LINK);
     Member {
         name: engine.fresh_name(),
         interface,
-        inputs: function.block(first).relevant - linked,
+        inputs: inputs(engine, entry, interface.outputs(engine.abi())),
         widening: Widening::new(engine.config.joins),
         entry: None,
         exits: Vec::new(),

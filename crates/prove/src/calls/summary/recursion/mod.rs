@@ -6,15 +6,12 @@
 //! each other form a *group*, whose contracts are defined together.
 
 mod call;
-mod contract;
 mod depth;
 mod dispatch;
 mod draft;
-mod exits;
 mod infer;
 mod member;
 mod state;
 
 pub use dispatch::dispatch;
-pub use exits::by_verdict;
 pub use state::{Host, Recursion};

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crashproof_binary::RegisterSet;
+
 use super::call::Body;
+use crate::engine::{Engine, Frame, Leaf, Stop};
 use crate::fixpoint::Calls;
 
 #[derive(Default)]
@@ -13,6 +16,8 @@ pub struct Recursion<'a> {
     pub open: Vec<Body<'a>>,
     /// The heads have changed, so the current exploration is void.
     pub must_restart: bool,
+    /// How many calls have used the contract of a body around them.
+    pub reentries: u64,
 }
 
 impl Recursion<'_> {
@@ -24,4 +29,13 @@ impl Recursion<'_> {
 /// Whatever dispatches the calls in a body, and so keeps the state of the recursions.
 pub trait Host<'a>: Calls<'a> {
     fn recursion(&mut self) -> &mut Recursion<'a>;
+
+    /// Runs a call that is not taken for a recursive one.
+    fn call_plainly(
+        &mut self,
+        engine: &mut Engine<'a>,
+        leaf: Leaf<'a>,
+        frame: Frame,
+        relevant_after: RegisterSet,
+    ) -> Result<Vec<Leaf<'a>>, Stop>;
 }

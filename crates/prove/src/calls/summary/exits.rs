@@ -7,12 +7,11 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crashproof_binary::{Register, RegisterSet};
-use crashproof_logic::{Edit, Ending, Int, Name, Sketch};
+use crashproof_logic::{Ending, Int, Name, Sketch, Term};
 use crashproof_symex::state::{Guard, Heuristic, Path};
 
-use super::call::Body;
 use crate::cfg::{Block, returns};
-use crate::domain::{Invariant, Store, Widening};
+use crate::domain::{Invariant, Store, Widening, edit};
 use crate::engine::{Engine, Leaf};
 
 const MOST_EXITS: usize = 8;
@@ -47,9 +46,9 @@ impl<'a> Exit<'a> {
         Some(Ending::Goto(self.name, arrival.arguments, arrival.proofs))
     }
 
-    /// The checker reads an exit against the state that defines the contract, where the invariant
-    /// speaks of the `start` of its body. So this sketch refers to neither.
-    pub fn sketch(&self, start: &Path) -> Option<(Name, Sketch)> {
+    /// The checker reads an exit against the `scope` that defines the contract, where the invariant
+    /// speaks of the `start` of its body.
+    pub fn sketch(&self, scope: &Path, start: &Path) -> Option<(Name, Sketch)> {
         let assertion = start.state.expand(&self.invariant.as_ref()?.sketch);
         let owned = assertion.owned.into_iter();
         let sketch = Sketch {
@@ -57,10 +56,26 @@ impl<'a> Exit<'a> {
             pc: assertion.location,
             kept_registers: Vec::new(),
             changed_registers: assertion.values,
-            edits: owned.map(|(slot, what)| Edit::Put(slot, what)).collect(),
+            edits: owned
+                .map(|(slot, what)| edit(slot, scope.state.resource(slot), what))
+                .collect(),
             facts: assertion.stated,
         };
         Some((self.name, sketch))
+    }
+
+    /// Makes it the exact join of all paths that leave this way.
+    pub fn cover(
+        &mut self,
+        engine: &Engine,
+        start: &Path<'a>,
+        paths: &[&Path<'a>],
+        limits: &[Term],
+    ) {
+        let invariant =
+            Invariant::covering(start, engine.config.joins, paths, (self.relevant, limits));
+        tracing::debug!(sign = ?self.sign, %invariant, "exit");
+        self.invariant = Some(invariant);
     }
 
     pub fn widen(&mut self, start: &Path<'a>, later: &[&Path<'a>], guards: &[&Guard]) {
@@ -118,26 +133,28 @@ pub fn exit_for<'a>(
     exits.len() - 1
 }
 
-/// Sorts the paths at a block into groups that are not to be joined. In a contract's body, those
-/// are the paths that differ in the sign of what may become a result.
+/// Sorts the paths at a block into groups that are not to be joined. In the body of a
+/// contract, those are the paths that differ in the sign of what may become a result. `innermost` has
+/// the number of frames outside the body, and whether it is recursive, which makes it so in its callees too.
 pub fn by_verdict<'a>(
     engine: &Engine<'a>,
-    innermost: Option<&Body>,
+    innermost: Option<(usize, bool)>,
     block: &Block,
     leaves: Vec<Leaf<'a>>,
 ) -> Vec<Vec<Leaf<'a>>> {
-    let Some(body) =
+    let Some((outside, is_recursive)) =
         innermost.filter(|_| leaves.len() > 1 && engine.config.symex.uses(Heuristic::ResultSigns))
     else {
         return vec![leaves];
     };
     // The exits join these soon, and relate them to arguments that no register holds any more.
-    let last = block
-        .instructions
-        .last()
-        .and_then(|last| last.micro.as_ref());
-    if engine.frames.len() == body.outside + 1 && last.is_some_and(returns) {
+    let last = block.last().1.micro.as_ref();
+    let is_own = engine.frames.len() == outside + 1;
+    if is_own && last.is_some_and(returns) {
         return leaves.into_iter().map(|leaf| vec![leaf]).collect();
+    }
+    if !is_recursive && !is_own {
+        return vec![leaves];
     }
     let is_failure = |leaf: &Leaf, register| {
         let constant = leaf.path.register(register).and_then(|t| t.as_constant());
