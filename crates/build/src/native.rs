@@ -1,6 +1,6 @@
 //! Builds the same harness for this machine, with clang's own sanitizers and libFuzzer.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use crashproof_cache::Scratch;
@@ -9,6 +9,9 @@ use rayon::prelude::*;
 use crate::command::{first_line, run};
 use crate::language::Language;
 use crate::{Error, Request, Sanitizers, flags};
+
+/// Our own build drops the code that the harness cannot reach, so the files need not define what only that calls.
+const LENIENT_LINK: [&str; 2] = ["-no-pie", "-Wl,--unresolved-symbols=ignore-all"];
 
 /// A clang that has the runtime of libFuzzer.
 #[derive(Clone, Debug)]
@@ -25,6 +28,13 @@ pub struct Native {
 impl Native {
     pub fn path(&self) -> PathBuf {
         self.folder.path().join("harness")
+    }
+
+    /// Its folder, and its path.
+    #[doc(hidden)]
+    pub fn into_parts(self) -> (Scratch, PathBuf) {
+        let path = self.path();
+        (self.folder, path)
     }
 }
 
@@ -48,7 +58,25 @@ impl Clang {
 
     /// The request's own choice of sanitizers is not used.
     pub fn build(&self, request: &Request, sanitizers: Sanitizers) -> Result<Native, Error> {
-        self.build_with(request, flags::for_native(request, sanitizers))
+        self.build_with(request, &flags::for_native(request, sanitizers), &[])
+    }
+
+    /// With the request's own checks, for files of which our build has succeeded.
+    #[doc(hidden)]
+    pub fn build_like_ours(&self, request: &Request) -> Result<Native, Error> {
+        self.build_with(
+            request,
+            &flags::for_native(request, request.checks.sanitizers),
+            &LENIENT_LINK,
+        )
+    }
+
+    /// The commands of that build, to be run in their order.
+    #[doc(hidden)]
+    pub fn plan(&self, request: &Request) -> Result<(Native, Vec<Command>), Error> {
+        let mut flags = flags::for_native(request, request.checks.sanitizers);
+        flags.push("-g0".to_owned());
+        self.steps(request, &flags, &LENIENT_LINK)
     }
 
     /// With AddressSanitizer, and none of our further checks.
@@ -59,35 +87,68 @@ impl Clang {
             "-fsanitize=fuzzer,address".to_owned(),
         ];
         let definitions = request.definitions.iter().map(|it| format!("-D{it}"));
-        self.build_with(request, own.into_iter().chain(definitions).collect())
+        self.build_with(
+            request,
+            &Vec::from_iter(own.into_iter().chain(definitions)),
+            &LENIENT_LINK,
+        )
     }
 
-    fn build_with(&self, request: &Request, flags: Vec<String>) -> Result<Native, Error> {
+    fn build_with(
+        &self,
+        request: &Request,
+        flags: &[String],
+        link: &[&str],
+    ) -> Result<Native, Error> {
+        let (native, mut steps) = self.steps(request, flags, link)?;
+        let (compilers, linker) = steps.split_at_mut(request.files.len());
+        let compile = |(command, file): (&mut Command, &PathBuf)| {
+            let what = format!("the native build of {}", file.display());
+            run(command, |output| Error::Compile { what, output }).map(drop)
+        };
+        let results: Vec<_> = compilers
+            .par_iter_mut()
+            .zip(&request.files)
+            .map(compile)
+            .collect();
+        results.into_iter().collect::<Result<(), Error>>()?;
+        run(&mut linker[0], Error::from_linker)?;
+        Ok(native)
+    }
+
+    /// A command for each file, and then the linker's.
+    fn steps(
+        &self,
+        request: &Request,
+        flags: &[String],
+        link: &[&str],
+    ) -> Result<(Native, Vec<Command>), Error> {
         request.validate()?;
         let native = Native {
             folder: crashproof_cache::scratch()?,
         };
         let folder = native.folder.path();
         let overlay = request.overlay(folder)?;
-        let compile = |(index, file): (usize, &PathBuf)| {
+        let (mut steps, mut linker) = (Vec::new(), self.command(Some(Language::Cxx), flags));
+        for (index, file) in request.files.iter().enumerate() {
             let object = folder.join(format!("{index}.o"));
-            let mut command = self.command(Language::of(file), &flags);
+            let mut command = self.command(Language::of(file), flags);
             request.name_file(command.args(crate::dialect::of(file)?).args(&overlay), file);
-            let what = format!("the native build of {}", file.display());
-            run(command.args(["-c", "-o"]).arg(&object), |output| {
-                Error::Compile { what, output }
-            })?;
-            Ok(object)
-        };
-        let objects: Vec<_> = request.files.par_iter().enumerate().map(compile).collect();
-        let objects: Vec<_> = objects.into_iter().collect::<Result<_, Error>>()?;
-        self.link(&flags, &objects, &native.path())?;
-        Ok(native)
-    }
-
-    fn link(&self, flags: &[String], objects: &[PathBuf], out: &Path) -> Result<(), Error> {
-        let mut command = self.command(Some(Language::Cxx), flags);
-        run(command.args(objects).arg("-o").arg(out), Error::from_linker).map(drop)
+            // A compiler that is killed then leaves nothing elsewhere.
+            command
+                .args(["-c", "-o"])
+                .arg(&object)
+                .env("TMPDIR", folder);
+            linker.arg(object);
+            steps.push(command);
+        }
+        linker
+            .args(link)
+            .arg("-o")
+            .arg(native.path())
+            .env("TMPDIR", folder);
+        steps.push(linker);
+        Ok((native, steps))
     }
 
     fn command(&self, language: Option<Language>, flags: &[String]) -> Command {

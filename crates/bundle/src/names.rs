@@ -6,6 +6,10 @@ pub const REPORT: &str = "report.json";
 pub const FLAGS: &str = "flags.json";
 pub const CERTIFICATE: &str = "certificate";
 pub const CRASH: &str = "crash.bin";
+/// Holds the inputs of further crashes.
+pub const CRASHES: &str = "crashes";
+/// An input that crashes only the native build.
+pub const NATIVE_CRASH: &str = "native-crash.bin";
 pub const REACHED: &str = "reached.json";
 pub const PATCHES: &str = "patches";
 pub const SOURCES: &str = "sources";

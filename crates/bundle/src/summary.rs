@@ -98,10 +98,19 @@ pub fn described(report: &Report) -> (Outcome, String) {
                 Vec::from_iter(patched.into_iter().chain(warning)).join("; "),
             )
         }
-        Verdict::Crash(crash) => (
-            Outcome::Crash,
-            format!("{}{}", crash.kind, place(&crash.stack)),
-        ),
+        Verdict::Crash(crash) => {
+            let more =
+                (!crash.others.is_empty()).then(|| format!(", and {} more", crash.others.len()));
+            (
+                Outcome::Crash,
+                format!(
+                    "{}{}{}",
+                    crash.kind,
+                    place(&crash.stack),
+                    more.unwrap_or_default()
+                ),
+            )
+        }
         Verdict::Undecided(undecided) => {
             let first = undecided
                 .open

@@ -101,8 +101,11 @@ fn run(command: &Command, json: bool, events: Events) -> Result<u8, Error> {
             )
         }
         Command::Run(arguments) => {
-            let (replay, sources) =
-                run::run(&arguments.bundle, &arguments.input, arguments.timeout)?;
+            let (replay, sources) = run::run(
+                &arguments.bundle,
+                (&arguments.input, arguments.fail_allocation),
+                arguments.timeout,
+            )?;
             let status = match replay.outcome {
                 run::Outcome::Returned | run::Outcome::BudgetSpent => 0,
                 run::Outcome::Crash(_) => 1,

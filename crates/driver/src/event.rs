@@ -57,6 +57,10 @@ pub enum Notice<'a> {
     /// No crash could be confirmed, so none is searched for.
     NoQemu,
     NoSolver,
+    /// The search has had no libFuzzer, though clang is installed.
+    NoNativeBuild,
+    /// So many inputs have taken too long or too much memory to run to their end.
+    RunsGivenUp(usize),
     /// `init` has left these sources out.
     NotCompiled(&'a [PathBuf]),
     /// A library is being downloaded from here.

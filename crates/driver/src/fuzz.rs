@@ -15,7 +15,7 @@ use crashproof_process::logged;
 use serde::Serialize;
 
 use crate::audit::read_patches;
-use crate::{Error, Events, Step, Target, compile, inputs, native};
+use crate::{Error, Events, Step, Target, compile, inputs};
 
 const VALGRIND: &str = "valgrind";
 const VALGRIND_FAULT: i32 = 77;
@@ -156,18 +156,7 @@ fn fuzz(
     let folder = scratch()?;
     if !dictionary.is_empty() {
         let file = folder.path().join("dictionary");
-        let escaped = |word: &Vec<u8>| {
-            word.iter()
-                .map(|byte| format!("\\x{byte:02x}"))
-                .collect::<String>()
-        };
-        write(
-            &file,
-            dictionary
-                .iter()
-                .map(|word| format!("\"{}\"\n", escaped(word)))
-                .collect::<String>(),
-        )?;
+        write(&file, crashproof_search::spelled(dictionary))?;
         command.arg(joined("-dict=", &file));
     }
     // For libFuzzer, no seconds would mean no limit.
@@ -194,7 +183,7 @@ fn fuzz(
         return Ok((Outcome::Clean, runs));
     }
     let (kind, input) = (
-        native::kind(&log),
+        crashproof_search::libfuzzer::kind(&log),
         after(&log, "Test unit written to ").map(PathBuf::from),
     );
     if kind.is_none() && !log.contains("INITED") {

@@ -8,26 +8,13 @@ use crashproof_bundle::report::Native;
 use crashproof_cache::{scratch, write};
 use crashproof_process::logged;
 use crashproof_search::hunt::time_left;
+use crashproof_search::libfuzzer::{Harness, kind};
 
 use crate::{Error, Events, Step};
 
 const LONGEST_RUN: Duration = Duration::from_secs(60);
 /// A native build takes up to so many times as long as ours.
 const BUILD_FACTOR: u32 = 2;
-
-/// What a sanitizer or libFuzzer calls the fault that its log shows.
-pub fn kind(log: &str) -> Option<String> {
-    let summary = log
-        .lines()
-        .rev()
-        .find_map(|line| line.strip_prefix("SUMMARY: "))?;
-    let (tool, words) = summary.split_once(": ")?;
-    Some(match words.split(' ').next()? {
-        _ if words.contains(" leaked in ") => "memory-leak".to_owned(),
-        _ if tool == "libFuzzer" => words.replace(' ', "-"),
-        first => first.to_owned(),
-    })
-}
 
 /// Gives nothing if clang is not installed. `build` is how long our own build took.
 pub fn replay(
@@ -68,12 +55,25 @@ pub fn replay(
         }
         Native::Survives => Some(false),
     };
-    Ok(Some(
-        match try_on(clang.build(request, request.checks.sanitizers))? {
-            Native::Crashes { kind, .. } => Native::Crashes { kind, plainly },
-            other => other,
-        },
-    ))
+    Ok(Some(match try_on(clang.build_like_ours(request))? {
+        Native::Crashes { kind, .. } => Native::Crashes { kind, plainly },
+        other => other,
+    }))
+}
+
+/// The build for the search's libFuzzer. There is none without clang.
+pub fn for_search(request: &Request) -> Result<Option<Harness>, Error> {
+    let Ok(clang) = Clang::find() else {
+        return Ok(None);
+    };
+    let (native, steps) = clang.plan(request)?;
+    let checks = &request.checks;
+    Ok(Some(Harness::new(
+        native.into_parts(),
+        steps,
+        checks.malloc_may_fail,
+        checks.allow_exit,
+    )))
 }
 
 fn unknown(why: &str) -> Native {
@@ -113,23 +113,4 @@ fn run(
         (_, None) if log.contains("Running: ") => crashes("deadly-signal".to_owned()),
         (_, None) => unknown("the native build does not start"),
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_last_summary_names_the_kind() {
-        let kind = |text| kind(&format!("SUMMARY: a: b\nINFO: c\nSUMMARY: {text}\nMS: 1")).unwrap();
-        assert_eq!(
-            kind("AddressSanitizer: double-free (h+0x1) in free"),
-            "double-free"
-        );
-        assert_eq!(
-            kind("AddressSanitizer: 7 byte(s) leaked in 1 allocation(s)."),
-            "memory-leak"
-        );
-        assert_eq!(kind("libFuzzer: deadly signal"), "deadly-signal");
-    }
 }

@@ -34,6 +34,9 @@ pub struct Effort {
     pub memory_limit: Option<u32>,
     pub quick: bool,
     pub no_search: bool,
+    /// Whether the search goes on after a crash.
+    pub keep_going: bool,
+    pub no_native: bool,
     pub statistics: bool,
     /// The heuristics that are turned off.
     pub without: Heuristics,
@@ -51,6 +54,8 @@ impl Effort {
                 .map(|size| format!("--memory-limit={size}")),
             self.quick.then(|| "--quick".into()),
             self.no_search.then(|| "--no-search".into()),
+            self.keep_going.then(|| "--keep-going".into()),
+            self.no_native.then(|| "--no-native".into()),
             self.statistics.then(|| "--statistics".into()),
         ];
         let without = self.without.iter().map(|name| format!("--without={name}"));

@@ -8,6 +8,7 @@ use crashproof_bundle::names::{DEBUG, PROGRAM};
 use crashproof_bundle::report::{Crash, Unsupported};
 use crashproof_bundle::{self as bundle, VERSION};
 use crashproof_search::diagnosis::Diagnosis;
+use crashproof_search::replay::Trial;
 use serde::Serialize;
 
 use crate::compile::Compiled;
@@ -52,16 +53,27 @@ fn load(folder: &Path) -> Result<Compiled, Error> {
 /// Also gives the sources, for quoting.
 pub fn run(
     folder: &Path,
-    input: &Path,
+    (input, failing): (&Path, Option<u64>),
     timeout: Option<Duration>,
 ) -> Result<(Replay, Vec<Source>), Error> {
     let compiled = load(folder)?;
     let input = inputs::read(input)?;
-    let outcome = match compiled.program.qemu()?.watch(&input, timeout, true)? {
+    let (program, trial) = (
+        &compiled.program,
+        Trial {
+            input: &input,
+            failing,
+        },
+    );
+    if failing.is_some() && program.allocation_gates().is_empty() {
+        let help = "prove it again with --malloc-may-fail".to_owned();
+        return Err(Error::new("no allocation of this program can fail", help));
+    }
+    let outcome = match program.watch(&program.qemu()?, trial, timeout, true)? {
         None => Outcome::TimedOut,
         Some(run) if run.status.success() => Outcome::Returned,
         Some(run) if run.status.code() == Some(BUDGET_SPENT) => Outcome::BudgetSpent,
-        Some(run) => match compiled.program.diagnose(&input, &run) {
+        Some(run) => match program.diagnose(trial, &run) {
             Some(Diagnosis::Crash(crash) | Diagnosis::Unexplained(crash)) => {
                 Outcome::Crash(crash.into())
             }

@@ -1,13 +1,16 @@
 //! A program, decoded once for all its runs.
 
-use crashproof_binary::{DebugInfo, Program, Service};
+use crashproof_binary::{DebugInfo, Program, Register, Service};
 
-use crate::decode::decode;
+use crate::decode::{ALLOCATION_GATE, ZERO, decode};
 use crate::{Instruction, Op};
 
 const HARNESS: &str = "LLVMFuzzerTestOneInput";
 /// The driver calls it when the harness has returned, and it exits.
 const DESTRUCTORS: &str = "__crashproof_finish";
+
+/// The runtime's function that decides whether an allocation fails.
+const MAY_FAIL: &str = "fails";
 
 pub struct Code {
     pub program: Program,
@@ -39,13 +42,46 @@ impl Code {
             if let Some(service) = program.core_service(pc) {
                 instruction = Instruction::of(Op::Service, code.services.len() as u64);
                 code.services.push(service);
+            } else if instruction.op == Op::System
+                && debug
+                    .frames(pc)
+                    .iter()
+                    .any(|it| it.function.as_deref() == Some(MAY_FAIL))
+            {
+                instruction.constant = ALLOCATION_GATE;
             } else if instruction.op.decide(0, 0).is_some() {
                 instruction.edge = u32::try_from(code.edges()).ok()?;
                 code.branches.push(pc);
             }
             code.instructions.push(instruction);
         }
+        for index in 0..code.instructions.len() {
+            if let Some(size) = code.checked_size(&code.instructions[index]) {
+                code.instructions[index].edge = size;
+            }
+        }
         Some(code)
+    }
+
+    /// If this calls a stub that sets a size and jumps to the core's check, that size.
+    fn checked_size(&self, call: &Instruction) -> Option<u32> {
+        let target = |jump: &Instruction| {
+            let is_direct = jump.op == Op::Jump && jump.first == ZERO;
+            self.instructions
+                .get(self.index(jump.constant)..)
+                .filter(|_| is_direct)
+        };
+        let [size, jump, ..] = target(call).filter(|_| call.is_call())? else {
+            return None;
+        };
+        let service = target(jump)?
+            .first()
+            .filter(|it| it.op == Op::Service && jump.result == Register::SCRATCH)?;
+        let sets_size = (size.op, size.result, size.first, size.second)
+            == (Op::Add, Register::SECOND_ARGUMENT, ZERO, ZERO);
+        u32::try_from(size.constant)
+            .ok()
+            .filter(|_| sets_size && self.services[service.constant as usize] == Service::Check)
     }
 
     /// Two for each branch.

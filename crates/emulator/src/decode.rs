@@ -4,7 +4,9 @@ use crashproof_binary::Register;
 
 use crate::Op::{self, *};
 
-const ZERO: Register = Register(0);
+pub(crate) const ZERO: Register = Register(0);
+/// The constant of such a system call.
+pub(crate) const ALLOCATION_GATE: u64 = u64::MAX;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
@@ -15,7 +17,8 @@ pub struct Instruction {
     pub second: Register,
     /// A bit for each of the three that is a real register.
     pub registers: u32,
-    /// For a branch, the number of the edge on which it is not taken.
+    /// For a branch, the number of the edge on which it is not taken. For a call that only checks an
+    /// access of a fixed size, that size.
     pub edge: u32,
     /// For a branch and `jal`, the target.
     pub constant: u64,
@@ -34,10 +37,19 @@ impl Instruction {
         }
     }
 
+    /// Whether it is the system call by which an allocation that may fail asks if it shall succeed.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn is_allocation_gate(&self) -> bool {
+        self.op == System && self.constant == ALLOCATION_GATE
+    }
+
+    #[inline(always)]
     pub fn is_call(&self) -> bool {
         self.op == Jump && self.result == Register::LINK
     }
 
+    #[inline(always)]
     pub fn is_return(&self) -> bool {
         self.op == Jump && self.first == Register::LINK && !self.is_call()
     }

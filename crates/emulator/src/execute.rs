@@ -9,6 +9,9 @@ use crate::{Cause, Code, Observer, Op, State};
 /// A service takes about as long as an instruction for so many bytes.
 const BYTES_PER_INSTRUCTION: u64 = 16;
 
+/// With the service.
+const STUB_INSTRUCTIONS: u64 = 3;
+
 /// Runs until `counter` reaches `until`, or a jump reaches `goal`. Leaves `place` at the instruction
 /// that is next, or has failed.
 pub(crate) fn execute(
@@ -108,6 +111,15 @@ pub(crate) fn execute(
                 Op::Bge => branch!(Op::Bge),
                 Op::Bltu => branch!(Op::Bltu),
                 Op::Bgeu => branch!(Op::Bgeu),
+                Op::Jump if observer.skips_stubs() && instruction.edge != 0
+                    && state.memory.is_plainly_addressable(state.register(Register::FIRST_ARGUMENT), instruction.edge.into()) =>
+                {
+                    state.registers[usize::from(Register::SECOND_ARGUMENT.0)] = instruction.edge.into();
+                    state.registers[usize::from(Register::LINK.0)] = pc + 4;
+                    observer.service(Service::Check, state);
+                    count += STUB_INSTRUCTIONS;
+                    pc + 4
+                }
                 Op::Jump => {
                     let target = state.address(instruction) & !1;
                     state.registers[usize::from(instruction.result.0)] = pc + 4;
@@ -125,7 +137,7 @@ pub(crate) fn execute(
                     pc = state.register(Register::LINK);
                     break;
                 }
-                Op::System => or_stop!(state.call_system(observer)),
+                Op::System => or_stop!(state.call_system(instruction, observer)),
                 Op::Atomic => or_stop!(state.atomically(instruction)),
                 Op::Trap => break 'run Err(Stop::Crash(Cause::Trap)),
             };

@@ -31,6 +31,9 @@ pub struct Heap {
     budget: Budget,
     /// Redzones included.
     used: u64,
+    /// How many allocations have asked whether they shall succeed, and the one that shall not.
+    asked: u64,
+    pub(crate) failing: Option<u64>,
 }
 
 impl Default for Heap {
@@ -46,6 +49,8 @@ impl Heap {
             blocks,
             budget,
             used: 0,
+            asked: 0,
+            failing: None,
         }
     }
 
@@ -82,7 +87,19 @@ impl Heap {
 
     pub(crate) fn restore(&mut self, earlier: &Self) {
         self.blocks.clone_from(&earlier.blocks);
-        self.used = earlier.used;
+        (self.used, self.asked) = (earlier.used, earlier.asked);
+    }
+
+    /// How many allocations there have been that may fail.
+    #[doc(hidden)]
+    pub fn asked(&self) -> u64 {
+        self.asked
+    }
+
+    /// Counts an allocation that may fail, and gives whether it does.
+    pub(crate) fn fails(&mut self) -> bool {
+        self.asked += 1;
+        self.failing == Some(self.asked)
     }
 
     /// The block that an address of the heap lies in, or else is nearest to.

@@ -117,6 +117,7 @@ impl State {
     }
 
     /// The call that the present function returns to.
+    #[inline(always)]
     pub fn caller(&self) -> u64 {
         self.register(Register::LINK).wrapping_sub(4)
     }
@@ -147,10 +148,21 @@ pub trait Observer {
     fn branch(&mut self, edge: usize, a: u64, b: u64) {}
     /// A function of the core, or a system call that writes.
     fn service(&mut self, service: Service, state: &State) {}
+    /// If so, a call of a check that passes is followed by its service and the instruction after the call,
+    /// with none of the instructions between. That is much quicker.
+    #[doc(hidden)]
+    fn skips_stubs(&self) -> bool {
+        false
+    }
     /// Is asked now and then. If so, the run is cut short.
     fn has_seen_enough(&self) -> bool {
         false
     }
 }
 
-impl Observer for () {}
+impl Observer for () {
+    #[inline(always)]
+    fn skips_stubs(&self) -> bool {
+        true
+    }
+}

@@ -18,6 +18,9 @@ const SLICE: u64 = 1 << 20;
 /// gp, with which the core finds its region.
 const REGION: Register = Register(3);
 
+/// The most instructions of a run, and what is called between its slices.
+type Allowance<'p> = (u64, &'p mut dyn FnMut());
+
 pub struct Run {
     pub ending: Ending,
     pub instructions: u64,
@@ -48,7 +51,11 @@ impl Machine {
             stop,
         };
         let harness = machine.code.harness;
-        if machine.run_until(harness, START_UP_FUEL, &mut ()).ending == Ending::Returned {
+        if machine
+            .run_until(harness, (START_UP_FUEL, &mut || {}), &mut ())
+            .ending
+            == Ending::Returned
+        {
             machine.saved = (harness, machine.state.clone());
         }
         machine
@@ -58,6 +65,26 @@ impl Machine {
         &self.code
     }
 
+    /// In later runs, the allocation with this number fails, counted from 1 at the program's start. That
+    /// takes a program in which allocations may fail.
+    #[doc(hidden)]
+    pub fn fail_allocation(&mut self, number: Option<u64>) {
+        self.state.heap.failing = number;
+    }
+
+    #[doc(hidden)]
+    pub fn failing(&self) -> Option<u64> {
+        self.state.heap.failing
+    }
+
+    /// Later runs may write as much memory as the program's own budget allows.
+    #[doc(hidden)]
+    pub fn lift_memory_limit(&mut self) {
+        for state in [&mut self.state, &mut self.saved.1] {
+            state.memory.sparse.is_unlimited = true;
+        }
+    }
+
     /// The state in which the last run ended.
     pub fn state(&self) -> &State {
         &self.state
@@ -65,7 +92,19 @@ impl Machine {
 
     /// Calls the harness, for at most about `fuel` instructions.
     pub fn run(&mut self, input: &[u8], fuel: u64, observer: &mut impl Observer) -> Run {
-        self.call(input, fuel, observer, true).0
+        self.run_with_breaks(input, fuel, observer, &mut || {})
+    }
+
+    /// The same, with a call of `pause` now and then in a long run.
+    #[doc(hidden)]
+    pub fn run_with_breaks(
+        &mut self,
+        input: &[u8],
+        fuel: u64,
+        observer: &mut impl Observer,
+        pause: &mut dyn FnMut(),
+    ) -> Run {
+        self.call(input, (fuel, pause), observer, true).0
     }
 
     /// Whether the last run, which ended in `fault`, wrote to its read-only input.
@@ -78,7 +117,7 @@ impl Machine {
     /// libFuzzer objects only if it does not.
     #[doc(hidden)]
     pub fn restores_input(&mut self, input: &[u8], fuel: u64) -> bool {
-        let (run, start) = self.call(input, fuel, &mut (), false);
+        let (run, start) = self.call(input, (fuel, &mut || {}), &mut (), false);
         run.ending == Ending::Returned
             && self.state.memory.read(start, input.len() as u64) == Some(input)
     }
@@ -87,7 +126,7 @@ impl Machine {
     fn call(
         &mut self,
         input: &[u8],
-        fuel: u64,
+        (fuel, pause): Allowance,
         observer: &mut impl Observer,
         may_seal: bool,
     ) -> (Run, u64) {
@@ -96,7 +135,10 @@ impl Machine {
         state.memory.restore(&saved.memory);
         state.heap.restore(&saved.heap);
         if *pc != self.code.harness {
-            return (self.run_until(FINISH, fuel.max(START_UP_FUEL), observer), 0);
+            return (
+                self.run_until(FINISH, (fuel.max(START_UP_FUEL), pause), observer),
+                0,
+            );
         }
         // A driver that has sealed the input of start-up keeps other blocks off its pages.
         let is_sealed = !saved.memory.sealed.is_empty();
@@ -125,7 +167,7 @@ impl Machine {
         state.registers[usize::from(Register::FIRST_ARGUMENT.0)] = block.start;
         state.registers[usize::from(Register::SECOND_ARGUMENT.0)] = block.size;
         observer.start(block, state);
-        let mut run = self.run_with_destructors(fuel, observer);
+        let mut run = self.run_with_destructors((fuel, pause), observer);
         // The first release's driver frees the input, which the harness may have done too.
         if run.ending == Ending::Returned
             && !is_sealed
@@ -140,27 +182,36 @@ impl Machine {
         (run, block.start)
     }
 
-    fn run_with_destructors(&mut self, fuel: u64, observer: &mut impl Observer) -> Run {
-        let run = self.run_until(FINISH, fuel, observer);
+    fn run_with_destructors(
+        &mut self,
+        (fuel, pause): Allowance,
+        observer: &mut impl Observer,
+    ) -> Run {
+        let run = self.run_until(FINISH, (fuel, pause), observer);
         let (Ending::Returned, Some(destructors)) = (&run.ending, self.code.destructors) else {
             return run;
         };
-        let mut run = self.go_on((destructors, run.instructions), FINISH, fuel, observer);
+        let mut run = self.go_on(
+            (destructors, run.instructions),
+            FINISH,
+            (fuel, pause),
+            observer,
+        );
         if run.ending == Ending::Exited {
             run.ending = Ending::Returned;
         }
         run
     }
 
-    fn run_until(&mut self, goal: u64, fuel: u64, observer: &mut impl Observer) -> Run {
-        self.go_on((self.saved.0, 0), goal, fuel, observer)
+    fn run_until(&mut self, goal: u64, allowance: Allowance, observer: &mut impl Observer) -> Run {
+        self.go_on((self.saved.0, 0), goal, allowance, observer)
     }
 
     fn go_on(
         &mut self,
         (mut pc, mut instructions): (u64, u64),
         goal: u64,
-        fuel: u64,
+        (fuel, pause): Allowance,
         observer: &mut impl Observer,
     ) -> Run {
         let ending = loop {
@@ -180,7 +231,7 @@ impl Machine {
                 observer,
             ) {
                 _ if pc == goal => break Ending::Returned,
-                Ok(()) => {}
+                Ok(()) => pause(),
                 Err(Stop::Exit) => break Ending::Exited,
                 Err(Stop::CutShort) => break Ending::CutShort,
                 Err(Stop::Crash(cause)) => {

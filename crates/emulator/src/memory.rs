@@ -151,6 +151,17 @@ impl Memory {
         }
     }
 
+    /// Whether these bytes lie in the addressable part of one granule.
+    #[inline(always)]
+    pub(crate) fn is_plainly_addressable(&self, address: u64, size: u64) -> bool {
+        let fits = |start: usize, open: &u8| start % GRANULE + size as usize <= usize::from(*open);
+        self.place(address, 1).is_some_and(|it| {
+            self.shadow
+                .get(it.start / GRANULE)
+                .is_some_and(|open| fits(it.start, open))
+        })
+    }
+
     /// The first of these bytes that is not addressable.
     #[inline(always)]
     pub fn first_unaddressable(&self, address: u64, size: u64) -> Option<u64> {

@@ -5,6 +5,7 @@ use crashproof_binary::{LARGEST_REQUEST, Register, Service};
 use crate::{Access, Block, Cause, Instruction, Memory, Observer, State};
 
 const NO_SUCH_CALL: u64 = -38_i64 as u64;
+const BAD_DESCRIPTOR: u64 = -9_i64 as u64;
 const NO_SUCH_FILE: u64 = -2_i64 as u64;
 pub(crate) const SYSTEM_PAGE: u64 = 4096;
 /// The most that clearing a sparse block costs, since the system does it for larger ones.
@@ -129,7 +130,11 @@ impl State {
     }
 
     /// The process has an empty standard input and no files, and its output is dropped.
-    pub(crate) fn call_system(&mut self, observer: &mut impl Observer) -> Result<u64, Stop> {
+    pub(crate) fn call_system(
+        &mut self,
+        instruction: &Instruction,
+        observer: &mut impl Observer,
+    ) -> Result<u64, Stop> {
         let [a, b, c] = self.arguments();
         Ok(match self.register(Register::NUMBER) {
             // openat
@@ -139,7 +144,10 @@ impl State {
             // write
             64 => {
                 observer.service(Service::Write, self);
-                c
+                match instruction.is_allocation_gate() && self.heap.fails() {
+                    true => BAD_DESCRIPTOR,
+                    false => c,
+                }
             }
             // writev
             66 => (0..c.min(1024)).try_fold(0_u64, |total, index| {

@@ -55,6 +55,7 @@ pub(crate) struct Sparse {
     span: Range<u64>,
     live: BTreeMap<u64, Held>,
     written_pages: usize,
+    pub is_unlimited: bool,
     /// Takes the stores outside the live blocks.
     sink: [u8; 8],
 }
@@ -114,7 +115,7 @@ impl Sparse {
 
     /// Whether the run can afford to write these bytes too.
     pub fn has_room_for(&self, size: u64) -> bool {
-        self.written_pages + size as usize / PAGE <= MOST_PAGES
+        self.is_unlimited || self.written_pages + size as usize / PAGE <= MOST_PAGES
     }
 
     #[cold]

@@ -19,15 +19,15 @@ pub const VERSION: u8 = 1;
 const VERSION_WITH_TABLE: u8 = 2;
 
 pub fn encode(script: &Script) -> Vec<u8> {
-    encode_with_table(&Table::default(), script)
+    encode_with_table(&PredicateTable::default(), script)
 }
 
 /// The bytes of a certificate's own predicates, which `Library/Inferred.v` reads.
 #[doc(hidden)]
 #[derive(Default)]
-pub struct Table(Fragment);
+pub struct PredicateTable(Fragment);
 
-impl Table {
+impl PredicateTable {
     pub fn natural(&mut self, number: impl Into<Int>) {
         natural(number.into(), &mut self.0);
     }
@@ -52,7 +52,7 @@ impl Table {
 
 /// A certificate with an empty table keeps the first version.
 #[doc(hidden)]
-pub fn encode_with_table(Table(table): &Table, script: &Script) -> Vec<u8> {
+pub fn encode_with_table(PredicateTable(table): &PredicateTable, script: &Script) -> Vec<u8> {
     let Fragment { bytes, lemmas } = Fragment::of(script);
     let (mut out, mut done) = (Fragment::default(), 0);
     out.bytes.extend(MAGIC);

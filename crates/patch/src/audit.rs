@@ -85,7 +85,7 @@ impl Versions {
     /// Gives nothing if the input does not crash the first.
     fn judge(&self, input: &[u8]) -> Result<Option<Justification>, replay::Error> {
         let [before, after] = &self.0;
-        let Some(crash) = before.confirm(&before.qemu()?, input, LONGEST_RUN)? else {
+        let Some(crash) = before.confirm(&before.qemu()?, input.into(), LONGEST_RUN)? else {
             return Ok(None);
         };
         // An exit, a hang or a spent memory budget is no mend.

@@ -20,7 +20,8 @@ pub fn wait(
     finish(child, limit).at(command.get_program())
 }
 
-pub(crate) fn start(command: &mut Command) -> Result<Child, FileError> {
+/// Starts a program that leaves no core file.
+pub fn start(command: &mut Command) -> Result<Child, FileError> {
     let name = command.get_program().to_owned();
     // A core file would hold the program's gigabytes of address space. Children inherit this.
     let no_core = Rlimit {

@@ -10,10 +10,12 @@ mod qemu;
 mod spawn;
 
 #[doc(hidden)]
-pub use child::{logged, wait};
+pub use child::{logged, start, wait};
 pub use confine::spawn_confined;
 #[doc(hidden)]
 pub use confine::spawn_writing_to;
+#[doc(hidden)]
+pub use debugger::Refusal;
 pub use family::{descendants, kill_descendants, kill_own_descendants};
 pub use interrupt::{end_cleanly_on_signals, uninterrupted};
 pub use memory::{MemoryWatch, bytes_of, field, resident};

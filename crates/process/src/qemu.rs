@@ -14,7 +14,7 @@ use crashproof_cache::{At, FileError, Scratch, scratch, write};
 use rustix::process::Signal;
 
 use crate::child::{finish, start, wait};
-use crate::debugger::Debugger;
+use crate::debugger::{Debugger, Refusal};
 
 const PROGRAM: &str = "program.elf";
 const SOCKET: &str = "debugger";
@@ -76,7 +76,7 @@ impl Qemu {
     /// error.
     pub fn watch(
         &self,
-        input: &[u8],
+        (input, refusal): (&[u8], Option<&Refusal>),
         limit: Option<Duration>,
         heard: bool,
     ) -> Result<Option<Ended>, FileError> {
@@ -92,7 +92,7 @@ impl Qemu {
         fs::remove_file(&socket).ok();
         let mut child = start(&mut command(&["-g", SOCKET])?)?;
         let registers = match connect(&socket, &mut child) {
-            Some(stream) => Debugger::new(stream, deadline).registers_at_last_signal(),
+            Some(stream) => Debugger::new(stream, deadline).registers_at_last_signal(refusal),
             // The program has not begun. It runs unwatched where no socket can be had.
             None => {
                 finish(child, Some(Duration::ZERO)).at(self.executable)?;

@@ -12,10 +12,11 @@ use crashproof_binary::{DebugInfo, Program};
 use crashproof_emulator::Code;
 use crashproof_search::{Options, Search, Z3, describe};
 use tracing_subscriber::EnvFilter;
+use tracing_subscriber::fmt::time::uptime;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let logger = tracing_subscriber::fmt().with_env_filter(EnvFilter::from_default_env());
-    logger.with_target(false).init();
+    logger.with_timer(uptime()).with_target(false).init();
     let arguments = env::args().nth(1).zip(env::args().nth(2));
     let (bundle, seconds) = arguments.ok_or("usage: hunt BUNDLE SECONDS")?;
     let bundle = PathBuf::from(bundle);

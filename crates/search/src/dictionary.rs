@@ -50,6 +50,17 @@ fn word(line: &[u8]) -> Result<Vec<u8>, &'static str> {
     }
 }
 
+/// The text of a dictionary with these words.
+#[doc(hidden)]
+pub fn spelled(words: &[Vec<u8>]) -> String {
+    let escaped =
+        |word: &Vec<u8>| String::from_iter(word.iter().map(|byte| format!("\\x{byte:02x}")));
+    words
+        .iter()
+        .map(|word| format!("\"{}\"\n", escaped(word)))
+        .collect()
+}
+
 /// The short strings among the program's constants, and the words in longer ones.
 pub(crate) fn constants(program: &Program) -> Vec<Vec<u8>> {
     let is_data = |(start, _): &(u64, _)| program.word(*start).is_none();

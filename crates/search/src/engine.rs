@@ -20,13 +20,11 @@ use libafl_bolts::tuples::{Merge, RefIndexable, tuple_list};
 
 use crashproof_emulator::{Ending, Observer};
 
-use crate::dictionary::constants;
-use crate::pool::{LONGEST_FUZZED, Pool, Runner};
+use crate::pool::{LONGEST_FUZZED, Pool};
+use crate::runner::{Runner, USUAL_FUEL as FUEL};
 use crate::tally::Tally;
 use crate::{MOST_FUEL, Method, Options};
 
-/// A longer run would hold up the others, and is taken for a hang.
-const FUEL: u64 = 20_000_000;
 /// The operands of comparisons are looked at in one of so many runs.
 const COMPARISONS_EVERY: u64 = 64;
 /// Inputs start this short, and may grow by an eighth whenever so many runs have found nothing.
@@ -46,6 +44,11 @@ struct Emulated<'p> {
 struct Counter<'m>(&'m mut [u8]);
 
 impl Observer for Counter<'_> {
+    #[inline(always)]
+    fn skips_stubs(&self) -> bool {
+        true
+    }
+
     #[inline(always)]
     fn branch(&mut self, edge: usize, _: u64, _: u64) {
         self.0[edge] = self.0[edge].saturating_add(1);
@@ -122,18 +125,12 @@ pub(crate) fn run(pool: &Pool, options: Options) -> Result<(), Error> {
     let (corpus, solutions) = (InMemoryCorpus::new(), InMemoryCorpus::new());
     let random = StdRand::with_seed(0);
     let mut state = StdState::new(random, corpus, solutions, &mut feedback, &mut objective)?;
-    let words = options.dictionary.into_iter();
-    state.add_metadata(Tokens::from(
-        words
-            .chain(constants(&pool.code.program))
-            .collect::<Vec<_>>()
-            .iter(),
-    ));
+    state.add_metadata(Tokens::from(options.dictionary.iter()));
     let scheduler = IndexesLenTimeMinimizerScheduler::new(&edges, QueueScheduler::new());
     let mut fuzzer = StdFuzzer::new(scheduler, feedback, objective);
     let mut manager = NopEventManager::new();
     let mut executor = Emulated {
-        runner: Runner::new(pool),
+        runner: Runner::new(pool, 1.0),
         observers: tuple_list!(edges),
     };
     let mutations = havoc_mutations().merge(tokens_mutations());
@@ -147,7 +144,10 @@ pub(crate) fn run(pool: &Pool, options: Options) -> Result<(), Error> {
 
     let longest_seed = options.seeds.iter().map(Vec::len).max().unwrap_or(0);
     for mut seed in options.seeds {
-        executor.runner.run(&seed, MOST_FUEL, Method::Seed, &mut ());
+        let run = executor.runner.run(&seed, MOST_FUEL, Method::Seed, &mut ());
+        if run.ending == Ending::CutShort {
+            pool.postpone(&seed, Method::Seed);
+        }
         seed.truncate(LONGEST_FUZZED);
         pool.suggestions().push(seed);
     }
@@ -169,11 +169,12 @@ pub(crate) fn run(pool: &Pool, options: Options) -> Result<(), Error> {
                 .corpus()
                 .cloned_input_for_id(shared.into())?
                 .into_inner();
-            pool.cover(executor.tally(&input).edges());
+            let tally = executor.tally(&input);
+            executor.runner.cover(tally.edges());
             pool.corpus().push(input.into());
             (shared, idle_since) = (shared + 1, *state.executions());
         }
-        pool.rest();
+
         if state.executions() - idle_since > RUNS_PER_LIMIT {
             (limit, idle_since) = (LONGEST_FUZZED.min(limit + limit / 8), *state.executions());
         }

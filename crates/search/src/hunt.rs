@@ -1,23 +1,26 @@
-//! The search for a crash, from its start to a short input that QEMU has confirmed.
+//! The search for a crash, from its start to short inputs that QEMU has confirmed.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use crashproof_bundle::report::Crash;
 use crashproof_process::Qemu;
 
-use crate::replay::{Error, Executable, LONGEST_RUN};
-use crate::{Finding, Method, Options, Search, minimise};
+use crate::replay::{Error, Executable, LONGEST_RUN, Trial};
+use crate::{Find, Means, Method, Options, Search, minimise};
 
 const LONGEST_SHORTENING: Duration = Duration::from_secs(20);
 /// A crash that is found at the last moment still gets this long to show itself.
-const SHORTEST_RUN: Duration = Duration::from_secs(2);
+const SHORTEST_RUN: Duration = Duration::from_secs(10);
 
 pub struct Hunt<'c> {
-    pub search: Search,
+    search: Option<Search>,
     program: &'c Executable,
     qemu: Qemu,
     deadline: Option<Instant>,
+    /// The first input that has crashed the native build alone, with the kind of that crash.
+    pub native_crash: Option<(Vec<u8>, String)>,
 }
 
 pub fn start_search(program: &Executable, options: Options) -> Result<Search, Error> {
@@ -31,70 +34,111 @@ pub fn time_left(deadline: Option<Instant>, most: Duration) -> Duration {
     })
 }
 
-/// A finding on which QEMU agrees.
+/// A crash on which QEMU and the emulator agree.
 pub struct Confirmed {
-    finding: Finding,
-    crash: Crash,
+    pub input: Vec<u8>,
+    pub crash: Crash,
 }
 
 impl<'c> Hunt<'c> {
-    /// But for a first look, the search leaves the processor to others for the time of `rest`.
     pub fn start(
         program: &'c Executable,
         options: Options,
-        rest: Duration,
+        means: &Means,
         deadline: Option<Instant>,
     ) -> Result<Self, Error> {
+        let search = Search::start_with(
+            Arc::clone(&program.code),
+            options,
+            means,
+            Some(program.qemu()?),
+        );
         Ok(Self {
+            search: Some(search.map_err(Error::NoThread)?),
             qemu: program.qemu()?,
-            search: Search::start_resting(Arc::clone(&program.code), options, rest)
-                .map_err(Error::NoThread)?,
             program,
             deadline,
+            native_crash: None,
         })
     }
 
-    fn confirm(
-        qemu: &Qemu,
-        program: &Executable,
-        input: &[u8],
-        deadline: Option<Instant>,
-    ) -> Result<Option<Crash>, Error> {
-        program.confirm(
-            qemu,
-            input,
-            time_left(deadline, LONGEST_RUN).max(SHORTEST_RUN),
-        )
+    /// Says at which addresses the prover has left checks open.
+    pub fn aim(&self, open: impl IntoIterator<Item = u64>) {
+        if let Some(search) = &self.search {
+            search.aim(open);
+        }
     }
 
-    pub fn poll(&self) -> Result<Option<Confirmed>, Error> {
-        let Some(finding) = self.search.next_finding(Duration::ZERO) else {
-            return Ok(None);
-        };
-        let crash = Self::confirm(&self.qemu, self.program, &finding.input, self.deadline)?;
-        Ok(crash.map(|crash| Confirmed { finding, crash }))
+    pub fn is_running(&self) -> bool {
+        self.search.is_some()
     }
 
-    /// Ends the search. Gives the shortest input that still crashes, and its report.
-    pub fn conclude(
-        self,
-        Confirmed { finding, crash }: Confirmed,
-    ) -> Result<(Vec<u8>, Crash), Error> {
-        drop(self.search);
-        let until = Instant::now() + time_left(self.deadline, 2 * LONGEST_SHORTENING) / 2;
-        let shorter = minimise(&mut self.program.machine(), &finding.input, until);
-        let again = match shorter == finding.input {
-            true => None,
-            false => Self::confirm(&self.qemu, self.program, &shorter, self.deadline)?,
-        };
-        let (input, mut crash) = again.map_or((finding.input, crash), |crash| (shorter, crash));
-        let method = match finding.method {
+    /// Gives how many runs have been too long or too large to finish.
+    pub fn stop(&mut self) -> usize {
+        self.search
+            .take()
+            .map_or(0, |it| it.pool.given_up.load(Ordering::Relaxed))
+    }
+
+    fn confirm(&self, trial: Trial, method: &str) -> Result<Option<Confirmed>, Error> {
+        let limit = time_left(self.deadline, LONGEST_RUN).max(SHORTEST_RUN);
+        let crash = self.program.confirm(&self.qemu, trial, limit)?;
+        Ok(crash.map(|crash| Confirmed {
+            input: trial.input.to_vec(),
+            crash: Crash {
+                found_by: Some(method.to_owned()),
+                ..crash
+            },
+        }))
+    }
+
+    pub fn poll(&mut self) -> Result<Option<Confirmed>, Error> {
+        let (input, method, failing) =
+            match self.search.as_ref().and_then(|it| it.finds.try_recv().ok()) {
+                None => return Ok(None),
+                Some(Find::Emulated(finding, failing)) => (finding.input, finding.method, failing),
+                Some(Find::UnderQemu(input, method)) => (input, method, None),
+                Some(Find::Native(input, kind)) => {
+                    self.native_crash.get_or_insert((input, kind));
+                    return Ok(None);
+                }
+            };
+        let method = match method {
             Method::Seed => "seed",
             Method::Fuzzing => "fuzzing",
             Method::Solver => "solver",
             Method::Pumping => "pumping",
         };
-        crash.found_by = Some(method.to_owned());
-        Ok((input, crash))
+        self.confirm(
+            Trial {
+                input: &input,
+                failing,
+            },
+            method,
+        )
+    }
+
+    /// Gives the shortest input that it finds for the same crash, in a share of the usual time.
+    pub fn shorten(&self, found: Confirmed, shares: u32) -> Result<Confirmed, Error> {
+        let until =
+            Instant::now() + time_left(self.deadline, 2 * LONGEST_SHORTENING) / (2 * shares);
+        let failing = found.crash.failed_allocation.as_ref().map(|it| it.number);
+        let mut machine = self.program.machine();
+        machine.fail_allocation(failing);
+        let shorter = minimise(&mut machine, &found.input, until);
+        if shorter == found.input {
+            return Ok(found);
+        }
+        let method = found.crash.found_by.as_deref().unwrap_or_default();
+        let again = self.confirm(
+            Trial {
+                input: &shorter,
+                failing,
+            },
+            method,
+        )?;
+        Ok(again
+            .filter(|it| it.crash.signature() == found.crash.signature())
+            .unwrap_or(found))
     }
 }

@@ -1,35 +1,49 @@
 //! Looks for an input that crashes a harness, in the emulator.
 //!
-//! One thread runs LibAFL. Another takes the inputs that it keeps, asks Z3 for neighbours that
-//! fail a check, and pumps pieces of them up to megabytes. QEMU confirms a finding, and further runs
-//! in the emulator explain it.
+//! Several methods share a corpus and take turns at the cores: LibAFL, the learning of syntax, Z3 and
+//! pumping, and libFuzzer on a native build. QEMU confirms a finding, and further runs in the emulator
+//! explain it.
 
 mod analysis;
+mod chances;
+mod child;
 #[doc(hidden)]
 pub mod diagnosis;
 mod dictionary;
 mod engine;
+mod failures;
 #[doc(hidden)]
 pub mod hunt;
+#[doc(hidden)]
+pub mod libfuzzer;
+mod long_runs;
 mod minimise;
 mod pool;
 mod pump;
 mod repeats;
 #[doc(hidden)]
 pub mod replay;
+mod runner;
+mod shape;
 mod solver;
+mod syntax;
 mod tally;
+mod turns;
 
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crashproof_emulator::{Code, Fault};
+use crashproof_process::Qemu;
 
+#[doc(hidden)]
+pub use dictionary::spelled;
 pub use dictionary::{DictionaryError, parse_dictionary};
+use libfuzzer::{Campaign, Harness};
 pub use minimise::minimise;
 use pool::Pool;
 pub use repeats::describe;
@@ -40,6 +54,9 @@ pub const MOST_FUEL: u64 = 1 << 33;
 
 /// Where cores are short, the search gets about a third of the time, and the prover the rest.
 const NICENESS: i32 = 3;
+/// The methods but libFuzzer can use so many cores, and each further one gets a libFuzzer.
+const OWN_CORES: usize = 3;
+const MOST_LIBFUZZERS: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -63,40 +80,93 @@ pub struct Finding {
     pub method: Method,
 }
 
+enum Find {
+    /// With the number of the allocation that must fail.
+    Emulated(Finding, Option<u64>),
+    /// A run that was too much for a method's emulator has crashed.
+    UnderQemu(Vec<u8>, Method),
+    /// The native build has a crash of this kind, and the emulator none.
+    Native(Vec<u8>, String),
+}
+
+/// What a search may have besides its [`Options`].
+#[doc(hidden)]
+#[derive(Clone, Default)]
+pub struct Means {
+    /// But for a first look, it leaves the processor to others for this long.
+    pub rest: Duration,
+    pub native: Option<Arc<Harness>>,
+    pub malloc_may_fail: bool,
+}
+
 /// Goes on until it is dropped.
 pub struct Search {
     pool: Arc<Pool>,
-    findings: Receiver<Finding>,
+    finds: Receiver<Find>,
     threads: Vec<JoinHandle<()>>,
 }
 
 impl Search {
     pub fn start(code: Arc<Code>, options: Options) -> io::Result<Self> {
-        Self::start_resting(code, options, Duration::ZERO)
+        Self::start_with(code, options, &Means::default(), None)
     }
 
-    fn start_resting(code: Arc<Code>, options: Options, rest: Duration) -> io::Result<Self> {
-        let (sender, findings) = mpsc::channel();
+    /// The runs that are too long for the emulator go to `qemu`.
+    fn start_with(
+        code: Arc<Code>,
+        mut options: Options,
+        means: &Means,
+        qemu: Option<Qemu>,
+    ) -> io::Result<Self> {
+        let (sender, finds) = mpsc::channel();
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        options
+            .dictionary
+            .extend(dictionary::constants(&code.program));
+        let pool = Arc::new(Pool::new(code, sender, cores, means.rest));
         let mut search = Self {
-            pool: Arc::new(Pool::new(code, sender, rest)),
-            findings,
+            pool,
+            finds,
             threads: Vec::new(),
         };
-        let (pool, solver) = (Arc::clone(&search.pool), options.solver.clone());
-        search.spawn("analysis", move || analysis::run(&pool, solver))?;
-        let pool = Arc::clone(&search.pool);
-        search.spawn("engine", move || {
-            engine::run(&pool, options).expect("the engine keeps all in memory");
+
+        let (solver, may_fail, words) = (
+            options.solver.clone(),
+            means.malloc_may_fail,
+            options.dictionary.clone(),
+        );
+        if let Some(harness) = &means.native {
+            let campaign = Arc::new(Campaign::new(&words).map_err(io::Error::other)?);
+            for _ in 0..cores.saturating_sub(OWN_CORES).clamp(1, MOST_LIBFUZZERS) {
+                let (harness, campaign) = (Arc::clone(harness), Arc::clone(&campaign));
+                search.spawn("libfuzzer", move |pool| {
+                    libfuzzer::fuzz(pool, &harness, &campaign)
+                })?;
+            }
+        }
+        if let Some(qemu) = qemu {
+            let native = means.native.clone();
+            search.spawn("long runs", move |pool| {
+                long_runs::run(pool, &qemu, native.as_deref())
+            })?;
+        }
+        search.spawn("analysis", move |pool| {
+            analysis::run(pool, solver, may_fail)
+        })?;
+        search.spawn("syntax", move |pool| syntax::run(pool, words))?;
+        search.spawn("engine", move |pool| {
+            engine::run(pool, options).expect("the engine keeps all in memory");
         })?;
         Ok(search)
     }
 
-    fn spawn(&mut self, name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    fn spawn(&mut self, name: &str, work: impl FnOnce(&Pool) + Send + 'static) -> io::Result<()> {
+        let pool = Arc::clone(&self.pool);
         let thread = thread::Builder::new().name(name.to_owned());
-        self.threads.push(thread.spawn(|| {
+        self.threads.push(thread.spawn(move || {
             // On Linux this is the thread's own. A refusal costs only time.
             let _ = rustix::process::nice(NICENESS);
-            work();
+            work(&pool);
         })?);
         Ok(())
     }
@@ -107,7 +177,13 @@ impl Search {
     }
 
     pub fn next_finding(&self, patience: Duration) -> Option<Finding> {
-        self.findings.recv_timeout(patience).ok()
+        let start = Instant::now();
+        loop {
+            let left = patience.saturating_sub(start.elapsed());
+            if let Find::Emulated(finding, None) = self.finds.recv_timeout(left).ok()? {
+                return Some(finding);
+            }
+        }
     }
 
     /// The inputs that have added coverage, and do not crash.

@@ -21,6 +21,11 @@ struct Reach {
 }
 
 impl Observer for Reach {
+    #[inline(always)]
+    fn skips_stubs(&self) -> bool {
+        true
+    }
+
     fn start(&mut self, input: Block, _: &State) {
         self.input = input.range();
     }

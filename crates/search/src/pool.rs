@@ -1,43 +1,49 @@
 //! What the threads of a search share.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
-use crashproof_emulator::{Code, Ending, Machine, Observer, Run};
+use crashproof_emulator::{Code, Fault};
 
-use crate::{Finding, Method};
+use crate::turns::{Turns, locked};
+use crate::{Find, Method};
 
 /// The engine gets no longer input.
 pub(crate) const LONGEST_FUZZED: usize = 1 << 14;
 /// Even a search that rests first looks this long for a shallow bug.
 const FIRST_LOOK: Duration = Duration::from_millis(30);
-pub(crate) const NAP: Duration = Duration::from_millis(5);
+/// So many long runs may wait, besides the seeds.
+const MOST_LONG_RUNS: usize = 16;
+
+const MOST_CONTEXTS: usize = 32;
 
 pub(crate) struct Pool {
     pub code: Arc<Code>,
     pub stop: Arc<AtomicBool>,
     /// The checks that the prover has left open, once it has ended.
     pub open: OnceLock<BTreeSet<u64>>,
+    pub turns: Turns,
+    /// How many runs have been too long or too large for every way to run them.
+    pub given_up: AtomicUsize,
     corpus: Mutex<Vec<Arc<[u8]>>>,
     /// Inputs for the engine.
     suggestions: Mutex<Vec<Vec<u8>>>,
+
+    /// Inputs on which a method's emulator has given up.
+    long_runs: Mutex<VecDeque<(Vec<u8>, Method)>>,
     covered: Vec<AtomicBool>,
-    /// The identities of the faults that have been found.
-    known: Mutex<BTreeSet<Option<u64>>>,
-    findings: Sender<Finding>,
+    /// The identities of the faults that have been found, each with the contexts in which it was.
+    known: Mutex<BTreeMap<Option<u64>, BTreeSet<[u64; 2]>>>,
+    finds: Sender<Find>,
     rest: Range<Instant>,
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Pool {
-    pub fn new(code: Arc<Code>, findings: Sender<Finding>, rest: Duration) -> Self {
+    pub fn new(code: Arc<Code>, finds: Sender<Find>, cores: usize, rest: Duration) -> Self {
         let now = Instant::now();
         Self {
             rest: now + FIRST_LOOK..now + rest,
@@ -45,10 +51,14 @@ impl Pool {
             code,
             stop: Arc::default(),
             open: OnceLock::new(),
+            turns: Turns::new(cores),
+            given_up: AtomicUsize::new(0),
             corpus: Mutex::default(),
             suggestions: Mutex::default(),
+
+            long_runs: Mutex::default(),
             known: Mutex::default(),
-            findings,
+            finds,
         }
     }
 
@@ -56,12 +66,9 @@ impl Pool {
         self.stop.load(Ordering::Relaxed)
     }
 
-    /// Sleeps through the time of rest, unless the prover ends or the search must stop.
-    pub fn rest(&self) {
-        while self.rest.contains(&Instant::now()) && self.open.get().is_none() && !self.must_stop()
-        {
-            std::thread::sleep(NAP);
-        }
+    /// Whether the cores are still left to a quick proof.
+    pub fn is_resting(&self) -> bool {
+        self.rest.contains(&Instant::now()) && self.open.get().is_none() && !self.must_stop()
     }
 
     pub fn corpus(&self) -> MutexGuard<'_, Vec<Arc<[u8]>>> {
@@ -70,6 +77,19 @@ impl Pool {
 
     pub fn suggestions(&self) -> MutexGuard<'_, Vec<Vec<u8>>> {
         locked(&self.suggestions)
+    }
+
+    pub fn postpone(&self, input: &[u8], method: Method) {
+        let mut waiting = locked(&self.long_runs);
+        if method == Method::Seed {
+            waiting.push_front((input.to_vec(), method));
+        } else if waiting.len() < MOST_LONG_RUNS {
+            waiting.push_back((input.to_vec(), method));
+        }
+    }
+
+    pub fn next_long_run(&self) -> Option<(Vec<u8>, Method)> {
+        locked(&self.long_runs).pop_front()
     }
 
     pub fn is_covered(&self, edge: usize) -> bool {
@@ -81,47 +101,17 @@ impl Pool {
         let is_new = |edge: &usize| !self.covered[*edge].swap(true, Ordering::Relaxed);
         edges.filter(is_new).count() > 0
     }
-}
 
-/// A machine that reports each new crash.
-pub(crate) struct Runner<'p> {
-    pub pool: &'p Pool,
-    machine: Machine,
-}
-
-impl<'p> Runner<'p> {
-    pub fn new(pool: &'p Pool) -> Self {
-        let machine = Machine::new(Arc::clone(&pool.code), Arc::clone(&pool.stop));
-        Self { pool, machine }
+    /// Gives whether the fault is new. One in the C library may have several causes, so a hash of the calls
+    /// that led to it counts too.
+    pub fn note(&self, fault: Fault, context: [u64; 2]) -> bool {
+        let mut known = locked(&self.known);
+        let contexts = known.entry(fault.identity()).or_default();
+        contexts.len() < MOST_CONTEXTS && contexts.insert(context)
     }
 
-    pub fn run(
-        &mut self,
-        input: &[u8],
-        fuel: u64,
-        method: Method,
-        observer: &mut impl Observer,
-    ) -> Run {
-        let mut run = self.machine.run(input, fuel, observer);
-        // Our binary stops at any write to the input, but libFuzzer objects only to a changed one.
-        if let Ending::Crashed(fault) = run.ending
-            && self.machine.wrote_input(&fault)
-            && self.machine.restores_input(input, fuel)
-        {
-            run.ending = Ending::CutShort;
-        }
-        if let Ending::Crashed(fault) = run.ending
-            && locked(&self.pool.known).insert(fault.identity())
-        {
-            tracing::info!(size = input.len(), ?method, "{fault:x?}");
-            let input = input.to_vec();
-            // Nobody listens once the search is over.
-            let _ = self.pool.findings.send(Finding {
-                input,
-                fault,
-                method,
-            });
-        }
-        run
+    pub fn report(&self, find: Find) {
+        // Nobody listens once the search is over.
+        let _ = self.finds.send(find);
     }
 }

@@ -4,13 +4,13 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crashproof_binary::{DebugInfo, Program};
+use crashproof_binary::{DebugInfo, Program, Register};
 use crashproof_bundle::Places;
 use crashproof_bundle::report::Crash;
 use crashproof_cache::FileError;
-use crashproof_emulator::target::QEMU;
+use crashproof_emulator::target::{PROGRAM_COUNTER, QEMU};
 use crashproof_emulator::{Block, Code, Ending, Machine, Observer, State};
-use crashproof_process::{Ended, Qemu, crash_signal};
+use crashproof_process::{Ended, Qemu, Refusal, crash_signal};
 
 use crate::diagnosis::{Diagnosis, diagnose};
 
@@ -33,6 +33,23 @@ pub enum Error {
 
 pub fn has_qemu() -> bool {
     Command::new(QEMU).arg("-version").output().is_ok()
+}
+
+/// All that decides a run.
+#[derive(Clone, Copy)]
+pub struct Trial<'i> {
+    pub input: &'i [u8],
+    /// The number of the allocation that fails.
+    pub failing: Option<u64>,
+}
+
+impl<'i> From<&'i [u8]> for Trial<'i> {
+    fn from(input: &'i [u8]) -> Self {
+        Self {
+            input,
+            failing: None,
+        }
+    }
 }
 
 /// A program, and what has been read from it.
@@ -71,21 +88,60 @@ impl Executable {
         Ok(Qemu::new(QEMU, &self.elf)?)
     }
 
-    /// Gives nothing unless the run of `input` has ended by a signal that is a crash.
-    pub fn diagnose(&self, input: &[u8], run: &Ended) -> Option<Diagnosis> {
+    /// For a run that QEMU has finished, so its memory has no limit but the program's.
+    pub fn machine_for(&self, failing: Option<u64>) -> Machine {
+        let mut machine = self.machine();
+        machine.lift_memory_limit();
+        machine.fail_allocation(failing);
+        machine
+    }
+
+    /// Runs a trial under QEMU. If it is `heard`, all its output goes to standard error.
+    pub fn watch(
+        &self,
+        qemu: &Qemu,
+        trial: Trial,
+        limit: Option<Duration>,
+        heard: bool,
+    ) -> Result<Option<Ended>, Error> {
+        let refusal = trial.failing.map(|number| Refusal {
+            number,
+            sites: self.allocation_gates(),
+            counter: PROGRAM_COUNTER,
+            descriptor: Register::FIRST_ARGUMENT.0.into(),
+        });
+        Ok(qemu.watch((trial.input, refusal.as_ref()), limit, heard)?)
+    }
+
+    /// There are none unless allocations may fail.
+    pub fn allocation_gates(&self) -> Vec<u64> {
+        let gates = self
+            .code
+            .instructions()
+            .filter(|(_, it)| it.is_allocation_gate());
+        gates.map(|(pc, _)| pc).collect()
+    }
+
+    /// Gives nothing unless the trial's run has ended by a signal that is a crash.
+    pub fn diagnose(&self, trial: Trial, run: &Ended) -> Option<Diagnosis> {
         let death = (crash_signal(run.status)?, run.registers.as_deref());
-        Some(diagnose(&mut self.machine(), &self.places(), input, death))
+        Some(diagnose(
+            &mut self.machine_for(trial.failing),
+            &self.places(),
+            trial.input,
+            death,
+        ))
     }
 
     /// The crash, if QEMU and the emulator agree on one within the limit.
     pub fn confirm(
         &self,
         qemu: &Qemu,
-        input: &[u8],
+        trial: Trial,
         limit: Duration,
     ) -> Result<Option<Crash>, Error> {
-        let run = qemu.watch(input, Some(limit), false)?;
-        Ok(match run.and_then(|run| self.diagnose(input, &run)) {
+        let run = self.watch(qemu, trial, Some(limit), false)?;
+        Ok(match run.and_then(|run| self.diagnose(trial, &run)) {
             Some(Diagnosis::Crash(crash)) => Some(crash),
             _ => None,
         })

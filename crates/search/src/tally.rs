@@ -28,6 +28,11 @@ impl Tally {
 
 impl Observer for Tally {
     #[inline(always)]
+    fn skips_stubs(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
     fn instruction(&mut self, _: u64, instruction: &Instruction, state: &State) {
         if instruction.is_call() {
             let used = STACK.end.saturating_sub(state.register(Register::STACK));

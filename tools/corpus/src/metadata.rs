@@ -10,6 +10,9 @@ pub struct Metadata {
     pub group: Group,
     /// The bytes of a crashing input.
     pub crash: Option<Vec<u8>>,
+    /// It has a bug, though its group does not say so.
+    #[serde(default)]
+    pub buggy: bool,
     /// For a bug: why the search is not expected to find it.
     pub missed: Option<String>,
     /// Well-formed inputs, from which the mutation test derives others.
@@ -35,6 +38,10 @@ pub enum Group {
     Deep,
     /// Real bugs.
     Bugs,
+    /// Real bugs from public reports.
+    Reports,
+    /// Libraries' own harnesses, unmodified. Most are not proved yet, so they run only by name.
+    Upstream,
     /// A worked case whose download is large, so it runs only by name.
     Lean,
 }
@@ -48,6 +55,6 @@ impl fmt::Display for Group {
 impl Metadata {
     /// Any other target must be proved.
     pub fn has_bug(&self) -> bool {
-        self.group == Group::Bugs || self.crash.is_some()
+        matches!(self.group, Group::Bugs | Group::Reports) || self.buggy || self.crash.is_some()
     }
 }

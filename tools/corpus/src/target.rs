@@ -28,7 +28,8 @@ pub fn source(name: &str) -> Result<PathBuf> {
 }
 
 impl Target {
-    /// The targets that these words name, each a target or a group; if there is no word, all but `lean`.
+    /// The targets that these words name, each a target or a group; if there is no word, all but `lean` and
+    /// `upstream`.
     pub fn select(words: &[String]) -> Result<Vec<Target>> {
         let mut targets = Target::all()?;
         let unknown = |word: &&String| !targets.iter().any(|target| target.answers_to(word));
@@ -40,7 +41,7 @@ impl Target {
             );
         }
         targets.retain(|target| match words {
-            [] => target.metadata.group != Group::Lean,
+            [] => !matches!(target.metadata.group, Group::Lean | Group::Upstream),
             _ => words.iter().any(|word| target.answers_to(word)),
         });
         Ok(targets)

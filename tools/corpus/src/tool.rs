@@ -20,7 +20,8 @@ pub struct Report {
     pub verdict: String,
     pub cause: Option<String>,
     #[serde(default)]
-    pub open: Vec<serde::de::IgnoredAny>,
+    pub open: Vec<OpenCheck>,
+    pub stopped: Option<Stopped>,
     pub coverage: Option<Coverage>,
     pub certificate: Option<Digest>,
     pub kind: Option<String>,
@@ -28,6 +29,16 @@ pub struct Report {
     pub input: Option<Digest>,
     pub hints: Option<Hints>,
     pub seconds: Phases,
+}
+
+#[derive(Deserialize)]
+pub struct OpenCheck {
+    pub kind: String,
+}
+
+#[derive(Deserialize)]
+pub struct Stopped {
+    pub function: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -23,6 +23,49 @@ pub struct Crash {
     pub object: Option<Object>,
     /// Nothing if it was not tried.
     pub native: Option<Native>,
+    /// If the crash needs one.
+    pub failed_allocation: Option<FailedAllocation>,
+    /// Those that the search went on to find.
+    pub others: Vec<OtherCrash>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FailedAllocation {
+    /// Counted from 1 at the program's start.
+    pub number: u64,
+    pub stack: Vec<Frame>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct OtherCrash {
+    /// Of its input, in the bundle.
+    pub file: String,
+    #[serde(flatten)]
+    pub crash: Crash,
+}
+
+impl Crash {
+    /// The same for two crashes that are one bug, as far as can be told. A stack may run out in any
+    /// function of a recursion.
+    pub fn signature(&self) -> impl Eq + '_ {
+        let mut own = self.stack.iter().filter(|frame| frame.own);
+        let place = match self.kind.as_str() {
+            "stack-overflow" => {
+                let is_repeated = |frame: &&Frame| {
+                    self.stack
+                        .iter()
+                        .filter(|it| it.function == frame.function)
+                        .count()
+                        > 1
+                };
+                own.filter(is_repeated)
+                    .map(|frame| (frame.function.as_deref(), None))
+                    .min()
+            }
+            _ => own.next().map(|frame| (frame.file.as_deref(), frame.line)),
+        };
+        (&self.kind, place)
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

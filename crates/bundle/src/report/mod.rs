@@ -12,7 +12,7 @@ use crashproof_binary::{Budget, Program, STACK_SIZE};
 use serde::{Deserialize, Serialize};
 
 pub use audit::{Audit, Comparison, Flag, Justification, Kind};
-pub use crash::{Access, Crash, Native, Object, Region, Unsupported};
+pub use crash::{Access, Crash, FailedAllocation, Native, Object, OtherCrash, Region, Unsupported};
 pub use hints::{HintPlace, HintProblem, Hints};
 pub use statistics::{FunctionWork, Joins, LoopWork, Statistics};
 pub use undecided::{Cause, Explanation, Lost, OpenCheck, Stopped, Undecided};

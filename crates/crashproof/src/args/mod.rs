@@ -246,6 +246,12 @@ pub struct Prove {
     /// Look for one this long, and with 0 not at all [default: until --timeout, or else 60]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub search_time: Option<Duration>,
+    /// Search for all that time, and report each distinct crash
+    #[arg(long, conflicts_with_all = ["no_search", "quick"])]
+    pub keep_going: bool,
+    /// Do not run libFuzzer on a build for this machine beside the search
+    #[arg(long)]
+    pub no_native: bool,
     #[command(flatten)]
     pub seeds: Seeds,
     #[command(flatten)]
@@ -291,6 +297,9 @@ pub struct Run {
     /// The input
     #[arg(value_name = "FILE")]
     pub input: PathBuf,
+    /// Have the allocation with this number fail, in a program built with --malloc-may-fail
+    #[arg(long, value_name = "NUMBER", value_parser = clap::value_parser!(u64).range(1..))]
+    pub fail_allocation: Option<u64>,
     /// Stop the program after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub timeout: Option<Duration>,

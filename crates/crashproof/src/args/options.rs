@@ -100,6 +100,8 @@ impl Prove {
             memory_limit: self.memory_limit,
             quick: self.quick,
             no_search: self.no_search,
+            keep_going: self.keep_going,
+            no_native: self.no_native,
             statistics: self.statistics,
             without: self.without.iter().copied().collect(),
         }

@@ -74,15 +74,28 @@ impl Target {
         };
         let mut all = match &self.report.verdict {
             Verdict::Proved(_) => Vec::new(),
-            Verdict::Crash(crash) => {
-                let text = format!(
-                    "{}: {}. The input is {}",
-                    crash.kind, crash.what, crash.description
-                );
-                vec![Finding {
-                    detail: Some(&crash.kind),
-                    ..at(Kind::Crash, text, &crash.stack)
-                }]
+            Verdict::Crash(first) => {
+                let all = [&**first]
+                    .into_iter()
+                    .chain(first.others.iter().map(|it| &it.crash));
+                let each = all.map(|crash| {
+                    let failed = crash
+                        .failed_allocation
+                        .as_ref()
+                        .map(|it| format!(", and allocation number {} fails", it.number));
+                    let text = format!(
+                        "{}: {}. The input is {}{}",
+                        crash.kind,
+                        crash.what,
+                        crash.description,
+                        failed.unwrap_or_default()
+                    );
+                    Finding {
+                        detail: Some(&crash.kind),
+                        ..at(Kind::Crash, text, &crash.stack)
+                    }
+                });
+                each.collect()
             }
             Verdict::Undecided(undecided) if undecided.open.is_empty() => {
                 vec![at(Kind::Open, described(&self.report).1, &[])]

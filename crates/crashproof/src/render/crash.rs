@@ -14,12 +14,27 @@ use super::snippets::{diagnostic, stack};
 use super::words::{count, quoted};
 
 pub fn verdict(crash: &Crash, sources: &[Source], bundle: &Path) -> String {
-    let [program, input] = [PROGRAM, CRASH].map(|name| quoted(&bundle.join(name)));
-    format!(
-        "{}\n\nTo replay it: crashproof run {} {input}\n          or: {QEMU} {program} < {input}",
-        told(crash, sources),
-        quoted(bundle),
-    )
+    let others = crash.others.iter().map(|it| (it.file.as_str(), &it.crash));
+    let each = [(CRASH, crash)]
+        .into_iter()
+        .chain(others)
+        .map(|(file, crash)| {
+            let [program, input] = [PROGRAM, file].map(|name| quoted(&bundle.join(name)));
+            let rest = match &crash.failed_allocation {
+                Some(failed) => format!(" --fail-allocation {}", failed.number),
+                None => format!("\n          or: {QEMU} {program} < {input}"),
+            };
+            format!(
+                "{}\n\nTo replay it: crashproof run {} {input}{rest}",
+                told(crash, sources),
+                quoted(bundle)
+            )
+        });
+    let text = Vec::from_iter(each).join("\n\n");
+    match crash.others.len() {
+        0 => text,
+        more => format!("{text}\n\ncrash: {} distinct crashes in all", more + 1),
+    }
 }
 
 pub fn replay(replay: &Replay, sources: &[Source]) -> String {
@@ -91,6 +106,13 @@ fn told(crash: &Crash, sources: &[Source]) -> String {
         |tell: fn(&Object) -> String| crash.object.as_ref().map(tell).unwrap_or_default();
     let notes = [
         ("stack", stack(&crash.stack, crash.more_calls)),
+        (
+            "failed",
+            crash
+                .failed_allocation
+                .as_ref()
+                .map_or(String::new(), |it| stack(&it.stack, 0)),
+        ),
         ("object", of_object(object)),
         ("allocated", of_object(|object| stack(&object.allocated, 0))),
         ("freed", of_object(|object| stack(&object.freed, 0))),
@@ -103,6 +125,12 @@ fn told(crash: &Crash, sources: &[Source]) -> String {
         crash.signal,
         crash.description,
     );
+    if let Some(failed) = &crash.failed_allocation {
+        text += &format!(
+            "\n  needs    that allocation number {} fails",
+            failed.number
+        );
+    }
     text += match crash.found_by.as_deref() {
         Some("seed") => "\n  found    among the seeds",
         Some("solver") => "\n  found    by the solver",

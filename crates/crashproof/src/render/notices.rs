@@ -11,6 +11,7 @@ use crashproof_emulator::target::QEMU;
 
 use super::open::{hint_problems, hint_snippet};
 use super::snippets::{renderer, with_source};
+use super::words::count;
 
 /// The report has the rest.
 const MOST_WARNINGS: usize = 3;
@@ -50,6 +51,8 @@ pub fn notice(notice: Notice) -> String {
         Notice::HintProblems { problems, hints } => hint_problems(problems, hints),
         Notice::NoQemu => format!("note: {QEMU} is not installed, so no input is tried\n"),
         Notice::NoSolver => "note: z3 is not installed, so the search has no solver\n".into(),
+        Notice::NoNativeBuild => "note: the harness does not build with clang, so the search had no libFuzzer; `crashproof fuzz` shows why\n".into(),
+        Notice::RunsGivenUp(runs) => format!("note: the search gave up on {} that took too long\n", count(runs, "run")),
         Notice::NotCompiled(files) => {
             let names = files
                 .iter()

@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn found(project: &Project, options: &str) -> Value {
+pub fn found(project: &Project, options: &str) -> Value {
     let report = project
         .prove(&format!("{options} --json --timeout 600"))
         .expect(CRASH, &[])
@@ -113,7 +113,7 @@ fn a_run_may_spend_its_memory_or_its_time() {
 
 #[test]
 fn the_solver_inverts_a_product() {
-    let report = found(&Project::new(twin("magic_assert")), "-DBUG");
+    let report = found(&Project::new(twin("magic_assert")), "-DBUG --no-native");
     assert_eq!(report["found_by"], "solver");
     assert_eq!(report["input"]["bytes"], 8);
 }

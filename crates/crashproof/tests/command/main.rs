@@ -15,6 +15,7 @@ mod patches;
 mod projects;
 mod rejections;
 mod reports;
+mod search;
 mod setup;
 mod stopping;
 mod stored;

@@ -5,20 +5,21 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crashproof_build::Request;
-use crashproof_bundle::names::{CERTIFICATE, CRASH};
+use crashproof_bundle::names::{CERTIFICATE, CRASH, CRASHES, NATIVE_CRASH};
 use crashproof_bundle::report::{
-    Cause, Coverage, Digest, OpenCheck, Proof, Stopped, Undecided, Verdict,
+    Cause, Coverage, Digest, OpenCheck, OtherCrash, Proof, Stopped, Undecided, Verdict,
 };
 use crashproof_bundle::{Files, reached};
 use crashproof_check::{self as check, Claim, Kernel, Rocq};
 use crashproof_prove::{Outcome, Statistics};
+use crashproof_search::hunt::Confirmed;
 
 use super::race::{Finish, Race};
 use super::{open, statistics};
 use crate::compile::Compiled;
 use crate::hints::{Placed, name_in_bundle};
 use crate::kernel::{Mode, Rejection, ask_kernel};
-use crate::{Error, Events, Step, native};
+use crate::{Error, Events, native};
 
 pub struct Attempt<'a> {
     pub request: &'a Request,
@@ -73,9 +74,11 @@ impl Decision {
 impl Attempt<'_> {
     pub fn decide(&self, race: Race, kernel: Kernel) -> Result<Decision, Error> {
         let (deadline, memory, start) = (race.prover.deadline, race.memory_limit, Instant::now());
-        let finish = race
-            .clone()
-            .run(&self.compiled.program, self.placed, self.events)?;
+        let (finish, native_crash) = race.clone().run(
+            (&self.compiled.program, self.request),
+            self.placed,
+            self.events,
+        )?;
         let race_time = start.elapsed();
         let mut decision = match finish {
             Finish::Certificate(_, analysis) if self.skips_harness(&analysis.outcome) => {
@@ -86,6 +89,12 @@ impl Attempt<'_> {
                     ..Decision::undecided(Cause::OpenChecks, vec![check])
                 }
             }
+            // The theorem would be true, but the program that the user runs has a bug.
+            Finish::Certificate(_, analysis) if native_crash.is_some() => Decision {
+                outcome: analysis.outcome,
+                statistics: analysis.statistics,
+                ..Decision::undecided(Cause::OpenChecks, Vec::new())
+            },
             Finish::Certificate(certificate, analysis) => {
                 let mode = Mode::Watched {
                     kernel,
@@ -108,18 +117,9 @@ impl Attempt<'_> {
                     ..decision
                 });
             }
-            Finish::Crash(found) => {
-                let (hunt, found) = *found;
+            Finish::Crash(hunting) => {
                 drop(kernel);
-                let step = self.events.start(Step::Shorten);
-                let (input, mut crash) = hunt.conclude(found)?;
-                drop(step);
-                crash.native =
-                    native::replay(self.request, &input, self.build_time, deadline, self.events)?;
-                Decision {
-                    files: vec![(CRASH.to_owned(), input)],
-                    ..Decision::of(Verdict::Crash(crash.into()))
-                }
+                self.crashed(hunting.conclude(self.events)?, deadline)?
             }
             Finish::Neither(cause, mut analysis) => {
                 let places = self.compiled.program.places();
@@ -137,12 +137,46 @@ impl Attempt<'_> {
                 }
             }
         };
+        if let (Some((input, kind)), Verdict::Undecided(undecided)) =
+            (native_crash, &mut decision.verdict)
+        {
+            undecided
+                .open
+                .insert(0, open::native_crash(&self.compiled.program, &input, &kind));
+            decision.files.push((NATIVE_CRASH.to_owned(), input));
+        }
         decision
             .files
             .push(reached::file(&decision.outcome.reached));
         Ok(Decision {
             race_time,
             ..decision
+        })
+    }
+
+    /// The first crash is the verdict's own, and is tried on a native build.
+    fn crashed(
+        &self,
+        mut all: Vec<Confirmed>,
+        deadline: Option<Instant>,
+    ) -> Result<Decision, Error> {
+        let Confirmed { input, mut crash } = all.remove(0);
+        if crash.failed_allocation.is_none() {
+            crash.native =
+                native::replay(self.request, &input, self.build_time, deadline, self.events)?;
+        }
+        let mut files = vec![(CRASH.to_owned(), input)];
+        for (number, other) in (2..).zip(all) {
+            let file = format!("{CRASHES}/{number}.bin");
+            files.push((file.clone(), other.input));
+            crash.others.push(OtherCrash {
+                file,
+                crash: other.crash,
+            });
+        }
+        Ok(Decision {
+            files,
+            ..Decision::of(Verdict::Crash(crash.into()))
         })
     }
 

@@ -1,6 +1,7 @@
 //! `crashproof prove`: build, look for a certificate and for a crash, ask the kernel, save.
 
 mod decide;
+mod hunting;
 mod memo;
 mod open;
 mod race;
@@ -27,12 +28,16 @@ use crate::compile::{self, Compiled};
 use crate::hints::{Written, count_lines};
 use crate::{Auditing, Effort, Error, Event, Events, Notice, Step, Target, Texts, audit, inputs};
 use decide::{Attempt, Decision};
+use hunting::Searching;
 use race::Race;
 
 /// How long the search for a crash goes on, where no option says.
 const SEARCH_TIME: Duration = Duration::from_secs(60);
 /// Under a smaller limit, in MB, the 200 that a waiting Rocq holds would be missed.
 const ROOM_FOR_ROCQ: u32 = 2000;
+
+/// And under a smaller one than this, a libFuzzer might take the prover's memory.
+const ROOM_FOR_LIBFUZZER: u32 = 3000;
 
 pub struct Options<'a> {
     pub target: Target,
@@ -101,7 +106,7 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
     let effort = reuse::effort(&options.effort.arguments(), &search);
     let may_reuse = options.if_changed && !options.is_fresh();
     let earlier = may_reuse
-        .then(|| reuse::earlier(options.out, &files, &effort))
+        .then(|| reuse::earlier(options.out, &files, (&effort, options.effort.keep_going)))
         .flatten();
     let unchanged = earlier.is_some();
     let decision = match earlier {
@@ -205,7 +210,15 @@ fn race(
             invariants: effort.statistics,
             ..Tuning::default()
         },
-        search: may_search.then_some((search, search_time)),
+        search: may_search.then_some(Searching {
+            options: search,
+            time: search_time,
+            keeps_going: effort.keep_going,
+            is_native_too: !effort.no_native
+                && effort
+                    .memory_limit
+                    .is_none_or(|mb| mb >= ROOM_FOR_LIBFUZZER),
+        }),
         memory_limit: effort.memory_limit.map(|mb| u64::from(mb) * 1_000_000),
     })
 }

@@ -1,8 +1,10 @@
 //! The prover's open checks, in the terms of the source.
 
 use crashproof_bundle::Places;
+use crashproof_bundle::names::NATIVE_CRASH;
 use crashproof_bundle::report::{Explanation, Frame, Lost, OpenCheck, Unsupported};
 use crashproof_prove::{AlarmKind, Explanation as Found, Loss};
+use crashproof_search::describe;
 use crashproof_search::diagnosis::{is_unsupported, unsupported};
 use crashproof_search::replay::Executable;
 
@@ -42,6 +44,21 @@ pub fn harness_not_reached(program: &Executable) -> OpenCheck {
         missing:
             "a start-up that returns: a constructor or `LLVMFuzzerInitialize` exits or never ends"
                 .to_owned(),
+        stack: program.places().stack_near(program.code.harness),
+        ..OpenCheck::default()
+    }
+}
+
+pub fn native_crash(program: &Executable, input: &[u8], kind: &str) -> OpenCheck {
+    OpenCheck {
+        kind: Some("native-crash".into()),
+        what: format!(
+            "a build for this machine crashes ({kind}) on an input that our binary survives: {}",
+            describe(input)
+        ),
+        missing: format!(
+            "a mend of code that the two builds do not share; the bundle's {NATIVE_CRASH} has the input, and `crashproof fuzz` shows the stack"
+        ),
         stack: program.places().stack_near(program.code.harness),
         ..OpenCheck::default()
     }

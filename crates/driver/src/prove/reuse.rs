@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crashproof_bundle::names::{
-    CERTIFICATE, CRASH, DEBUG, EXTENSION, HINTS, LEMMAS, PREDICATES, PROGRAM, REACHED,
+    CERTIFICATE, CRASH, DEBUG, EXTENSION, HINTS, LEMMAS, NATIVE_CRASH, PREDICATES, PROGRAM, REACHED,
 };
 use crashproof_bundle::report::{Cause, Digest, Report, Verdict};
 use crashproof_bundle::{self as bundle, Files};
@@ -22,7 +22,11 @@ pub fn effort(options: &[String], search: &Options) -> String {
 }
 
 /// The earlier report, and the files that came of its verdict. `files` are those of the new build.
-pub fn earlier(folder: &Path, files: &Files, effort: &str) -> Option<(Report, Files)> {
+pub fn earlier(
+    folder: &Path,
+    files: &Files,
+    (effort, keeps_going): (&str, bool),
+) -> Option<(Report, Files)> {
     let report = bundle::report(folder).ok()?;
     let stored = |name: &str| bundle::read(folder, name).ok().flatten();
     let is_same = |name: &str| {
@@ -33,7 +37,13 @@ pub fn earlier(folder: &Path, files: &Files, effort: &str) -> Option<(Report, Fi
     // Other verdicts name lines, which an edit may have moved.
     let stands = match &report.verdict {
         Verdict::Proved(proof) => has(CERTIFICATE, &proof.certificate),
-        Verdict::Crash(crash) => has(CRASH, &crash.input) && is_same(DEBUG),
+        Verdict::Crash(crash) => {
+            let has_others = crash.others.iter().all(|it| has(&it.file, &it.crash.input));
+            has(CRASH, &crash.input)
+                && has_others
+                && is_same(DEBUG)
+                && (!keeps_going || report.effort == effort)
+        }
         Verdict::Undecided(undecided) => {
             report.effort == effort
                 && matches!(undecided.cause, Cause::OpenChecks | Cause::TimedOut)
@@ -45,9 +55,20 @@ pub fn earlier(folder: &Path, files: &Files, effort: &str) -> Option<(Report, Fi
     if !stands || !is_unchanged || report.header.crashproof != env!("CARGO_PKG_VERSION") {
         return None;
     }
-    let kept = [CERTIFICATE, CRASH, REACHED, PREDICATES, EXTENSION];
+    let mut kept = vec![
+        CERTIFICATE,
+        CRASH,
+        NATIVE_CRASH,
+        REACHED,
+        PREDICATES,
+        EXTENSION,
+    ];
+    if let Verdict::Crash(crash) = &report.verdict {
+        kept.extend(crash.others.iter().map(|it| it.file.as_str()));
+    }
     let kept = kept
         .into_iter()
-        .filter_map(|name| Some((name.to_owned(), stored(name)?)));
-    Some((report, kept.collect()))
+        .filter_map(|name| Some((name.to_owned(), stored(name)?)))
+        .collect();
+    Some((report, kept))
 }

@@ -121,8 +121,8 @@ impl<'a> Fixpoint<'a, '_> {
             if count == 0 || arrivals.iter().any(Option::is_none) {
                 let guards: Vec<&Guard> = round.guards.iter().collect();
                 heads.widen(&entries, &again, &arrivals, &guards);
-            } else if !round.is_stale
-                && !(round.has_open_checks
+            } else if !(round.is_stale
+                || round.has_open_checks
                     && narrowings.next().is_some()
                     && heads.narrow(&entries, &again))
             {

@@ -24,6 +24,9 @@ pub struct Calls {
     pub freed: Vec<u64>,
     /// The first system call that QEMU may answer otherwise: its number, its place and its callers.
     pub unknown_system_call: Option<(u64, Vec<u64>)>,
+    /// The number of the allocation that has failed, and the calls that led to it.
+    pub failed: Option<(u64, Vec<u64>)>,
+    failing: Option<u64>,
     watched: Option<u64>,
     /// A service returns without an instruction of its own.
     has_served: bool,
@@ -33,6 +36,13 @@ impl Calls {
     pub fn watching(block: u64) -> Self {
         Self {
             watched: Some(block),
+            ..Self::default()
+        }
+    }
+
+    pub fn failing(failing: Option<u64>) -> Self {
+        Self {
+            failing,
             ..Self::default()
         }
     }
@@ -72,6 +82,9 @@ impl Observer for Calls {
         self.has_served = instruction.op == Op::Service;
         if instruction.op == Op::System && self.unknown_system_call.is_none() {
             self.note_system_call(pc, state.register(Register::NUMBER));
+        }
+        if instruction.is_allocation_gate() && self.failing == Some(state.heap.asked() + 1) {
+            self.failed = self.failing.zip(Some(self.sites()));
         }
         if instruction.is_call() {
             let (site, target) = (pc, state.address(instruction));

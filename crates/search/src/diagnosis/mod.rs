@@ -10,14 +10,18 @@ use std::ops::Range;
 
 use crashproof_binary::system_call_name;
 use crashproof_bundle::Places;
-use crashproof_bundle::report::{Access, Crash, Digest, Object, Region, Unsupported};
+use crashproof_bundle::report::{
+    Access, Crash, Digest, FailedAllocation, Object, Region, Unsupported,
+};
 use crashproof_emulator::{self as emulator, Cause, Ending, Fault, Machine, STACK};
 
-use crate::{MOST_FUEL, describe};
+use crate::describe;
 use agreement::agrees;
 use calls::Calls;
 use variables::Variable;
 
+/// QEMU has come to the end of the run, so this only guards against an emulator that has parted from it.
+const FUEL: u64 = 1 << 37;
 const UNSUPPORTED: &str = "__crashproof_unsupported";
 const UNADDRESSABLE: &str = "access to memory outside every live object";
 const BAD_BLOCK: &str = "the pointer is not the start of a live heap block";
@@ -105,8 +109,8 @@ pub fn diagnose(
         description: describe(input),
         ..Crash::default()
     };
-    let mut calls = Calls::default();
-    let fault = match machine.run(input, MOST_FUEL, &mut calls).ending {
+    let mut calls = Calls::failing(machine.failing());
+    let fault = match machine.run(input, FUEL, &mut calls).ending {
         Ending::Crashed(fault) if agrees(machine, fault, signal, registers) => fault,
         _ => {
             return match calls.unknown_system_call {
@@ -123,6 +127,10 @@ pub fn diagnose(
         let addresses = Vec::from_iter(callee.into_iter().chain(calls.sites()));
         return Diagnosis::Unsupported(unsupported(places, &addresses, None));
     }
+    crash.failed_allocation = calls.failed.take().map(|(number, sites)| FailedAllocation {
+        number,
+        stack: places.stack(&sites),
+    });
     let mut scene = Scene {
         machine,
         places,
@@ -224,7 +232,7 @@ impl Scene<'_> {
             None => "nothing catches this exception".to_owned(),
         };
         let mut history = Calls::watching(exception);
-        self.machine.run(self.input, MOST_FUEL, &mut history);
+        self.machine.run(self.input, FUEL, &mut history);
         crash.stack = (self.places).stack(history.allocated.get(1..).unwrap_or_default());
     }
 
@@ -256,7 +264,7 @@ impl Scene<'_> {
             Region::Heap
         };
         let mut history = Calls::watching(block.start);
-        self.machine.run(self.input, MOST_FUEL, &mut history);
+        self.machine.run(self.input, FUEL, &mut history);
         let memory = &self.machine.state().memory;
         let bytes = cxx::made_by_new(self.places.debug, memory, block, &history.allocated);
         Some(Object {

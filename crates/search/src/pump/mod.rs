@@ -7,7 +7,6 @@
 
 mod crossings;
 mod runs;
-mod shape;
 
 use std::cmp::Reverse;
 use std::collections::binary_heap::PeekMut;
@@ -20,11 +19,11 @@ use crashproof_emulator::INPUT_LIMIT;
 use fastrand::Rng;
 
 use crate::MOST_FUEL;
-use crate::pool::Runner;
+use crate::runner::Runner;
+use crate::shape::Shape;
 use crate::solver::Solver;
 use crossings::{Line, MEETINGS, WRAPS};
 use runs::{Job, Promise, Sample};
-use shape::Shape;
 
 /// The first count of a probe.
 const FEW: usize = 64;
@@ -98,6 +97,22 @@ impl Default for Pump {
 impl Pump {
     /// Gives whether there was an input to probe.
     pub fn probe(&mut self, runner: &mut Runner) -> bool {
+        let Some(shape) = self.random_shape(runner).map(Rc::new) else {
+            return false;
+        };
+        self.fruitless += 1;
+        if let Some(first) = Sample::take(runner, &shape, FEW, PROBE_FUEL)
+            && let Some(second) = Sample::take(runner, &shape, 2 * FEW, PROBE_FUEL)
+        {
+            self.plan(runner, &first, &second);
+        }
+        if self.fruitless > FRUITLESS_PROBES && self.queues.iter().all(BinaryHeap::is_empty) {
+            self.tries.clear();
+        }
+        true
+    }
+
+    fn random_shape(&mut self, runner: &Runner) -> Option<Shape> {
         // The newest inputs have had the fewest probes, and in short ones each piece means more.
         let chosen = {
             let corpus = runner.pool.corpus();
@@ -111,18 +126,7 @@ impl Pump {
             };
             better.and_then(|(_, input)| input.cloned())
         };
-        let Some(input) = chosen else { return false };
-        let shape = Rc::new(Shape::random(&input, &mut self.random));
-        self.fruitless += 1;
-        if let Some(first) = Sample::take(runner, &shape, FEW, PROBE_FUEL)
-            && let Some(second) = Sample::take(runner, &shape, 2 * FEW, PROBE_FUEL)
-        {
-            self.plan(runner, &first, &second);
-        }
-        if self.fruitless > FRUITLESS_PROBES && self.queues.iter().all(BinaryHeap::is_empty) {
-            self.tries.clear();
-        }
-        true
+        Some(Shape::random(&chosen?, &mut self.random))
     }
 
     fn plan(&mut self, runner: &Runner, first: &Sample, second: &Sample) {
@@ -148,12 +152,12 @@ impl Pump {
             let wraps = [line(a, c), line(b, d)]
                 .map(|line| WRAPS.map(|limit| (Purpose::Wrap(edge / 2, limit), line, limit)));
             for (purpose, line, limit) in meetings.chain(wraps.into_iter().flatten()) {
-                if let Some(count) = line.reaches(limit).filter(|count| *count < most)
+                if let Some(count) = line.reaches(limit).filter(|count| *count <= most + 1)
                     && let Some(earlier) = self.try_for(&[purpose], TRIES)
                 {
                     // A comparison that turns is likelier to matter than a number that wraps.
                     let earlier = earlier + u32::from(matches!(purpose, Purpose::Wrap(..)));
-                    counts.extend([(count - 1, earlier), (count, earlier)]);
+                    counts.extend([count - 1, count.min(most)].map(|it| (it, earlier)));
                 }
             }
         }

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use crashproof_emulator::Ending;
 
-use super::shape::Shape;
 use crate::Method;
-use crate::pool::{LONGEST_FUZZED, Runner};
+use crate::pool::LONGEST_FUZZED;
+use crate::runner::Runner;
+use crate::shape::Shape;
 use crate::tally::Tally;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +44,9 @@ impl Sample {
     pub fn take(runner: &mut Runner, shape: &Rc<Shape>, count: usize, fuel: u64) -> Option<Self> {
         let (input, mut tally) = (shape.repeated(count), Tally::new(&runner.pool.code));
         let run = runner.run(&input, fuel, Method::Pumping, &mut tally);
+        if run.ending == Ending::CutShort && run.instructions < fuel && !runner.pool.must_stop() {
+            runner.pool.postpone(&input, Method::Pumping);
+        }
         (run.ending == Ending::Returned).then_some(())?;
         let sample = Self {
             shape: Rc::clone(shape),
@@ -50,7 +54,7 @@ impl Sample {
             instructions: run.instructions + input.len() as u64,
             tally,
         };
-        if input.len() <= LONGEST_FUZZED && runner.pool.cover(sample.tally.edges()) {
+        if input.len() <= LONGEST_FUZZED && runner.cover(sample.tally.edges()) {
             runner.pool.suggestions().push(input);
         }
         Some(sample)

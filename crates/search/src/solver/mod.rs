@@ -13,7 +13,8 @@ use std::time::{Duration, Instant};
 use crashproof_emulator::{Ending, Observer};
 
 use crate::Method;
-use crate::pool::{LONGEST_FUZZED, Pool, Runner};
+use crate::pool::{LONGEST_FUZZED, Pool};
+use crate::runner::Runner;
 use crate::tally::Tally;
 use trace::{Goal, Target, Trace};
 pub use z3::Z3;
@@ -139,7 +140,7 @@ impl Solver {
             {
                 continue;
             }
-            if solution.len() <= LONGEST_FUZZED && (pool.cover(tally.edges()) || class == 0) {
+            if solution.len() <= LONGEST_FUZZED && (runner.cover(tally.edges()) || class == 0) {
                 pool.suggestions().push(solution);
             } else if solutions.len() < FOLLOWED {
                 solutions.push(solution);

@@ -6,7 +6,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crashproof_logic::{DefinitionId, Fact, Int, Lemma, Resource, Table, Term, Var, equal};
+use crashproof_logic::{
+    DefinitionId, Fact, Int, Lemma, PredicateTable, Resource, Term, Var, equal,
+};
 
 use super::owners::{self, Array};
 use super::role::{ArrayId, Role, ShapeId, in_script};
@@ -209,8 +211,8 @@ impl Shapes {
     }
 
     /// The table is empty unless a lemma is used.
-    pub fn encode(&self) -> Table {
-        let mut out = Table::default();
+    pub fn encode(&self) -> PredicateTable {
+        let mut out = PredicateTable::default();
         if self.uses.is_empty() {
             return out;
         }

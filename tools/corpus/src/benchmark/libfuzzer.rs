@@ -13,7 +13,7 @@ const GRACE: Duration = Duration::from_secs(2);
 
 /// The seconds until its first crash, if there is one within the limit.
 pub fn time_to_crash(request: &Request, limit: Duration) -> Result<Option<f64>> {
-    let native = Clang::find()?.build(request, request.checks.sanitizers)?;
+    let native = Clang::find()?.build_like_ours(request)?;
     let folder = crashproof_cache::scratch()?;
     let mut command = Command::new(native.path());
     command

@@ -5,7 +5,9 @@ mod generated;
 mod libfuzzer;
 mod machine;
 mod page;
+mod sections;
 pub mod speed;
+mod table;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -62,7 +64,7 @@ enum Part {
     Builds,
     /// The generated programs
     Growth,
-    /// libFuzzer alone on `bugs`
+    /// libFuzzer alone on `bugs` and `reports`
     Libfuzzer,
 }
 
@@ -89,7 +91,10 @@ struct Results {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let targets = Target::select(&arguments.names)?;
+    let mut targets = Target::select(&arguments.names)?;
+    if arguments.names.is_empty() {
+        targets.extend(Target::select(&[Group::Upstream.to_string()])?);
+    }
     let machine = Machine::describe(arguments.wants(Part::Eva))?;
     let requests: Vec<_> = targets.iter().map(Target::request).collect::<Result<_>>()?;
     eprintln!("Warming the caches");
@@ -132,7 +137,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     };
     let is_update = arguments.is_update();
     let page = match is_update {
-        true => page::with_hints(&std::fs::read_to_string(PAGE)?, &results),
+        true => page::with_sections(&std::fs::read_to_string(PAGE)?, &sections::all(&results)),
         false => page::render(results),
     };
     let whole = is_update || arguments.names.is_empty() && arguments.skip.is_empty();
@@ -148,12 +153,18 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 
 impl Arguments {
     fn wants(&self, part: Part) -> bool {
-        !self.skip.contains(&part) && !self.is_update()
+        !self.skip.contains(&part) && (part == Part::Libfuzzer || !self.is_update())
     }
 
-    /// Whether only the section on hints is to be rewritten.
+    /// Whether only the section of the named groups is to be rewritten.
     fn is_update(&self) -> bool {
-        self.names == [Group::Deep.to_string()] && self.out.is_none()
+        let is_named = |groups: &[Group]| {
+            groups
+                .iter()
+                .map(Group::to_string)
+                .eq(self.names.iter().cloned())
+        };
+        sections::GROUPS.into_iter().any(is_named) && self.out.is_none()
     }
 
     fn limit(&self) -> Duration {
@@ -175,8 +186,9 @@ impl Arguments {
             false => prove(&target.name, request, &options, self.limit())?,
         };
         let has_bug = target.metadata.has_bug();
-        let libfuzzer = (has_bug && self.wants(Part::Libfuzzer))
-            .then(|| libfuzzer::time_to_crash(request, self.limit()));
+        let libfuzzer =
+            (has_bug && target.metadata.group != Group::Upstream && self.wants(Part::Libfuzzer))
+                .then(|| libfuzzer::time_to_crash(request, self.limit()));
         let eva = |wanted: bool, options| {
             let wanted = wanted && self.wants(Part::Eva);
             let analysis = wanted.then(|| eva::analyse(request, options, self.limit()));
@@ -185,7 +197,7 @@ impl Arguments {
         let precise = target.metadata.headline && self.wants(Part::Precise);
         Ok(Row {
             libfuzzer: libfuzzer.transpose()?,
-            eva: eva(!has_bug && !is_deep, &[])?,
+            eva: eva(!sections::has_own(target.metadata.group) && !has_bug, &[])?,
             precise_eva: eva(precise, &[eva::PRECISE])?,
             target,
             run,

@@ -1,82 +1,52 @@
 //! Writes the results as Markdown. A figure that sums up several runs says if one of them failed.
 
 use super::eva::{self, Analysis};
-use super::{DEEP_PATIENCE, GENERATED_PATIENCE, OTHER_BUILDS, Results, Row, SHORT_SEARCH, SIZES};
+use super::table::{NONE, RUN_COLUMNS, megabytes, run_cells, table};
+use super::{GENERATED_PATIENCE, OTHER_BUILDS, Results, Row, SHORT_SEARCH, SIZES, sections};
 use crate::measure::SAMPLE_EVERY;
 use crate::metadata::Group;
 use crate::tool::Run;
 
-const RUN_COLUMNS: &str = "Verdict | Instructions | Certificate, kB | Build, s | Prove, s | Kernel, s | Total, s | Memory, MB";
-const NONE: &str = "-";
-
-const HINTS: &str = "## Proofs with hints\n";
 const METHOD: &str = "## Method\n";
 
 pub(super) fn render(mut results: Results) -> String {
-    let hinted = hints(&results);
-    (results.rows).retain(|row| row.target.metadata.group != Group::Deep);
+    let own = sections::all(&results);
+    (results.rows).retain(|row| !sections::has_own(row.target.metadata.group));
     let results = &results;
     let sections = [
         Some(opening(results)),
         Some(summary(&results.rows)),
         Some(targets(&results.rows)),
         beside_eva(&results.rows),
-        crashes(results),
         other_builds(&results.rows),
         growth(results),
-        hinted,
-        Some(method(results)),
     ];
-    let sections: Vec<_> = sections.into_iter().flatten().collect();
+    let sections: Vec<_> = sections
+        .into_iter()
+        .flatten()
+        .chain(own)
+        .chain([method(results)])
+        .collect();
     sections.join("\n")
 }
 
-/// An earlier page, with the section on hints from these results.
-pub(super) fn with_hints(page: &str, results: &Results) -> String {
-    let end = page.find(METHOD).unwrap_or(page.len());
-    let (before, section) = (&page[..page.find(HINTS).unwrap_or(end)], hints(results));
-    format!("{before}{}\n{}", section.unwrap_or_default(), &page[end..])
-}
-
-fn hints(results: &Results) -> Option<String> {
-    let rows = results.rows.iter();
-    let rows = Vec::from_iter(rows.filter(|row| row.target.metadata.group == Group::Deep));
-    let line = |row: &&Row| {
-        let lines = row
-            .run
-            .report
-            .hints
-            .as_ref()
-            .map(|h| [h.lines, h.lemma_lines].map(|n| n.to_string()));
-        let lines = lines.unwrap_or([NONE; 2].map(String::from));
-        [
-            vec![row.target.name.clone()],
-            lines.into(),
-            run_cells(&row.run),
-        ]
-        .concat()
-    };
-    let header = format!("Target | Lines of hints | Lines of lemmas | {RUN_COLUMNS}");
-    (!rows.is_empty()).then(|| {
-        format!(
-            "{HINTS}\n`corpus/benchmark deep` rewrites this section alone. These figures are from {},\n\
-             with {}.\n\n{}\n\
-             The hints are model-written, and lie in `corpus/hints/`. Empty lines and `//` comments are not \
-             counted,\nnor is the library that comes with crashproof. No result of an earlier run is reused, \
-             and the limit is {} s.\n",
-            results.machine.hardware,
-            results.machine.software,
-            table(&header, rows.iter().map(line)),
-            (results.limit * DEEP_PATIENCE).as_secs(),
-        )
+/// An earlier page, in which these sections take the place of those with their headings.
+pub(super) fn with_sections(page: &str, sections: &[String]) -> String {
+    sections.iter().fold(page.to_owned(), |page, section| {
+        let heading = section.split_inclusive('\n').next().unwrap_or_default();
+        let place = match page.find(heading) {
+            Some(start) => {
+                start
+                    ..page[start..]
+                        .find("\n## ")
+                        .map_or(page.len(), |at| start + at + 1)
+            }
+            None => page
+                .find(METHOD)
+                .map_or(page.len()..page.len(), |at| at..at),
+        };
+        format!("{}{section}\n{}", &page[..place.start], &page[place.end..])
     })
-}
-
-pub(super) fn table(header: &str, rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let rule = "|---".repeat(header.split('|').count());
-    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let body: String = rows.into_iter().map(line).collect();
-    format!("| {header} |\n{rule}|\n{body}")
 }
 
 fn opening(results: &Results) -> String {
@@ -97,23 +67,21 @@ fn summary(rows: &[Row]) -> String {
     let groups = rows.chunk_by(|a, b| a.target.metadata.group == b.target.metadata.group);
     let lines = groups.map(|rows| {
         let proved = rows.iter().filter(|row| row.run.is_proved()).count();
-        let crashes = rows.iter().filter(|row| row.run.has_crashed()).count();
+
         let seconds: Vec<_> = rows.iter().map(|row| row.run.measured.seconds).collect();
         let memory = rows.iter().map(|row| row.run.measured.peak_bytes).max();
         vec![
             format!("`{}`", rows[0].target.metadata.group),
             format!("{proved} of {}", rows.len()),
-            crashes.to_string(),
             format!("{:.1}", median(&seconds)),
             format!("{:.1}", seconds.iter().copied().fold(0.0, f64::max)),
             megabytes(memory.unwrap_or(0)),
         ]
     });
-    let header =
-        "Group | Proved | Crashes found | Median time, s | Longest time, s | Most memory, MB";
+    let header = "Group | Proved |  Median time, s | Longest time, s | Most memory, MB";
     format!(
         "## Summary\n\n{}\nTimes are for build, proof and kernel check together, and include the \
-         targets that are not proved.\nThe targets of `bugs` can crash, so none may be proved.\n{}",
+         targets that are not proved.\n{}",
         table(header, lines),
         first_try(rows).unwrap_or_default()
     )
@@ -133,25 +101,6 @@ fn first_try(rows: &[Row]) -> Option<String> {
              is the better guide to a new library, since the prover\nhas been improved on them.\n"
         )
     })
-}
-
-fn megabytes(bytes: u64) -> String {
-    format!("{:.0}", bytes as f64 / 1e6)
-}
-
-fn run_cells(run: &Run) -> Vec<String> {
-    let (report, phases) = (&run.report, &run.report.seconds);
-    let instructions = report.coverage.as_ref().map(|c| c.instructions.to_string());
-    let certificate = report.certificate.as_ref();
-    let certificate = certificate.map(|digest| format!("{:.1}", digest.bytes as f64 / 1e3));
-    let seconds = [phases.build, phases.prove, phases.kernel];
-    let seconds = seconds.into_iter().chain([run.measured.seconds]);
-
-    let mut cells = vec![run.verdict()];
-    cells.extend([instructions, certificate].map(|cell| cell.unwrap_or(NONE.to_owned())));
-    cells.extend(seconds.map(|seconds| format!("{seconds:.1}")));
-    cells.push(megabytes(run.measured.peak_bytes));
-    cells
 }
 
 /// Its time and its alarms.
@@ -220,48 +169,6 @@ fn beside_eva(rows: &[Row]) -> Option<String> {
          and {precise} against precise Eva.\n",
         eva::PRECISE,
         table(header, lines)
-    );
-    (!rows.is_empty()).then_some(text)
-}
-
-fn crashes(results: &Results) -> Option<String> {
-    let rows: Vec<_> = (results.rows.iter())
-        .filter_map(|row| Some((row, row.libfuzzer?)))
-        .collect();
-    let seconds = |time: Option<f64>| time.map_or(NONE.to_owned(), |time| format!("{time:.1}"));
-    let lines = rows.iter().map(|(Row { target, run, .. }, libfuzzer)| {
-        let report = &run.report;
-        vec![
-            target.name.clone(),
-            seconds(run.has_crashed().then_some(report.seconds.prove)),
-            report.found_by.clone().unwrap_or(NONE.to_owned()),
-            (report.input.as_ref()).map_or(NONE.to_owned(), |input| input.bytes.to_string()),
-            seconds(*libfuzzer),
-        ]
-    });
-    let missed = rows.iter().filter(|(row, _)| !row.run.has_crashed());
-    let excuses = missed.filter_map(|(Row { target, .. }, _)| {
-        Some(format!(
-            "- {}: {}.\n",
-            target.name,
-            target.metadata.missed.as_ref()?
-        ))
-    });
-    let text = format!(
-        "## Crashes beside libFuzzer\n\n\
-         Each tool has {} s, every core, and no seeds or dictionary. libFuzzer runs a native build with\n\
-         AddressSanitizer and the same traps, with `-fork` and otherwise its defaults. Times are until the\n\
-         first crash, without the build.\n\n{}\n\
-         crashproof finds **{} of {}**, and libFuzzer **{}**. Why some are missed:\n\n{}",
-        results.limit.as_secs(),
-        table(
-            "Target | crashproof, s | Found by | Shortened input, bytes | libFuzzer, s",
-            lines
-        ),
-        rows.iter().filter(|(row, _)| row.run.has_crashed()).count(),
-        rows.len(),
-        rows.iter().filter(|(_, time)| time.is_some()).count(),
-        excuses.collect::<String>(),
     );
     (!rows.is_empty()).then_some(text)
 }
@@ -346,6 +253,16 @@ fn geometric_mean(numbers: &[f64]) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_section_replaces_its_own_or_goes_before_the_method() {
+        let page = "# Page\n\n## A\n\nold\n\n## Method\n\ntext\n";
+        let new = ["## A\n\nnew\n", "## B\n\nmore\n"].map(String::from);
+        assert_eq!(
+            with_sections(page, &new),
+            "# Page\n\n## A\n\nnew\n\n## B\n\nmore\n\n## Method\n\ntext\n"
+        );
+    }
 
     #[test]
     fn averages() {

@@ -9,7 +9,8 @@ use anyhow::{Result, bail, ensure};
 
 use super::eva::{self, Analysis};
 use super::machine::Machine;
-use super::page::{median, table};
+use super::page::median;
+use super::table::table;
 use super::{prove, prove_generated};
 use crate::metadata::Group;
 use crate::target::Target;
