@@ -30,10 +30,18 @@ async def main() -> None:
             "read_hints",
             "set_hints",
             "propose_patch",
+            "loops",
+            "search_source",
+            "edit_hints",
+            "try_input",
         }
         await call("manual", "predicate")
         await call("explain", "call `prove` first", fails=True)
-        await call("search", "undecided", seconds=1)
+        await call("manual", "lemma", page="library")
+        await call("prove", "no check is open in `memcpy`", function="memcpy", seconds=100)
+        await call("prove", "undecided")
+        await call("search_source", "harness.c:", pattern=r"struct \w+ \{")
+        await call("search_source", "the pattern is wrong", fails=True, pattern="(")
         await call("explain", "known:", number=1)
         await call("read_source", "harness.c")
         await call("read_source", "struct node", file="harness.c")
@@ -43,7 +51,27 @@ async def main() -> None:
         await call("prove", "unknown field", fails=True, flags="-DBUG")
         await call("set_hints", "line 1", fails=True, hints="nonsense")
         await call("set_hints", "saved", hints=Path("h.hints").read_text())
-        await call("read_hints", "predicate list")
+        await call("edit_hints", "must stand once", fails=True, old="list", new="chain")
+        await call("edit_hints", "saved", new="// The end.")
+        await call("edit_hints", "saved", old="The end", new="No more")
+        await call("read_hints", "// No more.")
+        await call("loops", 'loop "', function="LLVMFuzzerTestOneInput")
+        await call("prove", "proved: no input")
+
+        # A wrong hint keeps the search going, until it has told of its progress and is cancelled.
+        wrong = "function LLVMFuzzerTestOneInput { requires size < 5; }"
+        await call("set_hints", "saved", hints=wrong)
+        progress = asyncio.Event()
+
+        async def told(*_: object) -> None:
+            progress.set()
+
+        search = asyncio.create_task(
+            client.call_tool("search", {"seconds": 600}, progress_callback=told)
+        )
+        await asyncio.wait_for(progress.wait(), 300)
+        search.cancel()
+        await asyncio.wait_for(call("set_hints", "saved", hints=Path("h.hints").read_text()), 300)
         await call("prove", "proved: no input")
 
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use ureq::http::{Response, Uri};
 use ureq::tls::TlsConfig;
 
-use crate::{Error, Event, KEY_VARIABLE};
+use crate::{Error, Event, KEY_VARIABLE, stream};
 
 const VERSION: &str = "2023-06-01";
 const MOST_ATTEMPTS: u32 = 8;
@@ -15,8 +15,10 @@ const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 /// A server that asks for a longer wait is better tried again by a later run.
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
-const TIMEOUT: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_secs(1800);
 const LARGEST_ANSWER: u64 = 32 << 20;
+
+const TOO_LONG: [&str; 2] = ["prompt is too long", "the API answers 413 "];
 
 pub struct Api {
     agent: ureq::Agent,
@@ -55,7 +57,7 @@ fn failure<B>(response: &Response<B>, body: &str) -> Failure {
     message += &match status {
         401 => format!("\ncheck {KEY_VARIABLE}"),
         404 => "\ncheck --model and --base-url".into(),
-        413 => "\nthe conversation is too long; remove the transcript, which keeps the hints and patches".into(),
+
         _ => String::new(),
     };
     // A limit on spending is a 429 too, but waiting does not lift it.
@@ -109,7 +111,7 @@ impl Api {
     }
 
     fn attempt(&self, body: &str) -> Result<Value, Failure> {
-        let broken = |cause: &dyn std::error::Error| Failure {
+        let broken = |cause: &dyn std::fmt::Display| Failure {
             message: format!("no answer from {}: {cause}", self.url),
             retry: Some(Duration::ZERO),
         };
@@ -138,7 +140,14 @@ impl Api {
         if !response.status().is_success() {
             return Err(failure(&response, &text));
         }
-        let message: Value = serde_json::from_str(&text).map_err(|cause| broken(&cause))?;
+        // A gateway may answer with the whole message, though a stream was asked for.
+        let message = match header(&response, "content-type")
+            .is_some_and(|it| it.starts_with("text/event-stream"))
+        {
+            true => stream::message(&text),
+            false => serde_json::from_str(&text).map_err(|cause| cause.to_string()),
+        };
+        let message: Value = message.map_err(|why| broken(&why))?;
         let malformed = || Failure {
             message: format!("{} answers with no message", self.url),
             retry: None,
@@ -149,11 +158,19 @@ impl Api {
             .ok_or_else(malformed)
     }
 
-    pub(crate) fn send(&self, request: &Value, tell: &dyn Fn(Event)) -> Result<Value, Error> {
+    /// Gives nothing if the request is too long.
+    pub(crate) fn send(
+        &self,
+        request: &Value,
+        tell: &dyn Fn(Event),
+    ) -> Result<Option<Value>, Error> {
         let (body, mut attempts) = (request.to_string(), 0);
         loop {
             let Failure { message, retry } = match self.attempt(&body) {
-                Ok(answer) => return Ok(answer),
+                Ok(answer) => return Ok(Some(answer)),
+                Err(failure) if TOO_LONG.iter().any(|it| failure.message.contains(it)) => {
+                    return Ok(None);
+                }
                 Err(failure) => failure,
             };
             let message = message.replace(&self.key, "[the key]");

@@ -5,10 +5,14 @@ use serde_json::{Value, json};
 
 use crate::tools::{self, ADVICE, MANUAL, Reply};
 use crate::transcript::{Transcript, Turn};
+use crate::workspace::Round;
 use crate::{Api, Error, Event, Workspace};
 
 const PROVED: i32 = 0;
-const LONGEST_ANSWER: u64 = 16_000;
+/// With room to think.
+const LONGEST_ANSWER: u64 = 32_000;
+/// A new conversation gets so many characters of the model's last words.
+const LONGEST_NOTES: usize = 6000;
 /// With fewer tokens left, an answer would only be cut short.
 const SHORTEST_ANSWER: u64 = 500;
 /// Code has more bytes to a token than this, so the estimate errs on the side of stopping.
@@ -65,7 +69,7 @@ impl Conversation<'_> {
         else {
             return Ok(false);
         };
-        let is_cut = last.stop_reason == "max_tokens";
+        let reason = last.stop_reason.clone();
         let calls = Vec::from_iter(
             last.content
                 .iter()
@@ -76,7 +80,10 @@ impl Conversation<'_> {
         for call in &calls {
             let name = call["name"].as_str().unwrap_or_default();
             let skipped = match () {
-                _ if is_cut => "not run: your message was cut short, so send less at a time",
+                _ if reason == "max_tokens" => {
+                    "not run: your message was cut short, so send less at a time"
+                }
+                _ if reason != "tool_use" => "not run: your message did not end with this call",
                 _ if self.status == PROVED => "not run: the target is proved",
                 _ => "",
             };
@@ -103,8 +110,8 @@ impl Conversation<'_> {
 
     /// `None` if the budget does not reach.
     fn request(&self, budget: u64) -> Option<Value> {
-        let turns = &self.transcript.turns;
-        let spoken = turns.iter().filter(|turn| !turn.content.is_empty());
+        let turns = self.transcript.present();
+        let spoken = turns.iter().filter(|turn| turn.may_be_sent());
         let mut messages = Vec::from_iter(
             spoken.map(|turn| json!({ "role": turn.role, "content": turn.content })),
         );
@@ -113,7 +120,11 @@ impl Conversation<'_> {
             .last_mut()?
             .as_object_mut()
         {
-            block.insert("cache_control".into(), json!({ "type": "ephemeral" }));
+            // One proof may outlast the usual five minutes.
+            block.insert(
+                "cache_control".into(),
+                json!({ "type": "ephemeral", "ttl": "1h" }),
+            );
         }
         let tools = tools::all().map(
             |t| json!({ "name": t.name, "description": t.description, "input_schema": t.schema }),
@@ -123,6 +134,7 @@ impl Conversation<'_> {
             "system": format!("{ADVICE}\n{MANUAL}"),
             "tools": tools,
             "messages": messages,
+        "stream": true,
         });
         let size = |value: &Value| value.to_string().len() as u64 / BYTES_PER_TOKEN;
         let reading = match turns.iter().rposition(|turn| turn.tokens() > 0) {
@@ -140,13 +152,47 @@ impl Conversation<'_> {
         (left >= SHORTEST_ANSWER).then_some(request)
     }
 
+    /// Goes on from the hints and the model's last words. Gives false if the conversation has only just begun.
+    fn begin_anew(&mut self) -> Result<bool, Error> {
+        let present = self.transcript.present();
+        if present.len() <= 2 {
+            return Ok(false);
+        }
+        let blocks = present
+            .iter()
+            .filter(|turn| turn.role == "assistant")
+            .flat_map(|turn| &turn.content);
+        let notes = Vec::from_iter(blocks.filter_map(|block| block["text"].as_str())).join("\n");
+        let notes = String::from_iter(
+            notes
+                .chars()
+                .skip(notes.chars().count().saturating_sub(LONGEST_NOTES)),
+        );
+        let [hints, verdict] =
+            [&tools::present_hints(self.workspace)?, &self.verdict].map(|it| tools::shortened(it));
+        let words = format!(
+            "The earlier conversation grew too long. Your last words in it were:\n\n{notes}\n\n{hints}\n\nThis was the last verdict:\n\n{verdict}"
+        );
+        (self.tell)(Event::BeginsAnew);
+        self.transcript.add(Turn {
+            begins: true,
+            ..Turn::of_user(vec![text(&words)])
+        })?;
+        Ok(true)
+    }
+
     fn run(&mut self, budget: u64) -> Result<Stop, Error> {
         let mut reminders = 0;
         loop {
             let Some(request) = self.request(budget) else {
                 return Ok(Stop::BudgetSpent);
             };
-            let mut answer = self.api.send(&request, self.tell)?;
+            let Some(mut answer) = self.api.send(&request, self.tell)? else {
+                if self.begin_anew()? {
+                    continue;
+                }
+                return Ok(Stop::ContextFull);
+            };
             answer["role"] = "assistant".into();
             if answer["usage"]["input_tokens"].as_u64().is_none() {
                 return Err(Error::Api(
@@ -157,11 +203,19 @@ impl Conversation<'_> {
                 .as_str()
                 .unwrap_or_default()
                 .to_owned();
+            let details = &answer["stop_details"];
+            if let Some(why) = details["explanation"]
+                .as_str()
+                .or(details["category"].as_str())
+            {
+                (self.tell)(Event::Declines(why));
+            }
             let turn =
                 serde_json::from_value(answer).map_err(|cause| Error::Api(cause.to_string()))?;
             self.transcript.add(turn)?;
             match reason.as_str() {
                 "refusal" => return Ok(Stop::Refused),
+                "model_context_window_exceeded" if self.begin_anew()? => {}
                 "model_context_window_exceeded" => return Ok(Stop::ContextFull),
                 _ if self.answer()? => reminders = 0,
                 _ if reminders == MOST_REMINDERS => return Ok(Stop::GaveUp),
@@ -207,7 +261,7 @@ pub fn converse_aloud(
     };
     conversation.answer()?;
     tell(Event::Trying);
-    conversation.note(&workspace.prove(Some(search_seconds))?.into());
+    conversation.note(&workspace.prove(&Round::searching(search_seconds))?.into());
     let mut stop = Stop::Proved;
     if conversation.status != PROVED {
         let state = format!(

@@ -7,6 +7,7 @@
 mod api;
 mod conversation;
 mod mcp;
+mod stream;
 mod tools;
 mod transcript;
 mod workspace;
@@ -29,6 +30,10 @@ pub enum Event<'a> {
     Trying,
     /// The model calls the tool of this name.
     Calls(&'a str),
+    /// The conversation has become too long, so a new one begins.
+    BeginsAnew,
+    /// The model declines, for this reason.
+    Declines(&'a str),
     /// A request has failed, and is sent again after the wait.
     Retrying {
         why: &'a str,

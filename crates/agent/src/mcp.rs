@@ -1,15 +1,22 @@
 //! The tools over the Model Context Protocol, on standard input and output.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
+    ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use crate::{Error, Workspace, tools};
+
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+/// Many clients give up on a call of which they have heard nothing for a minute.
+const TELL_EVERY: Duration = Duration::from_secs(2);
 
 /// Calls take turns, since each may change the folder.
 struct Server(Arc<Mutex<Workspace>>);
@@ -33,20 +40,43 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (workspace, name) = (Arc::clone(&self.0), request.name.clone());
-        let reply = tokio::task::spawn_blocking(move || {
+        let (is_running, cancellation) = (Arc::new(AtomicBool::new(false)), context.ct.clone());
+        let running = Arc::clone(&is_running);
+        let mut call = tokio::task::spawn_blocking(move || {
             let workspace = workspace.lock().unwrap_or_else(PoisonError::into_inner);
-            tools::call(
+            if cancellation.is_cancelled() {
+                return None;
+            }
+            running.store(true, Ordering::SeqCst);
+            let reply = tools::call(
                 &workspace,
                 &name,
                 request.arguments.unwrap_or_default().into(),
-            )
+            );
+            running.store(false, Ordering::SeqCst);
+            reply
         });
-        let reply = reply
-            .await
-            .map_err(|cause| ErrorData::internal_error(cause.to_string(), None))?;
+        let (start, mut told) = (Instant::now(), Instant::now());
+        let reply = loop {
+            if let Ok(reply) = tokio::time::timeout(LOOK_EVERY, &mut call).await {
+                break reply.map_err(|cause| ErrorData::internal_error(cause.to_string(), None))?;
+            }
+            if context.ct.is_cancelled() && is_running.load(Ordering::SeqCst) {
+                crashproof_process::interrupt_own_descendants();
+            } else if let Some(token) = context
+                .meta
+                .get_progress_token()
+                .filter(|_| told.elapsed() >= TELL_EVERY)
+            {
+                told = Instant::now();
+                let seconds = ProgressNotificationParam::new(token, start.elapsed().as_secs_f64());
+                // A client that has gone will miss the answer too.
+                context.peer.notify_progress(seconds).await.ok();
+            }
+        };
         let reply = reply.ok_or_else(|| {
             ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None)
         })?;

@@ -24,6 +24,9 @@ pub(crate) struct Turn {
     pub stop_reason: Value,
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub usage: Value,
+    /// The earlier messages are no part of the conversation that this one begins.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub begins: bool,
 }
 
 pub(crate) struct Transcript {
@@ -40,7 +43,18 @@ impl Turn {
             model: Value::Null,
             stop_reason: Value::Null,
             usage: Value::Null,
+            begins: false,
         }
+    }
+
+    /// The API refuses a message that is empty, or holds only thinking.
+    pub fn may_be_sent(&self) -> bool {
+        self.content.iter().any(|block| {
+            !matches!(
+                block["type"].as_str(),
+                Some("thinking" | "redacted_thinking")
+            )
+        })
     }
 
     /// All that the request read and wrote, from the cache or not.
@@ -105,6 +119,11 @@ impl Transcript {
             .write_all(line.as_bytes())
             .and_then(|()| self.file.sync_data())
             .at(&self.path)?)
+    }
+
+    /// The messages of the present conversation.
+    pub fn present(&self) -> &[Turn] {
+        &self.turns[self.turns.iter().rposition(|turn| turn.begins).unwrap_or(0)..]
     }
 
     pub fn add(&mut self, turn: Turn) -> Result<(), Error> {

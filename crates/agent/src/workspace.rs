@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crashproof_build::Source;
-use crashproof_bundle::names::SOURCES;
+use crashproof_bundle::report::Report;
 use crashproof_bundle::summary::Outcome;
 use crashproof_cache::{At, FileError, replace};
 use crashproof_driver::{stored_sources, worker};
@@ -25,6 +25,25 @@ pub struct Workspace {
     folder: PathBuf,
     /// Two agents in one folder would undo each other's work.
     _lock: File,
+}
+
+/// How one run of the prover goes.
+#[derive(Default)]
+pub(crate) struct Round {
+    pub function: Option<String>,
+    pub seconds: Option<u64>,
+    pub is_quick: bool,
+    /// Without these, there is no search for a crash.
+    pub search_seconds: Option<u64>,
+}
+
+impl Round {
+    pub fn searching(seconds: u64) -> Self {
+        Self {
+            search_seconds: Some(seconds),
+            ..Self::default()
+        }
+    }
 }
 
 pub(crate) struct Answer {
@@ -94,6 +113,11 @@ impl Workspace {
         self.folder.join("transcript.jsonl")
     }
 
+    /// The last input of a model's own that has crashed, until a patch is kept.
+    pub(crate) fn tried_crash(&self) -> PathBuf {
+        self.folder.join("tried-crash.bin")
+    }
+
     /// The diff and the crash of a patch, counted from 1.
     pub(crate) fn patch(&self, number: usize) -> [PathBuf; 2] {
         [".diff", "-crash.bin"].map(|end| self.folder.join(format!("patches/{number}{end}")))
@@ -151,16 +175,31 @@ impl Workspace {
             .collect()
     }
 
-    /// Looks for a crash too, if given the time to.
-    pub(crate) fn prove(&self, search_seconds: Option<u64>) -> Result<Answer, Error> {
-        let mut options = vec![
+    /// `prove` with the present hints and patches, and these options.
+    fn run_prover(
+        &self,
+        mut options: Vec<OsString>,
+        out: PathBuf,
+        round: &Round,
+    ) -> Result<Answer, Error> {
+        let seconds = round
+            .seconds
+            .map_or(self.seconds, |it| it.min(self.seconds));
+        options.extend([
             "--out".into(),
-            self.bundle().into(),
-            format!("--timeout={}", self.seconds).into(),
-        ];
-        options.push(search_seconds.map_or("--no-search".into(), |s| {
+            out.into(),
+            format!("--timeout={seconds}").into(),
+        ]);
+        options.push(round.search_seconds.map_or("--no-search".into(), |s| {
             format!("--search-time={s}").into()
         }));
+        options.extend(round.is_quick.then(|| "--quick".into()));
+        options.extend(
+            round
+                .function
+                .as_ref()
+                .map(|name| format!("--function={name}").into()),
+        );
         if self.hints().exists() {
             options.extend(["--hints".into(), self.hints().into()]);
         }
@@ -169,11 +208,49 @@ impl Workspace {
         self.run(arguments)
     }
 
-    /// As they were last compiled.
-    pub(crate) fn sources(&self) -> Result<Vec<Source>, Error> {
-        if !self.bundle().join(SOURCES).exists() {
-            self.prove(None)?;
+    pub(crate) fn prove(&self, round: &Round) -> Result<Answer, Error> {
+        self.run_prover(Vec::new(), self.bundle(), round)
+    }
+
+    /// The report of a first attempt with its statistics, and its sources. The bundle stays as it is.
+    pub(crate) fn survey(&self, function: &str) -> Result<(Report, Vec<Source>), Error> {
+        let (scratch, function) = (crashproof_cache::scratch()?, Some(function.to_owned()));
+        let round = Round {
+            function,
+            is_quick: true,
+            ..Round::default()
+        };
+        self.run_prover(
+            vec!["--statistics".into()],
+            scratch.path().to_owned(),
+            &round,
+        )?;
+        let report = crashproof_bundle::report(scratch.path())
+            .map_err(|cause| Error::Command(cause.to_string()))?;
+        Ok((report, stored_sources(scratch.path())?))
+    }
+
+    /// Makes sure that there is a bundle, and that it has all the patches.
+    pub(crate) fn build(&self) -> Result<(), Error> {
+        let given = self.build.iter().take_while(|word| *word != "--");
+        let patches = self.patch_count()
+            + given
+                .filter(|word| word.as_encoded_bytes().starts_with(b"--patch"))
+                .count();
+        if !crashproof_bundle::report(&self.bundle())
+            .is_ok_and(|report| report.patches.len() >= patches)
+        {
+            self.prove(&Round {
+                is_quick: true,
+                ..Round::default()
+            })?;
         }
+        Ok(())
+    }
+
+    /// With the patches so far.
+    pub(crate) fn sources(&self) -> Result<Vec<Source>, Error> {
+        self.build()?;
         Ok(stored_sources(&self.bundle())?)
     }
 }

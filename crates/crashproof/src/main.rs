@@ -123,11 +123,11 @@ fn run(command: &Command, json: bool, events: Events) -> Result<u8, Error> {
                 (audits.verdict == audit::Verdict::Flagged).into(),
             )
         }
-        Command::Agent(arguments) => {
-            let ending = agent::run(arguments)?;
-            (shown(json, &ending, agent::ending), ending.status)
-        }
-        Command::Mcp(work) => return agent::serve(work).map(|()| 0),
+        Command::Agent(arguments) => match agent::run(arguments, events)? {
+            agent::Finished::One(ending) => (shown(json, &ending, agent::ending), ending.status),
+            agent::Finished::All(all) => (shown(json, &all, agent::Endings::text), all.status()),
+        },
+        Command::Mcp(work) => return agent::serve(work, events).map(|()| 0),
         Command::Fuzz(arguments) => {
             let campaign = fuzz::run(&arguments.options(), events)?;
             let has_found = matches!(campaign.outcome, fuzz::Outcome::Finding { .. });

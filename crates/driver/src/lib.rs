@@ -25,6 +25,7 @@ pub mod repository;
 pub mod run;
 pub mod setup;
 mod stored;
+pub mod targets;
 pub mod worker;
 
 pub use crashproof_prove::Heuristic;

@@ -33,6 +33,8 @@ pub struct Effort {
     /// In megabytes.
     pub memory_limit: Option<u32>,
     pub quick: bool,
+    /// The only function that matters.
+    pub function: Option<String>,
     pub no_search: bool,
     /// Whether the search goes on after a crash.
     pub keep_going: bool,
@@ -53,6 +55,9 @@ impl Effort {
             self.memory_limit
                 .map(|size| format!("--memory-limit={size}")),
             self.quick.then(|| "--quick".into()),
+            self.function
+                .as_ref()
+                .map(|name| format!("--function={name}")),
             self.no_search.then(|| "--no-search".into()),
             self.keep_going.then(|| "--keep-going".into()),
             self.no_native.then(|| "--no-native".into()),

@@ -11,9 +11,10 @@ use crashproof_bundle::report::{Report, Seconds};
 use crashproof_bundle::summary::{FILE_NAME as SUMMARY, Outcome, Row, Summary, described};
 use crashproof_bundle::{VERSION, to_json};
 use crashproof_cache::At;
-use crashproof_project::{FILE_NAME, Manifest};
+use crashproof_project::Manifest;
 use rayon::prelude::*;
 
+use crate::targets::Targets;
 use crate::{Effort, Error, Events, Notice, inputs, worker};
 
 pub struct Options<'a> {
@@ -83,36 +84,26 @@ fn prove(
     })
 }
 
-fn chosen<'m>(manifest: &'m Manifest, options: &Options) -> Result<Vec<&'m String>, Error> {
-    let all = || manifest.targets.keys();
-    if let Some(name) = options
+fn chosen<'m>(targets: &'m Targets, options: &Options) -> Result<Vec<&'m String>, Error> {
+    options
         .targets
         .iter()
-        .find(|name| !manifest.targets.contains_key(*name))
-    {
-        let help = format!(
-            "the targets are {}",
-            Vec::from_iter(all().cloned()).join(", ")
-        );
-        return Err(Error::new(format!("there is no target `{name}`"), help));
-    }
-    if manifest.targets.is_empty() {
+        .try_for_each(|name| targets.find(name).map(drop))?;
+    if targets.names().next().is_none() {
         return Err(Error::new("the manifest has no `[target.NAME]`", None));
     }
     let (index, count) = options.shard.unwrap_or((1, 1));
-    let named = all().filter(|name| options.targets.is_empty() || options.targets.contains(name));
+    let named = targets
+        .names()
+        .filter(|name| options.targets.is_empty() || options.targets.contains(name));
     Ok(named.skip(index - 1).step_by(count).collect())
 }
 
 pub fn run(options: &Options, events: Events) -> Result<Summary, Error> {
-    let path = options.manifest.unwrap_or(Path::new(FILE_NAME));
-    if options.manifest.is_none() && !path.exists() {
-        let help = "name the files to prove and --out, or run `crashproof init`".to_owned();
-        return Err(Error::new(format!("there is no {FILE_NAME} here"), help));
-    }
-    let (manifest, before) = (Manifest::read(path)?, baseline(options.baseline)?);
+    let all = Targets::read(options.manifest)?;
+    let (manifest, path, before) = (&all.manifest, &all.path, baseline(options.baseline)?);
     let (names, out) = (
-        chosen(&manifest, options)?,
+        chosen(&all, options)?,
         absolute(options.out).at(options.out)?,
     );
     let summary_path = out.join(SUMMARY);
@@ -125,10 +116,7 @@ pub fn run(options: &Options, events: Events) -> Result<Summary, Error> {
 
     let row = |name: &&String| {
         events.notice(Notice::TargetStarted(name));
-        let (start, result) = (
-            Instant::now(),
-            prove(&manifest, name, options, &out, events),
-        );
+        let (start, result) = (Instant::now(), prove(manifest, name, options, &out, events));
         let (verdict, detail) = match &result {
             Ok(report) => described(report),
             Err(error) => (Outcome::Error, error.message.clone()),
@@ -155,7 +143,7 @@ pub fn run(options: &Options, events: Events) -> Result<Summary, Error> {
     let targets: Vec<Row> = pool.install(|| names.par_iter().with_max_len(1).map(row).collect());
     let named_out = options.out.to_string_lossy().into_owned();
     let summary = Summary::of(named_out, !options.baseline.is_empty(), targets);
-    crashproof_process::uninterrupted(|| store(&summary, &manifest, &out))?;
+    crashproof_process::uninterrupted(|| store(&summary, manifest, &out))?;
     Ok(summary)
 }
 

@@ -94,6 +94,14 @@ impl Code {
         self.branches[edge / 2]
     }
 
+    /// Whether an address is one to which a call returns.
+    #[doc(hidden)]
+    pub fn follows_call(&self, address: u64) -> bool {
+        self.instructions
+            .get(self.index(address.wrapping_sub(4)))
+            .is_some_and(Instruction::is_call)
+    }
+
     /// Every instruction, with its address.
     pub fn instructions(&self) -> impl Iterator<Item = (u64, &Instruction)> {
         (self.start..).step_by(4).zip(&self.instructions)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crashproof_build::{Source, lines};
 use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
@@ -10,6 +10,9 @@ use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
 use crate::Edit;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// A vendored file may have lost so many folders of its name, as `a/src/lib.c` has in `vendor/lib.c`.
+const DEEPEST_MOVE: usize = 2;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -62,11 +65,7 @@ fn files(sources: &[Source]) -> BTreeMap<PathBuf, Edit> {
 /// The file whose path has the longest end in common with a name, and how many folders of the name
 /// are not part of that.
 fn find(files: &BTreeMap<PathBuf, Edit>, name: &str) -> Result<Option<(usize, PathBuf)>, Error> {
-    let slashed = name.replace('\\', "/");
-    let all = Path::new(&slashed).components();
-    let parts: Vec<_> = all
-        .filter(|part| matches!(part, Component::Normal(_)))
-        .collect();
+    let parts = parts(name);
     for dropped in 0..parts.len() {
         let end: PathBuf = parts[dropped..].iter().collect();
         let mut matches = files.keys().filter(|path| path.ends_with(&end));
@@ -87,14 +86,74 @@ fn find(files: &BTreeMap<PathBuf, Edit>, name: &str) -> Result<Option<(usize, Pa
     Ok(None)
 }
 
+/// Whether a name of which only the last part has matched a file means another of that name.
+fn is_namesake(name: &str, dropped: usize, file: &Path) -> bool {
+    let parts = parts(name);
+    let is_there = |folder: &Path| {
+        (0..dropped).any(|first| folder.join(PathBuf::from_iter(&parts[first..])).is_file())
+    };
+    let is_deep = dropped > DEEPEST_MOVE && dropped + 1 == parts.len();
+    dropped > 1 && !Path::new(name).is_absolute() && (is_deep || file.ancestors().any(is_there))
+}
+
+fn parts(name: &str) -> Vec<&str> {
+    name.split(['/', '\\'])
+        .filter(|part| !matches!(*part, "" | "." | ".."))
+        .collect()
+}
+
+/// A new file, if an edit includes it. It lies as far from that edit's file as the diff's names say.
+fn created(
+    name: &str,
+    text: Vec<u8>,
+    placed: &[(String, PathBuf)],
+    files: &BTreeMap<PathBuf, Edit>,
+) -> Option<Edit> {
+    let own = parts(name);
+    let quoted = format!("{}\"", own.last()?);
+    let includes = |text: &[u8]| {
+        lines(text).any(|line| String::from_utf8_lossy(line).trim_end().ends_with(&quoted))
+    };
+    let (other, edit) = placed
+        .iter()
+        .map(|(name, path)| (parts(name), &files[path]))
+        .find(|(_, it)| includes(&it.after) && !includes(&it.before))?;
+    // The first parts, such as `a` and `b`, may differ.
+    let common = 1 + own
+        .iter()
+        .zip(&other)
+        .skip(1)
+        .take_while(|(a, b)| a == b)
+        .count();
+    let common = common.min(own.len() - 1).min(other.len() - 1);
+    let includer = std::path::absolute(edit.name()).ok()?;
+    let path = includer
+        .ancestors()
+        .nth(other.len() - common)?
+        .join(PathBuf::from_iter(&own[common..]));
+    let names = [path.to_string_lossy().into_owned()].into();
+    (!path.exists()).then_some(Edit {
+        names,
+        before: Vec::new(),
+        after: text,
+    })
+}
+
 pub fn apply(diff: &[u8], sources: &[Source]) -> Result<Applied, Error> {
     let (diff, mut files, mut ignored) = (normalised(diff), files(sources), Vec::new());
+    let (mut placed, mut new_files) = (Vec::new(), Vec::new());
     for section in PatchSet::parse_bytes(&diff, ParseOptions::unidiff()) {
         let section = section.map_err(|cause| Error::Unreadable(cause.to_string()))?;
         let text = |name: &[u8]| String::from_utf8_lossy(name.trim_ascii_end()).into_owned();
         let (old, new, patch) = match (section.operation(), section.patch().as_text()) {
             (FileOperation::Modify { original, modified }, Some(patch)) => {
                 (text(original), text(modified), patch)
+            }
+            (FileOperation::Create(name), Some(patch))
+                if let Ok(contents) = diffy::apply_bytes(b"", patch) =>
+            {
+                new_files.push((text(name), contents));
+                continue;
             }
             (FileOperation::Create(name) | FileOperation::Delete(name), _) => {
                 ignored.push(text(name));
@@ -106,6 +165,8 @@ pub fn apply(diff: &[u8], sources: &[Source]) -> Result<Applied, Error> {
             .into_iter()
             .flatten()
             .min();
+        let found = found.filter(|(dropped, path)| !is_namesake(&new, *dropped, path));
+        placed.extend(found.iter().map(|(_, path)| (new.clone(), path.clone())));
         let Some((dropped, edit)) = found.and_then(|(n, path)| Some((n, files.get_mut(&path)?)))
         else {
             ignored.push(new);
@@ -121,10 +182,19 @@ pub fn apply(diff: &[u8], sources: &[Source]) -> Result<Applied, Error> {
             }
         }
     }
-    let edits: Vec<_> = files
-        .into_values()
-        .filter(|e| e.before != e.after)
-        .collect();
+    let mut headers = Vec::new();
+    for (name, contents) in new_files {
+        match created(&name, contents, &placed, &files) {
+            Some(header) => headers.push(header),
+            None => ignored.push(name),
+        }
+    }
+    let edits = Vec::from_iter(
+        files
+            .into_values()
+            .filter(|e| e.before != e.after)
+            .chain(headers),
+    );
     match (edits.is_empty(), ignored.is_empty()) {
         (true, true) => Err(Error::Unreadable("it changes no line".to_owned())),
         (true, false) => Err(Error::Unrelated(ignored)),

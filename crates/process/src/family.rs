@@ -21,6 +21,13 @@ pub fn kill_own_descendants() {
     kill_descendants(rustix::process::getpid());
 }
 
+/// Asks them to end, so that each can clear up.
+pub fn interrupt_own_descendants() {
+    for process in descendants(rustix::process::getpid()) {
+        kill_process(process, Signal::TERM).ok();
+    }
+}
+
 /// Stops them all first, so that none starts another meanwhile or is left an orphan.
 pub fn kill_descendants(pid: Pid) {
     let mut stopped = Vec::new();

@@ -16,6 +16,8 @@ pub use confine::spawn_confined;
 pub use confine::spawn_writing_to;
 #[doc(hidden)]
 pub use debugger::Refusal;
+#[doc(hidden)]
+pub use family::interrupt_own_descendants;
 pub use family::{descendants, kill_descendants, kill_own_descendants};
 pub use interrupt::{end_cleanly_on_signals, uninterrupted};
 pub use memory::{MemoryWatch, bytes_of, field, resident};

@@ -30,6 +30,8 @@ pub struct Tuning {
     pub with: Heuristics,
     /// No attempt at a unit begins once the earlier ones have taken so many steps, and none takes more.
     pub most_steps: Option<u64>,
+    /// The entry of a function. If that is modular, it is the only unit that is analysed.
+    pub only: Option<u64>,
     /// Whether the statistics tell the invariant of each loop.
     pub invariants: bool,
 }

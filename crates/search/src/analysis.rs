@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crate::Z3;
 use crate::failures::Failures;
 use crate::pool::Pool;
-use crate::pump::{Pump, QUEUES};
+use crate::pump::{Lengths, Pump, QUEUES};
 use crate::runner::{Runner, wait};
 use crate::solver::Solver;
 
@@ -19,7 +19,7 @@ const WEIGHT: f64 = 3.0;
 enum Work {
     Solve,
     Probe,
-
+    Pad,
     /// The runs of one queue.
     Pump(usize),
     Fail,
@@ -31,7 +31,8 @@ pub(crate) fn run(pool: &Pool, z3: Option<Z3>, malloc_may_fail: bool) {
     }
     let (mut runner, mut solver) = (Runner::new(pool, WEIGHT), Solver::new(z3));
     let (mut pump, mut failures) = (Pump::default(), Failures::default());
-    let kinds = [Work::Solve, Work::Probe]
+    let mut lengths = Lengths::default();
+    let kinds = [Work::Solve, Work::Probe, Work::Pad]
         .into_iter()
         .chain((0..QUEUES).map(Work::Pump));
     let kinds = kinds.chain(malloc_may_fail.then_some(Work::Fail));
@@ -44,6 +45,7 @@ pub(crate) fn run(pool: &Pool, z3: Option<Z3>, malloc_may_fail: bool) {
             Work::Probe => pump.probe(&mut runner),
 
             Work::Pump(queue) => pump.run_next(*queue, &mut runner, &mut solver),
+            Work::Pad => lengths.try_next(&mut runner),
             Work::Fail => failures.try_next(&mut runner),
         });
         let Some(busy) = busy else {

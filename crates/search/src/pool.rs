@@ -19,7 +19,7 @@ const FIRST_LOOK: Duration = Duration::from_millis(30);
 /// So many long runs may wait, besides the seeds.
 const MOST_LONG_RUNS: usize = 16;
 
-const MOST_CONTEXTS: usize = 32;
+const MOST_CONTEXTS: usize = 64;
 
 pub(crate) struct Pool {
     pub code: Arc<Code>,
@@ -37,7 +37,7 @@ pub(crate) struct Pool {
     long_runs: Mutex<VecDeque<(Vec<u8>, Method)>>,
     covered: Vec<AtomicBool>,
     /// The identities of the faults that have been found, each with the contexts in which it was.
-    known: Mutex<BTreeMap<Option<u64>, BTreeSet<[u64; 2]>>>,
+    known: Mutex<BTreeMap<Option<u64>, BTreeSet<Vec<u64>>>>,
     finds: Sender<Find>,
     rest: Range<Instant>,
 }
@@ -102,9 +102,9 @@ impl Pool {
         edges.filter(is_new).count() > 0
     }
 
-    /// Gives whether the fault is new. One in the C library may have several causes, so a hash of the calls
-    /// that led to it counts too.
-    pub fn note(&self, fault: Fault, context: [u64; 2]) -> bool {
+    /// Gives whether the fault is new. One in the C library may have several causes, so the calls that
+    /// led to it count too.
+    pub fn note(&self, fault: Fault, context: Vec<u64>) -> bool {
         let mut known = locked(&self.known);
         let contexts = known.entry(fault.identity()).or_default();
         contexts.len() < MOST_CONTEXTS && contexts.insert(context)

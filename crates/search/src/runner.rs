@@ -13,6 +13,9 @@ use crate::{Find, Finding, Method};
 
 /// A longer run would hold up the others.
 pub(crate) const USUAL_FUEL: u64 = 20_000_000;
+/// So many return addresses are looked for, in so many words of the stack. Some are left from earlier calls.
+const CALLERS: usize = 4;
+const LOOK_BACK: u64 = 128;
 const NAP: Duration = Duration::from_millis(5);
 
 pub(crate) struct Runner<'p> {
@@ -69,6 +72,18 @@ impl<'p> Runner<'p> {
         }
     }
 
+    /// The nearest return addresses at the end of the last run, as far as a look at the stack can tell.
+    fn callers(&self) -> Vec<u64> {
+        let (state, code) = (self.machine.state(), &self.pool.code);
+        let top = state.register(Register::STACK);
+        let words = (0..LOOK_BACK)
+            .filter_map(|index| state.memory.number::<8>(top.wrapping_add(8 * index)));
+        let all = [state.register(Register::LINK)].into_iter().chain(words);
+        all.filter(|word| code.follows_call(*word))
+            .take(CALLERS)
+            .collect()
+    }
+
     pub fn run(
         &mut self,
         input: &[u8],
@@ -93,10 +108,7 @@ impl<'p> Runner<'p> {
             run.ending = Ending::Exited;
         }
         if let Ending::Crashed(fault) = run.ending
-            && self.pool.note(
-                fault,
-                [Register::LINK, Register::STACK].map(|it| self.machine.state().register(it)),
-            )
+            && self.pool.note(fault, self.callers())
         {
             let failing = self.machine.failing();
             tracing::info!(size = input.len(), ?method, ?failing, "{fault:x?}");

@@ -234,6 +234,9 @@ pub struct Prove {
     /// For work on hints: make one attempt at a proof, and do not look for a crash
     #[arg(long)]
     pub quick: bool,
+    /// For work on hints: show only the open checks in this function and its callees, and if it is modular, prove it alone
+    #[arg(long, value_name = "NAME", requires = "files")]
+    pub function: Option<String>,
     /// Show where the prover's work goes, function by function
     #[arg(long)]
     pub statistics: bool,
@@ -336,7 +339,15 @@ pub struct Fuzz {
 }
 
 #[derive(Args)]
+#[command(mut_arg("files", |files| files.required(false)))]
+#[command(mut_args(|arg| if FOR_FILES.contains(&arg.get_id().as_str()) && arg.get_id() != "hints" { arg.requires("files") } else { arg }))]
 pub struct Work {
+    /// In place of files, this target of the manifest; with neither, `agent` takes each target in turn
+    #[arg(long, value_name = "NAME", conflicts_with = "files")]
+    pub target: Option<String>,
+    /// The manifest [default: crashproof.toml]
+    #[arg(long, value_name = "FILE", conflicts_with = "files")]
+    pub manifest: Option<PathBuf>,
     #[command(flatten)]
     pub sources: Sources,
     #[command(flatten)]
@@ -354,7 +365,7 @@ pub struct Work {
     seeds: Seeds,
     /// Fuzz this long for the inputs on which a patch is judged
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "10")]
-    audit_time: Duration,
+    pub audit_time: Duration,
 }
 
 #[derive(Args)]

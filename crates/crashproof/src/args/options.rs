@@ -99,6 +99,7 @@ impl Prove {
             search_time: self.search_time,
             memory_limit: self.memory_limit,
             quick: self.quick,
+            function: self.function.clone(),
             no_search: self.no_search,
             keep_going: self.keep_going,
             no_native: self.no_native,

@@ -106,8 +106,8 @@ fn says(block: &Value, phrase: &str) {
 
 #[test]
 fn it_writes_hints_and_resumes_when_its_budget_is_raised() {
-    let project = Project::new(twin("list"));
-    add_hints(&project, "list");
+    let project = Project::new(twin("round_trip"));
+    add_hints(&project, "round_trip");
     let hints = String::from_utf8(project.read("h.hints")).unwrap();
     let server = Server::new(vec![
         calls("explain", json!({})),
@@ -129,7 +129,7 @@ fn it_writes_hints_and_resumes_when_its_budget_is_raised() {
     }
     assert_eq!(
         (&first["model"], first["tools"].as_array().unwrap().len()),
-        (&json!("scripted"), 8)
+        (&json!("scripted"), 12)
     );
     says(&first["messages"][0], "open check");
     says(&server.heard()[0], "known:");
@@ -238,6 +238,116 @@ fn it_ends_when_the_model_does() {
         let answer = Server::new(script).run(&stubborn(), "--search-time 0");
         assert_eq!(answer.expect(UNDECIDED, &[]).json()["stop"], stop);
     }
+}
+
+#[test]
+fn its_own_crash_justifies_a_patch() {
+    let project = harness("sink = sum(data, size);");
+    let source = String::from_utf8(project.read("harness.c")).unwrap();
+    project.write(
+        "harness.c",
+        source.replace("volatile int", "#include \"sum.h\"\nvolatile int"),
+    );
+    project.write("sum.h", LIBRARY);
+    project.write("seeds/good", b"\x02ab");
+    let input = |count| json!({ "parts": [{ "pieces": [{ "hex": "05" }] }, { "pieces": [{ "text": "a" }], "repeat": count }] });
+    let diff = "--- a/sum.h\n+++ b/sum.h\n@@ -4 +4 @@\n-if (data[0] > size) return -2;\n+if (data[0] >= size) return -2;\n";
+    let server = Server::new(vec![
+        calls("try_input", input(5)),
+        calls("propose_patch", json!({ "diff": diff })),
+        calls("try_input", input(4)),
+        calls("propose_patch", json!({ "diff": diff })),
+        calls("try_input", input(4)),
+        calls("prove", json!({})),
+    ]);
+    server
+        .run(&project, "--search-time 0 --corpus seeds --audit-time 0.2")
+        .expect(PROVED, &[]);
+    let phrases = [
+        "open check",
+        "no crash",
+        "only a crash",
+        "heap-buffer-overflow",
+        "is kept",
+        "no crash",
+    ];
+    let heard = server.heard();
+    assert_eq!(heard.len(), phrases.len());
+    heard
+        .iter()
+        .zip(phrases)
+        .for_each(|(block, phrase)| says(block, phrase));
+}
+
+#[test]
+fn it_outlives_cut_thoughts_long_prompts_and_refusals() {
+    let (project, set) = (
+        stubborn(),
+        calls("set_hints", json!({ "hints": "version 1;" })),
+    );
+    let mut refusal = set.clone();
+    refusal.1["stop_reason"] = "refusal".into();
+    refusal.1["stop_details"] = json!({ "explanation": "not today" });
+    let too_long = json!({ "error": { "type": "invalid_request_error", "message": "prompt is too long: 9 > 8" } });
+    let server = Server::new(vec![
+        message(
+            json!({ "type": "thinking", "thinking": "Let me" }),
+            "max_tokens",
+        ),
+        message(
+            json!({ "type": "text", "text": "The cycle counter." }),
+            "end_turn",
+        ),
+        ("400 Bad Request", too_long),
+        refusal.clone(),
+        refusal,
+    ]);
+    for _ in 0..2 {
+        server
+            .run(&project, "--search-time 0")
+            .expect(UNDECIDED, &["not today"]);
+    }
+    assert!(!project.path("work/target.hints").exists());
+    let requests = Vec::from_iter(
+        server
+            .requests
+            .try_iter()
+            .map(|(_, request)| request["messages"].clone()),
+    );
+    assert!(!requests[1].to_string().contains("Let me"));
+    says(&requests[1], r#""ttl":"1h""#);
+    assert_eq!(requests[3].as_array().unwrap().len(), 1);
+    says(&requests[3], "The cycle counter.");
+    says(&requests[4], "not run");
+}
+
+#[test]
+fn it_works_through_a_manifest() {
+    let project = stubborn();
+    project.write("easy.c", twin("records"));
+    project.write("crashproof.toml", "version = 1\n[target.easy]\nfiles = [\"easy.c\"]\ntimeout = 500\n[target.hard]\nfiles = [\"harness.c\"]\n");
+    let server = Server::new(vec![message(
+        json!({ "type": "text", "text": "No." }),
+        "refusal",
+    )]);
+    let run = |options| {
+        let line = format!(
+            "agent --model m --json --search-time 0 --base-url {} {options}",
+            server.url
+        );
+        Answer::of(project.command(&line).env("ANTHROPIC_API_KEY", KEY))
+    };
+    let all = run("--work work").expect(UNDECIDED, &[]).json();
+    assert_eq!(
+        [
+            &all["targets"]["easy"]["stop"],
+            &all["targets"]["hard"]["stop"]
+        ],
+        ["proved", "refused"]
+    );
+    project.run("check work/easy/bundle").expect(ACCEPTED, &[]);
+    run("--work one --target easy").expect(PROVED, &[]);
+    run("--work none --target other").expect(ERROR, &["the targets are easy, hard"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::*;
 
 pub fn found(project: &Project, options: &str) -> Value {
     let report = project
-        .prove(&format!("{options} --json --timeout 600"))
+        .prove(&format!("{options} --json --timeout 300"))
         .expect(CRASH, &[])
         .json();
     assert!(project.crashes_on("out/crash.bin"));

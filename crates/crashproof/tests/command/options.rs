@@ -39,7 +39,7 @@ fn each_allocation_may_fail_on_request() {
     let calls = ["malloc(4)", "calloc(1, 4)", "realloc(malloc(1), 4)"];
     for call in calls {
         harness(&format!("volatile char *p = {call}; *p = 1;"))
-            .prove("--malloc-may-fail --search-time 0.5")
+            .prove("--malloc-may-fail --no-search")
             .expect(UNDECIDED, &["may be null"]);
     }
     let careful = "char *p = malloc(4); if (!p) return 0;\n\

@@ -171,6 +171,33 @@ fn a_proof_of_patched_code_always_says_so() {
 }
 
 #[test]
+fn a_new_header_is_created_and_a_namesake_is_left_alone() {
+    let project = project();
+    let edits = [
+        ("<stdlib.h>", "\"inc/fits.h\""),
+        ("data[0] > size", "!fits(data[0], size)"),
+    ];
+    let header = "--- /dev/null\n+++ b/lib/inc/fits.h\n@@ -0,0 +1 @@\n+static int fits(size_t at, size_t size) { return at < size; }\n";
+    assert_eq!(
+        flags(&project, &(diff("lib/sum.h", LIBRARY, &edits) + header), ""),
+        [""; 0]
+    );
+    assert!(!project.path("lib/inc").exists());
+
+    project.write("old/sum.h", LIBRARY);
+    for name in ["old/sum.h", "contrib/older/sum.h"] {
+        project.write("p.diff", diff(name, LIBRARY, &[MEND]));
+        project
+            .prove("--patch p.diff")
+            .expect(ERROR, &["changes no file", name]);
+    }
+    assert_eq!(
+        flags(&project, &diff("src/sum.h", LIBRARY, &[MEND]), ""),
+        [""; 0]
+    );
+}
+
+#[test]
 fn a_bad_patch_is_explained() {
     let project = project();
     let stale = diff("lib/sum.h", &LIBRARY.replace("total", "sum"), &[MEND]);

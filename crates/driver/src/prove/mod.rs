@@ -127,7 +127,12 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
                 build_time,
                 events,
             };
-            let decision = attempt.decide(race, kernel)?;
+            let mut decision = attempt.decide(race, kernel)?;
+            if let (Some(function), Verdict::Undecided(undecided)) =
+                (&options.effort.function, &mut decision.verdict)
+            {
+                open::keep_only(undecided, function);
+            }
             if let Verdict::Proved(_) = decision.verdict {
                 let places = compiled.program.places();
                 let little = warnings::of_reach(&places, &request, &decision.outcome);
@@ -208,6 +213,10 @@ fn race(
         tuning: Tuning {
             without: effort.without,
             invariants: effort.statistics,
+            only: effort
+                .function
+                .as_ref()
+                .and_then(|name| compiled.program.debug.address_of(name)),
             ..Tuning::default()
         },
         search: may_search.then_some(Searching {

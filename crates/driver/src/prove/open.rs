@@ -2,7 +2,9 @@
 
 use crashproof_bundle::Places;
 use crashproof_bundle::names::NATIVE_CRASH;
-use crashproof_bundle::report::{Explanation, Frame, Lost, OpenCheck, Unsupported};
+use crashproof_bundle::report::{
+    Cause, Explanation, Frame, Lost, OpenCheck, Undecided, Unsupported,
+};
 use crashproof_prove::{AlarmKind, Explanation as Found, Loss};
 use crashproof_search::describe;
 use crashproof_search::diagnosis::{is_unsupported, unsupported};
@@ -46,6 +48,34 @@ pub fn harness_not_reached(program: &Executable) -> OpenCheck {
                 .to_owned(),
         stack: program.places().stack_near(program.code.harness),
         ..OpenCheck::default()
+    }
+}
+
+/// Leaves out the open checks that are not below a call of a function. If none is left, one says so.
+pub fn keep_only(undecided: &mut Undecided, function: &str) {
+    let all = undecided.open.len();
+    let is_inside = |check: &OpenCheck| {
+        check
+            .stack
+            .iter()
+            .any(|frame| frame.function.as_deref() == Some(function))
+    };
+    // A lemma file's fault has no stack.
+    undecided
+        .open
+        .retain(|check| check.stack.is_empty() || is_inside(check));
+    if undecided.open.is_empty() && matches!(undecided.cause, Cause::OpenChecks) {
+        let others = if all > 0 {
+            format!("; the rest of the program has {all}")
+        } else {
+            String::new()
+        };
+        undecided.open.push(OpenCheck {
+            kind: Some("elsewhere".into()),
+            what: format!("no check is open in `{function}`{others}"),
+            missing: "a run of the whole program".to_owned(),
+            ..OpenCheck::default()
+        });
     }
 }
 

@@ -97,7 +97,8 @@ impl Race {
                 }
             }
             if let Some(hunting) = &mut hunting {
-                hunting.poll(watch.ran_short(), events)?;
+                // After a crash, the watch's flag only says that the prover is to stop.
+                hunting.poll(watch.ran_short() && !has_crashed, events)?;
             }
             let is_searching = hunting.as_ref().is_some_and(|it| it.hunt.is_running());
             if let Some(hunting) = hunting.take_if(|it| !is_searching && !it.crashes.is_empty()) {

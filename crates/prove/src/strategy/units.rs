@@ -153,7 +153,8 @@ pub fn prove_all(
         file,
         options,
     };
-    let (mut all, mut pending) = (BTreeMap::new(), BTreeSet::from([None]));
+    let only = tuning.only.filter(|entry| signatures.contains_key(entry));
+    let (mut all, mut pending) = (BTreeMap::new(), BTreeSet::from([only]));
     let (mut outcome, mut kinds) = (Outcome::default(), Vec::new());
     let mut statistics = Statistics::default();
     while let Some(unit) = pending.pop_first() {
@@ -183,7 +184,7 @@ pub fn prove_all(
             .open
             .extend(proved.open.iter().map(|(_, check)| check.clone()));
         kinds.extend(proved.open.iter().map(|(kind, _)| *kind));
-        if proved.claims_input() {
+        if proved.claims_input() || only.is_some() {
             pending.clear();
         }
         all.insert(unit, proved);
@@ -227,7 +228,10 @@ fn conclude(
         checks: outcome.checks.len(),
     };
     let is_fresh = outcome.units.iter().all(|(_, is_recalled)| !is_recalled);
-    let shapes = all[&None].shapes.clone();
+    let shapes = all
+        .get(&None)
+        .map(|it| it.shapes.clone())
+        .unwrap_or_default();
     let mut extension = context.hints.theory.extension().clone();
     let given = extension.lemmas.len();
     extension.lemmas.extend(shapes.lemmas().cloned());

@@ -6,6 +6,7 @@
 //! go on growing.
 
 mod crossings;
+mod lengths;
 mod runs;
 
 use std::cmp::Reverse;
@@ -23,6 +24,7 @@ use crate::runner::Runner;
 use crate::shape::Shape;
 use crate::solver::Solver;
 use crossings::{Line, MEETINGS, WRAPS};
+pub(crate) use lengths::Lengths;
 use runs::{Job, Promise, Sample};
 
 /// The first count of a probe.

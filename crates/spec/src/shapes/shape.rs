@@ -183,7 +183,9 @@ impl Shape {
         ];
         for (offset, link) in self.links() {
             let [child, its] = [Quantity::Field, Quantity::Measure].map(|it| &terms[&it(offset)]);
-            facts.extend(between(!link.is_nullable, child, HIGHEST_ADDRESS - 1));
+            let highest =
+                Int::from(HIGHEST_ADDRESS - 1) + Int::from(all[link.shape.0 as usize].lead);
+            facts.extend(between(!link.is_nullable, child, highest));
             if self.measure == Measure::Depth && link.shape == own {
                 facts.extend([Fact::Ge(its.clone()), le(&(its + 1), &measure)]);
             }
