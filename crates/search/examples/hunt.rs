@@ -1,6 +1,8 @@
 //! Runs the search alone on the binary of a bundle, for work on it.
 //!
 //!     RUST_LOG=debug cargo run -p crashproof-search --example hunt -- BUNDLE SECONDS
+//!
+//! It ends at the first finding, unless `KEEP_GOING` is set.
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -28,14 +30,19 @@ fn main() -> Result<(), Box<dyn Error>> {
         ..Options::default()
     };
     let (start, search) = (Instant::now(), Search::start(Arc::new(code), options)?);
-    match search.next_finding(Duration::from_secs(seconds.parse()?)) {
-        Some(found) => println!(
-            "{:?} after {:.1?}: {}",
+    let time = Duration::from_secs(seconds.parse()?);
+    while let Some(found) = search.next_finding(time.saturating_sub(start.elapsed())) {
+        println!(
+            "{:?} after {:.1?}: {:x?} on {}",
             found.method,
             start.elapsed(),
+            found.fault.cause,
             describe(&found.input)
-        ),
-        None => println!("nothing, with {} inputs kept", search.corpus().len()),
+        );
+        if env::var_os("KEEP_GOING").is_none() {
+            break;
+        }
     }
+    println!("{} inputs are kept", search.corpus().len());
     Ok(())
 }

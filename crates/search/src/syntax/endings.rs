@@ -12,6 +12,8 @@ const LONGEST_ENDING: usize = 12;
 const ALIKE: usize = 3;
 /// A stem is taken up again once there are so many more endings, and a quarter more.
 const BACKLOG: usize = 16;
+const SHORT_TOKEN: usize = 4;
+const WORDS: [&[u8; 2]; 2] = [b"a ", b"0 "];
 const MOST_CLOSERS: usize = 4;
 
 #[derive(Default)]
@@ -46,6 +48,13 @@ impl Endings {
         seams: &[usize],
         alphabet: &[u8],
     ) {
+        // A token may be wrong at the start of an input, and right elsewhere.
+        if (2..=SHORT_TOKEN).contains(&witness.len())
+            && witness.is_ascii()
+            && self.known.insert(witness.to_vec())
+        {
+            self.all.push(witness.to_vec());
+        }
         let closers = closers(witness);
         explorer.run_all(
             (1..=closers.len().min(MOST_CLOSERS))
@@ -55,7 +64,14 @@ impl Endings {
             if !self.extended.insert(stem.to_vec()) || !reads_on(explorer, stem) {
                 continue;
             }
-            explorer.run_all(BRACKETS.map(|pair| [stem, &pair].concat()));
+            for gap in [&b""[..], b" "] {
+                explorer.run_all(
+                    BRACKETS
+                        .iter()
+                        .chain(WORDS)
+                        .map(|token| [stem, gap, token].concat()),
+                );
+            }
             explorer.run_all(alphabet.iter().map(|byte| [stem, &[*byte]].concat()));
             self.stems.push((stem.to_vec(), 0));
             let endings = [0].iter().chain(seams).filter_map(|at| stem.get(*at..));

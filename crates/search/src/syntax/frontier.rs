@@ -12,6 +12,7 @@ use super::progress::Progress;
 
 /// No more instructions are counted behind one edge.
 const HORIZON: usize = 1024;
+const LONGEST_BLOCK: usize = 64;
 const STEP: u64 = 4;
 
 pub(super) struct Frontier {
@@ -72,15 +73,22 @@ impl Frontier {
         seen.len()
     }
 
-    /// Of an input that takes these edges.
+    /// Of an input that takes these edges. Such an edge counts itself if much lies behind it, as when it
+    /// chooses the function of a next state.
     pub fn worth(&self, edges: &[usize], progress: &Progress) -> u64 {
+        let behind = |edge: usize| self.behind(edge, progress);
         let others = edges
             .iter()
             .map(|edge| edge ^ 1)
             .filter(|it| !progress.is_reached(*it));
+        let own = edges
+            .iter()
+            .map(|edge| behind(*edge))
+            .filter(|it| *it > LONGEST_BLOCK);
         others
-            .map(|edge| self.behind(edge, progress) as u64)
-            .sum::<u64>()
-            .min(4 * HORIZON as u64)
+            .map(behind)
+            .chain(own)
+            .sum::<usize>()
+            .min(4 * HORIZON) as u64
     }
 }

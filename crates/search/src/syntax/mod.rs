@@ -165,6 +165,14 @@ impl Learner<'_> {
                     witness.bytes.escape_ascii()
                 );
                 recursions.survey(explorer, &witness, unit.as_ref());
+                if let Some(nesting) = material.nesting_unit(&witness.bytes, random) {
+                    compositions.try_one(
+                        explorer,
+                        (&witness, &studied.seams(&witness.bytes)),
+                        nesting,
+                        random,
+                    );
+                }
                 material.add(witness, unit);
             }
             Work::Continue => endings.continue_next(explorer)?,

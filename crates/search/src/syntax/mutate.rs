@@ -122,6 +122,15 @@ impl Material {
         some.max_by_key(|unit| are_alike(&unit.host, input))
     }
 
+    /// One that is like an input.
+    pub fn nesting_unit(&self, input: &[u8], random: &mut Rng) -> Option<&Unit> {
+        let all = self
+            .units
+            .iter()
+            .filter(|it| it.nest.is_some() && are_alike(&it.host, input));
+        random.choice(Vec::from_iter(all))
+    }
+
     /// A unit, mostly one that nests, and a witness like it, often one that gets far in the program.
     pub fn couple(&self, random: &mut Rng) -> Option<(&Witness, &Unit)> {
         let nesting = Vec::from_iter(self.units.iter().filter(|it| it.nest.is_some()));
