@@ -414,7 +414,9 @@ impl Strategy<'_> {
         for refinement in [None].into_iter().chain(choices.into_iter().map(Some)) {
             let config = self.config(refinement.as_ref());
             let is_new = !self.tried.iter().chain(&batch).any(|t| t.1 == config);
-            if is_new && batch.len() < AT_ONCE {
+            // Without the shapes that it needs, a rival would only keep the next attempts waiting.
+            let is_alone = matches!(batch.first(), Some((Some(Refinement::Shapes), _)));
+            if is_new && batch.len() < AT_ONCE && !is_alone {
                 let number = self.tried.len() + batch.len();
                 tracing::info!(number, "adds {}", self.describe(refinement.as_ref()));
                 batch.push((refinement, config));
