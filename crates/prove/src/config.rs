@@ -38,6 +38,8 @@ pub struct Slicing {
     pub all_globals: bool,
     /// Whether paths that set a flag are joined only after the branch on it.
     pub jump_threading: bool,
+    /// Whether the words that a hash mixes are forgotten.
+    pub forgets_mixed: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -83,8 +83,7 @@ macro_rules! cases {
 }
 
 cases! {
-    bits {
-        at_end,
+    bits { at_end, compression,
         first_byte,
         halved_step,
         leading_zeros,
@@ -109,7 +108,7 @@ cases! {
         thread_buffer,
         unique,
     }
-    heap {
+    heap { no_overlap,
         adjacent_blocks,
         doubling,
         leaks,
@@ -128,7 +127,7 @@ cases! {
         whole_file,
         widths,
     }
-    loops {
+    loops { automaton,
         counted,
         deep_nest,
         rows,

@@ -30,6 +30,8 @@ pub struct Cfgs<'a> {
     /// The globals whose values are known to matter, and those whose stores were taken not to.
     pub wanted_globals: BTreeSet<u64>,
     pub ignored_globals: BTreeSet<u64>,
+    /// Whether a mixed word that matters has been forgotten.
+    pub has_forgotten: bool,
 }
 
 impl<'a> Cfgs<'a> {
@@ -44,6 +46,7 @@ impl<'a> Cfgs<'a> {
             costly: HashSet::new(),
             wanted_globals: BTreeSet::new(),
             ignored_globals: BTreeSet::new(),
+            has_forgotten: false,
         }
     }
 
@@ -135,7 +138,7 @@ impl<'a> Cfgs<'a> {
     fn analyse(&mut self, entry: u64, results: RegisterSet) -> Function {
         let code = self.disassembler.discover(entry);
         let cells = self.cells(entry, &code);
-        let slice = self.slice(&code, &cells, results);
+        let slice = self.slice((entry, &code), &cells, results);
         let dead_slots = |pc: u64| {
             let dead = slice[&pc].slots.zeroes().map(|index| cells.slots[index]);
             dead.filter_map(|slot| Some(slot - cells.stack.get(&pc)?))

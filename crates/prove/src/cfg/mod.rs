@@ -8,6 +8,7 @@ mod cells;
 mod code;
 mod frame;
 mod graph;
+mod mixing;
 mod order;
 mod runtime;
 mod slice;

@@ -12,6 +12,7 @@ use fixedbitset::FixedBitSet;
 use super::analysis::Cfgs;
 use super::cells::{Cells, Storage};
 use super::code::{Code, Transfer};
+use super::mixing::mixing;
 use super::runtime::is_in_opaque;
 
 #[derive(Clone, PartialEq)]
@@ -25,7 +26,7 @@ pub struct Slice {
 impl<'a> Cfgs<'a> {
     pub fn slice(
         &mut self,
-        code: &Code,
+        (entry, code): (u64, &Code),
         cells: &Cells,
         results: RegisterSet,
     ) -> HashMap<u64, Slice> {
@@ -46,6 +47,14 @@ impl<'a> Cfgs<'a> {
         let opaque = code.keys().copied();
         let opaque =
             HashSet::<u64>::from_iter(opaque.filter(|pc| is_in_opaque(self.context.debug, *pc)));
+        // Hints may speak of any value of their function.
+        let forgets = self.slicing.forgets_mixed && self.guidance_at(entry).is_none();
+        let saved = self.context.program.abi().saved;
+        let mixed = if forgets {
+            mixing(entry, code, saved)
+        } else {
+            HashSet::new()
+        };
         let mut changed = true;
         while std::mem::take(&mut changed) {
             let wanted = self.wanted_globals.len();
@@ -57,6 +66,12 @@ impl<'a> Cfgs<'a> {
                 }
                 if let Transfer::Leave = transfer {
                     now.after.registers = returned;
+                }
+                if let Some(Micro::Assign { register, .. }) = micro
+                    && mixed.contains(&pc)
+                {
+                    self.has_forgotten |= now.after.registers.contains(*register);
+                    now.after.registers = now.after.registers - RegisterSet::one(*register);
                 }
                 let cell = cells.accessed.get(&pc);
                 if !opaque.contains(&pc) || matches!(cell, Some(Storage::Slot(_))) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crashproof_binary::RegisterSet;
 use crashproof_logic::{Ending, Name, Term};
-use crashproof_symex::memory;
+use crashproof_symex::memory::{self, MOST_TRANSITIONS};
 use crashproof_symex::state::{Alarm, Heuristic, Path};
 use crashproof_symex::theories::ASSERTED;
 use crashproof_symex::theories::shapes::Occasion;
@@ -98,6 +98,8 @@ pub fn merge_at<'a>(
         }
     } else if block.merges {
         1
+    } else if engine.config.symex.automata {
+        MOST_TRANSITIONS as usize
     } else if engine.config.hinted_disjuncts {
         MOST_HINTED
     } else {
@@ -124,7 +126,13 @@ pub fn thin_out<'a>(
     leaves: Vec<Leaf<'a>>,
     relevant: RegisterSet,
 ) -> Vec<Leaf<'a>> {
-    if leaves.len() <= MOST_OUTGOING {
+    if leaves.len()
+        <= if engine.config.symex.automata {
+            MOST_TRANSITIONS as usize
+        } else {
+            MOST_OUTGOING
+        }
+    {
         return leaves;
     }
     let mut by_address: BTreeMap<Term, Vec<Leaf>> = BTreeMap::new();

@@ -27,6 +27,8 @@ pub struct Candidates {
     pub classifies_byte: bool,
     /// See [`Trace::mixes_literals`].
     pub mixes_literals: bool,
+    /// Whether a word that a hash has mixed was forgotten.
+    pub forgets_mixed: bool,
     /// Whether a loop has started warm.
     pub starts_warm: bool,
     /// See [`Trace::indexed_stores`].
@@ -140,6 +142,7 @@ impl Candidates {
         self.has_recursion |= other.has_recursion;
         self.shares |= other.shares;
         self.links_blocks |= other.links_blocks;
+        self.forgets_mixed |= other.forgets_mixed;
         self.starts_warm |= other.starts_warm;
         merge(&mut self.feeders, other.feeders);
         merge(&mut self.boundaries, other.boundaries);

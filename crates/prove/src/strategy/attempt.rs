@@ -205,6 +205,7 @@ impl Attempt {
             }
             finished &= !is_stale;
             candidates.note_comparisons(tree.traces());
+            candidates.forgets_mixed = cfgs.has_forgotten;
             for (head, labels) in engine
                 .invariants
                 .into_iter()

@@ -43,6 +43,9 @@ enum Refinement {
     Unrolling,
     Strings,
     Literals,
+    Automata,
+    /// No mixed word is forgotten.
+    Mixing,
     ColdStarts,
     Elements,
     DeepInlining,
@@ -54,7 +57,8 @@ enum Refinement {
 }
 
 /// Those that need nothing from an earlier attempt.
-const GLOBAL: [Refinement; 6] = [
+const GLOBAL: [Refinement; 7] = [
+    Refinement::Automata,
     Refinement::StrictOrders,
     Refinement::Unrolling,
     Refinement::Strings,
@@ -72,6 +76,8 @@ impl Refinement {
             Self::Unrolling => Heuristic::Unrolling,
             Self::Strings => Heuristic::ClassifiedBytes,
             Self::Literals => Heuristic::Literals,
+            Self::Automata => Heuristic::Automata,
+            Self::Mixing => Heuristic::MixedWords,
             Self::Elements => Heuristic::Elements,
             Self::DeepInlining => Heuristic::DeepInlining,
             Self::Shapes => Heuristic::Shapes,
@@ -308,7 +314,12 @@ impl Strategy<'_> {
         });
         chosen.sort_by_key(|candidate| (!candidate.is_lasting, candidate.sites().next()));
         Config {
-            unrolling: uses(Refinement::Unrolling),
+            slicing: Slicing {
+                forgets_mixed: !uses(Refinement::Mixing)
+                    && !self.task.tuning.without.contains(Heuristic::MixedWords),
+                ..Slicing::default()
+            },
+            unrolling: uses(Refinement::Unrolling) || uses(Refinement::Automata),
             element_stores: match uses(Refinement::Elements) && !self.needs.hints {
                 true => self.candidates.indexed_stores.clone(),
                 false => BTreeSet::new(),
@@ -323,7 +334,8 @@ impl Strategy<'_> {
             },
             symex: Precision {
                 strings: uses(Refinement::Strings),
-                literals: uses(Refinement::Literals),
+                literals: uses(Refinement::Literals) || uses(Refinement::Automata),
+                automata: uses(Refinement::Automata),
                 shapes: uses(Refinement::Shapes),
                 ..Precision::default()
             },
@@ -379,6 +391,11 @@ impl Strategy<'_> {
         .chain([Refinement::Flags, Refinement::StrictOrders])
         .chain(likely.iter().map(alone))
         .chain(literals())
+        .chain(
+            self.candidates
+                .mixes_literals
+                .then_some(Refinement::Automata),
+        )
         .chain([Refinement::Unrolling, apart(0)])
         .chain(has_helped.then(|| apart(CALLS_AROUND)))
         .chain([Refinement::Elements])
@@ -398,6 +415,7 @@ impl Strategy<'_> {
                 .then_some(Refinement::ColdStarts),
         )
         .chain(inlining())
+        .chain(self.candidates.forgets_mixed.then_some(Refinement::Mixing))
         .chain(others.iter().map(alone))
         .collect();
         choices.retain(|choice| !self.task.tuning.without.contains(choice.heuristic()));

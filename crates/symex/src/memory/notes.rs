@@ -1,5 +1,7 @@
 //! What a load can learn from the notes on its object.
 
+use std::collections::BTreeSet;
+
 use crashproof_binary::{Expr, RegisterSet, View};
 use crashproof_logic::{
     Fact, Int, Note, Reshape, Saying, Slot, Source, Step, Term, image_number, noted_value, value_at,
@@ -28,6 +30,9 @@ const SMALL_TABLE: u32 = 16;
 const LARGEST_JUMP_TABLE: u32 = 1024;
 /// And for one of pointers to constants, where those stay apart.
 const LARGEST_TABLE_OF_LITERALS: u32 = 160;
+/// A table of an automaton has at most so many rows, and so many distinct entries.
+pub const MOST_TRANSITIONS: u32 = 512;
+const MOST_STATES: usize = 128;
 /// The kernel reads every row of a table to bound its entries.
 const LARGEST_TABLE: u32 = 1 << 16;
 
@@ -183,7 +188,11 @@ fn table(
     let names_literals = path.context.precision.literals
         && count <= LARGEST_TABLE_OF_LITERALS
         && (0..count).any(|row| path.is_literal(&entry(row)));
+    let drives_automaton = path.context.precision.automata
+        && count <= MOST_TRANSITIONS
+        && BTreeSet::from_iter((0..count).map(entry)).len() <= MOST_STATES;
     if names_literals
+        || drives_automaton
         || count <= SMALL_TABLE && path.uses(Heuristic::TableCases)
         || count <= LARGEST_JUMP_TABLE && (0..count).any(is_code)
     {

@@ -20,6 +20,8 @@ pub struct Precision {
     pub strings: bool,
     /// Whether pointers to different constants stay apart, in joins and in tables.
     pub literals: bool,
+    /// Whether each entry of a table that has few distinct ones is followed by itself.
+    pub automata: bool,
     /// Whether quantified facts are used, and with them the arrays and predicates of specifications.
     pub quantifiers: bool,
     /// Whether heap structures are folded into inferred predicates.

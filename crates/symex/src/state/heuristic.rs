@@ -35,7 +35,7 @@ pub enum Heuristic {
     ProductOrder,
 
     // Memory.
-    /// Pointers into different objects differ.
+    /// Pointers into different objects differ, and the objects do not overlap.
     DistinctBlocks,
     /// A small constant table gets a case for each run of equal entries.
     TableCases,
@@ -63,6 +63,8 @@ pub enum Heuristic {
     DeadSlots,
     /// A store to a global is skipped until its value is missed.
     GlobalSlicing,
+    /// The words that a hash or a cipher mixes are forgotten.
+    MixedWords,
     /// A join forgets the blocks to which nothing points.
     Leaks,
     /// Paths whose pointers are into different objects stay apart.
@@ -114,6 +116,8 @@ pub enum Heuristic {
     ClassifiedBytes,
     /// Pointers to different constants, such as messages, stay apart.
     Literals,
+    /// A constant table with few distinct entries gets a case for each, as an automaton needs.
+    Automata,
     /// Paths are not joined in the functions around an open check.
     PathSensitivity,
     /// A recursion is inlined for more levels, in case it ends there.

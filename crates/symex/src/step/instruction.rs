@@ -3,7 +3,7 @@
 use crashproof_binary::{Expr, MODULUS, Micro, Operator, Register, RegisterSet, View};
 use crashproof_logic::{Fact, Int, Law, Step, Term, branch_condition};
 
-use super::pointers::tell_objects_apart;
+use super::pointers::{order_objects, tell_objects_apart};
 use super::progress::{Progress, Relevant};
 use super::{access, services};
 use crate::state::{Alarm, Heuristic, Path, Split};
@@ -200,6 +200,7 @@ fn branch(
     let y = bits::evaluate(path, b, &mut hints)?;
     match order {
         Some(signed) => {
+            order_objects(path, &x, &y)?;
             let view = View { signed, bits: 64 };
             let x = bits::wrapped(path, view, &x, &mut hints);
             let y = bits::wrapped(path, view, &y, &mut hints);

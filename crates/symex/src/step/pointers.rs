@@ -1,9 +1,9 @@
-//! Objects share no byte, which decides a test such as `buffer != on_the_stack`.
+//! Objects share no byte, which decides a test such as `buffer != on_the_stack`, or one for overlap.
 
-use crashproof_logic::{Ending, Fact, Reshape, Slot, Step, Term, in_object};
+use crashproof_logic::{Ending, Fact, Reshape, Slot, Step, Term, in_object, le};
 
 use crate::quantifiers;
-use crate::state::{Heuristic, Path, anchor};
+use crate::state::{Heuristic, Path, Split, anchor};
 
 /// Learns that two pointers differ, if each is provably at a byte of an object of its own.
 pub fn tell_objects_apart(path: &mut Path, x: &Term, y: &Term) {
@@ -21,13 +21,49 @@ pub fn tell_objects_apart(path: &mut Path, x: &Term, y: &Term) {
     if one == other || path.holds(&differ) || !is_inside(one, x) || !is_inside(other, y) {
         return;
     }
-    quantifiers::aside(path, &differ, |mut equal| {
-        let (shared, address) = (equal.state.known.next_fact(), vec![x.clone()]);
-        let disjoint = Step::UseReshape(Reshape::Disjoint, vec![one, other], Vec::new());
-        equal.attempt(disjoint).ok()?;
-        let goals = equal.state.contradict(shared, &address).ok()?;
-        let ending = Ending::Contradict(shared, address, equal.prove_all(&goals).ok()?);
-        Some(equal.trace.into_script(ending.into()))
+    learn_unshared(path, &differ, [one, other], x);
+}
+
+/// For an ordered comparison of pointers into two objects: in each order of those, one ends before the other begins.
+pub fn order_objects(path: &mut Path, x: &Term, y: &Term) -> Result<(), Split> {
+    let slots = [x, y].map(|it| anchor(&path.state.memory, it).map(|(slot, _)| slot));
+    let [Some(one), Some(other)] = slots else {
+        return Ok(());
+    };
+    let has_byte = |slot| {
+        path.holds(&le(
+            &(&path.object(slot).start + 1),
+            &path.object(slot).stop,
+        ))
+    };
+    if one == other || !path.uses(Heuristic::DistinctBlocks) || !has_byte(one) || !has_byte(other) {
+        return Ok(());
+    }
+    for (lower, upper) in [(one, other), (other, one)] {
+        let (first, start) = (path.object(lower), path.object(upper).start.clone());
+        if path.holds(&le(&first.start, &start)) {
+            let ends_before = le(&first.stop, &start);
+            if !path.holds(&ends_before) {
+                learn_unshared(path, &ends_before, [lower, upper], &start);
+            }
+            return Ok(());
+        }
+    }
+    Err(Split(le(
+        &path.object(one).start,
+        &path.object(other).start,
+    )))
+}
+
+/// Learns a fact without which both objects would hold the byte at `address`.
+fn learn_unshared(path: &mut Path, fact: &Fact, objects: [Slot; 2], address: &Term) {
+    quantifiers::aside(path, fact, |mut failing| {
+        let (shared, address) = (failing.state.known.next_fact(), vec![address.clone()]);
+        let disjoint = Step::UseReshape(Reshape::Disjoint, objects.into(), Vec::new());
+        failing.attempt(disjoint).ok()?;
+        let goals = failing.state.contradict(shared, &address).ok()?;
+        let ending = Ending::Contradict(shared, address, failing.prove_all(&goals).ok()?);
+        Some(failing.trace.into_script(ending.into()))
     });
 }
 
