@@ -13,12 +13,18 @@
 #define MAY_FAIL 0
 #endif
 
+// Whether an impossible request gets null.
+#ifndef MAY_RETURN_NULL
+#define MAY_RETURN_NULL MAY_FAIL
+#endif
+
 #define LARGEST_REQUEST ((size_t)1 << 40)
 
 // A theorem covers every answer of Linux. So a write of no bytes, which Linux may refuse at any
 // time, makes it cover every choice of the allocations that fail.
 static inline bool fails(size_t size) {
-  if (!MAY_FAIL || (size <= LARGEST_REQUEST && transfer(SYS_write, 2, "", 0) >= 0)) return false;
+  if (!MAY_RETURN_NULL) return false;
+  if (size <= LARGEST_REQUEST && (!MAY_FAIL || transfer(SYS_write, 2, "", 0) >= 0)) return false;
   errno = ENOMEM;
   return true;
 }
@@ -26,7 +32,7 @@ static inline bool fails(size_t size) {
 static size_t product(size_t count, size_t size) {
   size_t total;
   if (!__builtin_mul_overflow(count, size, &total)) return total;
-  if (MAY_FAIL) return SIZE_MAX;
+  if (MAY_RETURN_NULL) return SIZE_MAX;
   __builtin_trap();
 }
 
@@ -87,7 +93,7 @@ void *aligned_alloc(size_t alignment, size_t size) {
 int posix_memalign(void **block, size_t alignment, size_t size) {
   if (alignment < sizeof(void *)) __builtin_trap();
   void *aligned = memalign(alignment, size);
-  if (MAY_FAIL && !aligned) return ENOMEM;
+  if (MAY_RETURN_NULL && !aligned) return ENOMEM;
   *block = aligned;
   return 0;
 }

@@ -123,6 +123,16 @@ impl Workspace {
         [".diff", "-crash.bin"].map(|end| self.folder.join(format!("patches/{number}{end}")))
     }
 
+    /// The hints, and the diff and the crash of each patch.
+    #[doc(hidden)]
+    pub fn written(&self) -> (Option<PathBuf>, Vec<[PathBuf; 2]>) {
+        let patches = (1..=self.patch_count()).map(|number| self.patch(number));
+        (
+            Some(self.hints()).filter(|it| it.exists()),
+            patches.collect(),
+        )
+    }
+
     pub(crate) fn patch_count(&self) -> usize {
         (1..)
             .take_while(|number| self.patch(*number)[0].exists())

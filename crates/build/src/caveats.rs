@@ -32,6 +32,13 @@ const FOREIGN_MACROS: &[&str] = &[
     "__powerpc64__",
     "__s390x__",
 ];
+/// Conditions on which Rust compiles other code for other targets.
+const RUST_CONDITIONS: &[&str] = &[
+    "target_arch",
+    "target_feature",
+    "target_env",
+    "is_x86_feature_detected",
+];
 const GLIBC_MACROS: &[&str] = &[
     "__GLIBC__",
     "__GLIBC_MINOR__",
@@ -81,12 +88,19 @@ pub enum Difference {
     Exemption,
     Vector,
     Poisoning,
+    /// A `cfg` of Rust's on the target.
+    RustTarget,
+    /// And one on `fuzzing`.
+    RustFuzzing,
 }
 
 impl Difference {
     /// Whether its words count in conditionals alone.
     fn is_tested(self) -> bool {
-        !matches!(self, Self::Exemption | Self::Vector | Self::Poisoning)
+        matches!(
+            self,
+            Self::Architecture | Self::Glibc | Self::FuzzingMode | Self::SanitizerTest
+        )
     }
 
     fn words(self) -> &'static [&'static str] {
@@ -97,6 +111,8 @@ impl Difference {
             Self::SanitizerTest => SANITIZER_TESTS,
             Self::Exemption => EXEMPTIONS,
             Self::Vector => VECTORS,
+            Self::RustTarget => RUST_CONDITIONS,
+            Self::RustFuzzing => &["fuzzing"],
             Self::Poisoning => &[POISON, "ASAN_POISON_MEMORY_REGION"],
         }
     }
@@ -120,8 +136,10 @@ fn find(file: &str, contents: &[u8], differences: &[Difference], found: &mut Vec
         let is_conditional =
             continued || directive.is_some_and(|d| d.starts_with("if") || d.starts_with("elif"));
         continued = is_conditional && text.ends_with('\\');
-        // Every word that counts has an underscore.
-        if !text.contains('_') || ["//", "* "].iter().any(|it| text.starts_with(it)) {
+        // Every word that counts has an underscore, or stands in a `cfg`.
+        if !text.contains('_') && !text.contains("cfg")
+            || ["//", "* "].iter().any(|it| text.starts_with(it))
+        {
             continue;
         }
         for &difference in differences
@@ -167,7 +185,12 @@ impl Built {
         let parts = self.sources.iter().flat_map(|source| &source.parts);
         let mut found = Vec::new();
         for (file, contents) in std::collections::BTreeMap::from_iter(parts) {
-            find(file, contents, &differences, &mut found);
+            let own = if file.ends_with(".rs") {
+                &[RustTarget, RustFuzzing]
+            } else {
+                &differences[..]
+            };
+            find(file, contents, own, &mut found);
         }
         found.sort();
         found

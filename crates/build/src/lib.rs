@@ -22,10 +22,14 @@ mod level;
 mod libc;
 mod musl;
 mod native;
+mod overlay;
 mod released;
 mod request;
 mod runtime;
+#[doc(hidden)]
+pub mod rust;
 mod source;
+mod splice;
 mod strip;
 mod zig;
 
@@ -51,12 +55,16 @@ pub use level::Level;
 pub use native::{Clang, Native};
 #[doc(hidden)]
 pub use released::rebuild as rebuild_released;
+#[doc(hidden)]
+pub use request::MAY_RETURN_NULL;
 pub use request::Request;
 pub use source::{Source, files_of, line_of, lines};
 pub use zig::{VERSION as ZIG_VERSION, Zig};
 
 pub const HARNESS: &str = "LLVMFuzzerTestOneInput";
 const INITIALISER: &str = "LLVMFuzzerInitialize";
+/// What Rust's `fuzz_target!` defines in the user's file. The harness itself lies in libfuzzer-sys.
+const RUST_ENTRY: &str = "rust_fuzzer_test_input";
 /// Names the way in which sources become a binary. A bundle that records none has the first.
 #[doc(hidden)]
 pub const RECIPE: u32 = 2;
@@ -158,7 +166,10 @@ impl Toolchain {
         request.validate()?;
         let (scratch, flags) = (crashproof_cache::scratch()?, flags::for_program(request));
         let compiler = self.compiler(scratch.path(), &flags);
-        let overlay = request.overlay(compiler.folder)?;
+        if request.is_rust() {
+            return self.build_rust(&compiler, request);
+        }
+        let overlay = overlay::options(request, compiler.folder)?;
         let headers = Headers::prepare(self.zig.library(), request.has_cxx())?;
         let preprocessor = |language| {
             let mut command = compiler.clang(language);
@@ -173,6 +184,22 @@ impl Toolchain {
             Translated::of(&compiler, source, &names[index])
         })?;
         self.finish(&compiler, translated, request, tell)
+    }
+
+    fn build_rust(&self, compiler: &Compiler, request: &Request) -> Result<Built, Error> {
+        let translation = rust::translate(request)?;
+        let unit = Unit {
+            name: "program".to_owned(),
+            what: format!("the IR of {}", translation.flags[0]),
+        };
+        let object = compiler.finish(&unit, translation.module, request.level)?;
+        let debug = self.link(compiler.folder, vec![object], request, Language::C)?;
+        Ok(Built {
+            elf: strip::strip(&debug).expect("the linker writes ELF64"),
+            debug,
+            sources: translation.sources,
+            flags: [compiler.flags, &translation.flags].concat(),
+        })
     }
 
     /// Compiles the sources of a bundle as they are. The request's files are not looked at.
@@ -213,7 +240,7 @@ impl Toolchain {
                 compiler.finish(&units[index], module, request.level)
             })?;
             let language = Language::of_program(sources.iter().map(|it| &it.name));
-            let linked = self.link(compiler.folder, own, request.checks, language);
+            let linked = self.link(compiler.folder, own, request, language);
             let known = roots.len();
             if let Err(Error::Link { output }) = &linked {
                 roots.extend(reach::missed(output).map(String::from));
@@ -235,13 +262,13 @@ impl Toolchain {
         &self,
         folder: &Path,
         own: Vec<PathBuf>,
-        checks: Checks,
+        request: &Request,
         language: Language,
     ) -> Result<Vec<u8>, Error> {
-        let objects = [runtime::objects(&self.runtime, checks), own].concat();
+        let objects = [runtime::objects(&self.runtime, request), own].concat();
         let program = match language {
             Language::C => self.zig.link(folder, &objects)?,
-            Language::Cxx => cxx::link(&self.zig, folder, &objects, checks)?,
+            Language::Cxx => cxx::link(&self.zig, folder, &objects, request.checks)?,
         };
         Ok(fs::read(&program).at(&program)?)
     }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::command::{first_line, run};
 use crate::language::Language;
-use crate::{Error, Request, Sanitizers, flags};
+use crate::{Error, Request, Sanitizers, flags, overlay};
 
 /// Our own build drops the code that the harness cannot reach, so the files need not define what only that calls.
 const LENIENT_LINK: [&str; 2] = ["-no-pie", "-Wl,--unresolved-symbols=ignore-all"];
@@ -128,7 +128,7 @@ impl Clang {
             folder: crashproof_cache::scratch()?,
         };
         let folder = native.folder.path();
-        let overlay = request.overlay(folder)?;
+        let overlay = overlay::options(request, folder)?;
         let (mut steps, mut linker) = (Vec::new(), self.command(Some(Language::Cxx), flags));
         for (index, file) in request.files.iter().enumerate() {
             let object = folder.join(format!("{index}.o"));

@@ -6,11 +6,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crashproof_cache::{At, FileError, write};
-use serde_json::json;
+use crashproof_cache::At;
 
 use crate::language::Language;
 use crate::{Checks, Error, Level};
+
+/// The definition that stands for AddressSanitizer's option `allocator_may_return_null`. As a
+/// definition, it stays with a bundle's flags.
+pub const MAY_RETURN_NULL: &str = "CRASHPROOF_ALLOCATOR_MAY_RETURN_NULL";
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -27,7 +30,26 @@ pub struct Request {
 impl Request {
     /// Finds the mistakes that need no compiler.
     pub fn validate(&self) -> Result<(), Error> {
-        self.files.iter().try_for_each(|file| validate_file(file))
+        self.files.iter().try_for_each(|file| validate_file(file))?;
+        match self.files.iter().find(|file| is_rust(file)) {
+            Some(file) if self.files.len() > 1 => Err(Error::NotSource {
+                path: file.clone(),
+                why: "a Rust target is given alone, since cargo knows its other files",
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    /// Its one file is then the main file of a cargo-fuzz target, and its definitions are features.
+    #[doc(hidden)]
+    pub fn is_rust(&self) -> bool {
+        self.files.iter().any(|file| is_rust(file))
+    }
+
+    /// Whether `malloc` answers a request of an impossible size with null, where it would trap.
+    #[doc(hidden)]
+    pub fn may_return_null(&self) -> bool {
+        self.checks.malloc_may_fail || self.definitions.iter().any(|it| it == MAY_RETURN_NULL)
     }
 
     /// Its `-I` and `-D`.
@@ -45,26 +67,6 @@ impl Request {
         (self.files.iter()).any(|file| Language::of(file) == Some(Language::Cxx))
     }
 
-    /// Saves the replacements in `folder`, and gives the options that make clang read them.
-    pub(crate) fn overlay(&self, folder: &Path) -> Result<Vec<OsString>, FileError> {
-        let mut roots = Vec::new();
-        for (index, (name, contents)) in self.replacements.iter().enumerate() {
-            let copy = folder.join(format!("replacement-{index}"));
-            write(&copy, contents)?;
-            let (name, copy) = (std::path::absolute(name).at(name)?, copy.to_string_lossy());
-            roots.push(json!({ "type": "file", "name": name.to_string_lossy(), "external-contents": copy }));
-        }
-        if roots.is_empty() {
-            return Ok(Vec::new());
-        }
-        let file = folder.join("overlay.json");
-        write(
-            &file,
-            json!({ "version": 0, "use-external-names": false, "roots": roots }).to_string(),
-        )?;
-        Ok(vec!["-ivfsoverlay".into(), file.into()])
-    }
-
     /// Adds the folders of headers and one of the files to a compiler's command.
     pub(crate) fn name_file(&self, command: &mut Command, file: &Path) {
         for include in &self.include_folders {
@@ -76,13 +78,19 @@ impl Request {
     }
 }
 
+fn is_rust(file: &Path) -> bool {
+    file.extension().is_some_and(|ending| ending == "rs")
+}
+
 fn validate_file(path: &Path) -> Result<(), Error> {
     let is_file = fs::metadata(path).at(path)?.is_file();
     let why = match path.extension().and_then(|e| e.to_str()) {
         _ if !is_file => "not a file; name each source, and give folders of headers with -I",
-        _ if Language::of(path).is_some() => return Ok(()),
+        _ if Language::of(path).is_some() || is_rust(path) => return Ok(()),
         Some("h" | "hh" | "hpp") => "a header is not compiled by itself; give its folder with -I",
-        _ => "not a C source file or a C++ one (its name must end in .c, .cc, .cpp or .cxx)",
+        _ => {
+            "not a C source file or a C++ one (its name must end in .c, .cc, .cpp or .cxx, or in .rs for Rust)"
+        }
     };
     let path = path.to_owned();
     Err(Error::NotSource { path, why })

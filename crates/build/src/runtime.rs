@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use crashproof_cache::{Entry, Key, write};
 
-use crate::{Checks, Error, Zig, carried, flags, libc, zig};
+use crate::{Error, Request, Zig, carried, flags, libc, zig};
 use Role::{Allocator, Exit, Plain};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Plain,
-    /// Linked only if `malloc_may_fail` has this value.
-    Allocator(bool),
+    /// Linked only if `malloc_may_fail` and `may_return_null` have these values.
+    Allocator(bool, bool),
     /// Linked only if `allow_exit` has this value.
     Exit(bool),
 }
@@ -23,8 +23,9 @@ const UNITS: &[(&str, Role)] = &[
     ("runtime/jump.S", Plain),
     ("runtime/driver.c", Plain),
     ("runtime/redzones.c", Plain),
-    ("runtime/malloc.c", Allocator(false)),
-    ("runtime/malloc_may_fail.c", Allocator(true)),
+    ("runtime/malloc.c", Allocator(false, false)),
+    ("runtime/malloc_may_return_null.c", Allocator(false, true)),
+    ("runtime/malloc_may_fail.c", Allocator(true, true)),
     ("runtime/exit.S", Exit(false)),
     ("runtime/exit_allowed.S", Exit(true)),
 ];
@@ -36,9 +37,12 @@ fn units() -> impl Iterator<Item = (&'static str, Role)> {
 }
 
 /// The object files to link, in the folder of the compiled runtime.
-pub fn objects(folder: &Path, checks: Checks) -> Vec<PathBuf> {
+pub fn objects(folder: &Path, request: &Request) -> Vec<PathBuf> {
+    let checks = request.checks;
     let wanted = units().filter(|&(_, role)| match role {
-        Allocator(may_fail) => may_fail == checks.malloc_may_fail,
+        Allocator(may_fail, refuses) => {
+            (may_fail, refuses) == (checks.malloc_may_fail, request.may_return_null())
+        }
         Exit(allowed) => allowed == checks.allow_exit,
         _ => true,
     });
@@ -71,7 +75,7 @@ fn compile(zig: &Zig, folder: &Path) -> Result<(), Error> {
 
 /// zig compiles musl when it first links it, and that belongs to set-up too.
 fn link_empty(zig: &Zig, folder: &Path) -> Result<(), Error> {
-    let mut objects = objects(folder, Checks::default());
+    let mut objects = objects(folder, &Request::default());
     write(&folder.join("empty.c"), EMPTY_HARNESS)?;
     objects.push(zig.compile(folder, "empty.c", &flags::for_runtime(false), "empty.c")?);
     zig.link(folder, &objects).map(drop)

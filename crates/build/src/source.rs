@@ -42,11 +42,20 @@ impl Source {
             text = preprocess(&["-E"])?;
         }
 
-        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        let stem = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         let extension = if language == Language::Cxx { "cc" } else { "c" };
-        let name = format!("sources/{index}-{stem:.64}.{extension}");
+        let name = name_in_bundle(index, file, extension);
         Ok(Source { name, text, parts })
+    }
+
+    /// A Rust file, which is kept only to be quoted. A line marker says where it came from.
+    pub(crate) fn of_plain_file(index: usize, file: &Path, contents: Vec<u8>) -> Source {
+        let path = file.to_string_lossy().into_owned();
+        let quoted = path.replace('\\', r"\\").replace('\n', r"\n");
+        Source {
+            name: name_in_bundle(index, file, "rs"),
+            text: [format!("# 1 \"{quoted}\"\n").as_bytes(), &contents].concat(),
+            parts: BTreeMap::from([(path, contents)]),
+        }
     }
 
     /// One that a bundle has kept. Its parts have names, but no contents.
@@ -55,6 +64,12 @@ impl Source {
         let parts = files.map(|file| (file, Vec::new())).collect();
         Source { name, text, parts }
     }
+}
+
+fn name_in_bundle(index: usize, file: &Path, extension: &str) -> String {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let stem = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    format!("sources/{index}-{stem:.64}.{extension}")
 }
 
 /// Reads the files that the line markers of `text` name, but for the system's headers.
@@ -142,7 +157,7 @@ pub fn files_of(sources: &[Source]) -> BTreeMap<String, BTreeMap<u32, &[u8]>> {
 
 /// The user's directive after the first line of a wrapper. A source that was expanded twice has
 /// wrappers within wrappers.
-fn wrapped<'a, 't>(lines: &'a [&'t [u8]]) -> Option<&'a &'t [u8]> {
+pub(crate) fn wrapped<'a, 't>(lines: &'a [&'t [u8]]) -> Option<&'a &'t [u8]> {
     let is_own = |pair: &&[&[u8]]| match pair[0] {
         // An `#elif` is given an `#if` to follow.
         b"#if 0" => !pair[1].starts_with(b"#elif"),
@@ -154,7 +169,7 @@ fn wrapped<'a, 't>(lines: &'a [&'t [u8]]) -> Option<&'a &'t [u8]> {
 
 /// The line and the file in a marker such as `# 12 "lib/a.h" 2`, and whether the flag 3 calls that
 /// a system header. A generator such as Bison writes `#line` instead.
-fn marker(line: &[u8]) -> Option<(u32, String, bool)> {
+pub(crate) fn marker(line: &[u8]) -> Option<(u32, String, bool)> {
     let rest = line.strip_prefix(b"#")?.trim_ascii_start();
     let generated = rest.strip_prefix(b"line ");
     let marker = String::from_utf8_lossy(generated.or(line.strip_prefix(b"# "))?);

@@ -7,6 +7,7 @@
 mod error;
 mod folder;
 pub mod names;
+pub mod panics;
 mod places;
 pub mod reached;
 pub mod report;

@@ -6,6 +6,9 @@ use crashproof_binary::DebugInfo;
 
 use crate::report::Frame;
 
+/// In a Rust program the second lies in libfuzzer-sys.
+const HARNESSES: [&str; 2] = ["rust_fuzzer_test_input", "LLVMFuzzerTestOneInput"];
+
 pub struct Places<'a> {
     pub debug: &'a DebugInfo,
     own_files: BTreeSet<String>,
@@ -21,6 +24,13 @@ impl<'a> Places<'a> {
     pub fn new<'f>(debug: &'a DebugInfo, own_files: impl IntoIterator<Item = &'f String>) -> Self {
         let own_files = own_files.into_iter().map(|file| plain(file)).collect();
         Places { debug, own_files }
+    }
+
+    /// The file and the line at which the user's harness begins.
+    pub fn harness(&self) -> Option<(String, u32)> {
+        let address = HARNESSES.iter().find_map(|it| self.debug.address_of(it))?;
+        let frame = self.stack_near(address).pop()?;
+        frame.file.zip(frame.line)
     }
 
     /// The frames at an address, or at the next instruction that has a line.

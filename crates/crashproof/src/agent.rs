@@ -7,6 +7,7 @@ use crashproof_agent::{Api, Event, KEY_VARIABLE, Stop, Workspace, converse_aloud
 use crashproof_bundle::VERSION;
 use crashproof_driver::targets::{Described, Targets};
 use crashproof_driver::{Error, Events, Notice};
+use crashproof_project::Additions;
 use serde::Serialize;
 
 use crate::args;
@@ -93,6 +94,17 @@ impl Endings {
 
 fn workspace_of(work: &args::Work, target: Described, folder: &Path) -> Result<Workspace, Error> {
     let mut build = target.building;
+    // The workspace adds its own patches, which --save may have put into the manifest.
+    let own = folder.canonicalize().ok();
+    build.retain(|word| {
+        let word = word.to_string_lossy();
+        let file = word
+            .strip_prefix("--patch=")
+            .and_then(|it| Path::new(it).canonicalize().ok());
+        !file
+            .zip(own.as_ref())
+            .is_some_and(|(file, own)| file.starts_with(own))
+    });
     build.insert(
         0,
         format!("--audit-time={}", work.audit_time.as_secs_f64()).into(),
@@ -131,7 +143,8 @@ pub fn run(arguments: &args::Agent, events: Events) -> Result<Finished, Error> {
     let api = Api::new(&arguments.base_url, key, arguments.model.clone()).map_err(failed)?;
     let work = &arguments.work;
     if work.target.is_some() || !work.sources.files.is_empty() {
-        return converse(&workspace(work, events)?, &api, arguments).map(Finished::One);
+        let name = work.target.as_deref();
+        return converse(&workspace(work, events)?, name, &api, arguments).map(Finished::One);
     }
     let (all, mut targets) = (Targets::read(work.manifest.as_deref())?, BTreeMap::new());
     for name in all.names() {
@@ -139,7 +152,10 @@ pub fn run(arguments: &args::Agent, events: Events) -> Result<Finished, Error> {
             name,
         )));
         let workspace = workspace_of(work, all.describe(name, events)?, &work.work.join(name))?;
-        targets.insert(name.clone(), converse(&workspace, &api, arguments)?);
+        targets.insert(
+            name.clone(),
+            converse(&workspace, Some(name), &api, arguments)?,
+        );
     }
     let has = |verdict: &&str| targets.values().any(|it| it.verdict == *verdict);
     let verdict = ["crash", "undecided"]
@@ -153,7 +169,27 @@ pub fn run(arguments: &args::Agent, events: Events) -> Result<Finished, Error> {
     }))
 }
 
-fn converse(workspace: &Workspace, api: &Api, arguments: &args::Agent) -> Result<Ending, Error> {
+/// Lets `prove` find what the model has written.
+fn save(workspace: &Workspace, name: &str, work: &args::Work) -> Result<(), Error> {
+    let (hints, patches) = workspace.written();
+    let (patches, crashes) = patches
+        .into_iter()
+        .map(|[diff, crash]| (diff, crash))
+        .unzip();
+    let additions = Additions {
+        hints,
+        patches,
+        crashes,
+    };
+    Targets::read(work.manifest.as_deref())?.save(name, &additions)
+}
+
+fn converse(
+    workspace: &Workspace,
+    name: Option<&str>,
+    api: &Api,
+    arguments: &args::Agent,
+) -> Result<Ending, Error> {
     let ending = converse_aloud(
         workspace,
         api,
@@ -162,6 +198,9 @@ fn converse(workspace: &Workspace, api: &Api, arguments: &args::Agent) -> Result
         &show,
     )
     .map_err(failed)?;
+    if let Some(name) = name.filter(|_| arguments.save && ending.status == 0) {
+        save(workspace, name, &arguments.work)?;
+    }
     let (verdict, status) = match ending.status {
         0 => ("proved", 0),
         1 => ("crash", 1),

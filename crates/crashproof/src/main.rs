@@ -26,9 +26,9 @@ fn main() -> ExitCode {
     if let Some(status) = crashproof_project::stand_in() {
         return status;
     }
-    let Arguments { command, json } = Arguments::parse();
+    let Arguments { mut command, json } = Arguments::parse();
     let progress = Progress::new();
-    let status = run(&command, json, Events(&|event| progress.show(event)));
+    let status = run(&mut command, json, Events(&|event| progress.show(event)));
     ExitCode::from(status.unwrap_or_else(|error| {
         let error = render::with_quotation(error);
         // The failure of a tool that Ctrl-C has just ended is no news.
@@ -42,10 +42,13 @@ fn main() -> ExitCode {
     }))
 }
 
-fn run(command: &Command, json: bool, events: Events) -> Result<u8, Error> {
+fn run(command: &mut Command, json: bool, events: Events) -> Result<u8, Error> {
     end_cleanly_on_signals()
         .map_err(|cause| Error::new(format!("cannot listen for Ctrl-C: {cause}"), None))?;
-    let (text, status) = match command {
+    if let Command::Prove(arguments) = command {
+        arguments.settle()?;
+    }
+    let (text, status) = match &*command {
         Command::Prove(arguments) if arguments.sources.files.is_empty() => {
             let summary = project::run(&arguments.for_project(), events)?;
             (shown(json, &summary, render::summary), summary.status())

@@ -43,6 +43,10 @@ pub(crate) fn apply(
     auditing: &Auditing,
     events: Events,
 ) -> Result<(Vec<Audit>, Files), Error> {
+    if !patches.is_empty() {
+        let help = "edit the crate, or name a mended copy of it under `[patch]` in Cargo.toml";
+        compile::refuse_rust(request, "`--patch`", help)?;
+    }
     let crashes = auditing.crashes.iter().map(|path| inputs::read(path));
     let mut auditor = Auditor {
         toolchain,

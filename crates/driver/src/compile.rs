@@ -1,6 +1,6 @@
 //! Builds programs, with an event for each step that takes time.
 
-use crashproof_build::{Built, Request, Toolchain, Zig};
+use crashproof_build::{Built, Request, Toolchain, Zig, rust};
 use crashproof_search::replay::Executable;
 
 use crate::{Error, Events, Step};
@@ -13,7 +13,21 @@ pub fn toolchain(zig: Zig, request: &Request, events: Events) -> Result<Toolchai
     if request.has_cxx() {
         toolchain.prepare_cxx(|| step = Some(events.start(Step::SetUpCxx)))?;
     }
+    if request.is_rust() {
+        rust::prepare(request, || step = Some(events.start(Step::SetUpRust)))?;
+    }
     Ok(toolchain)
+}
+
+/// For what works on C and C++ alone.
+pub fn refuse_rust(request: &Request, what: &str, help: &str) -> Result<(), Error> {
+    match request.is_rust() {
+        true => Err(Error::new(
+            format!("{what} does not take a Rust target"),
+            help.to_owned(),
+        )),
+        false => Ok(()),
+    }
 }
 
 /// A build, and what has been read from it.

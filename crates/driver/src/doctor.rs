@@ -1,7 +1,9 @@
 //! `crashproof doctor`.
 
+use std::path::Path;
 use std::process::{Command, Stdio};
 
+use crashproof_build::rust::Rustc;
 use crashproof_build::{Clang, ZIG_VERSION, Zig};
 use crashproof_bundle::VERSION;
 use crashproof_check::Rocq;
@@ -9,7 +11,8 @@ use crashproof_emulator::target::QEMU;
 use serde::Serialize;
 
 /// Each with what it is for, and its Debian package.
-const OPTIONAL: [(&str, &str, &str); 6] = [
+const OPTIONAL: [(&str, &str, &str); 7] = [
+    ("sbatch", "`prove --on slurm`", "slurm-client"),
     ("z3", "crashes that fuzzing misses", "z3"),
     ("valgrind", "`fuzz --valgrind`", "valgrind"),
     ("git", "sources from a commit", "git"),
@@ -109,6 +112,18 @@ pub fn run() -> Findings {
             apt("clang libclang-rt-dev"),
         ),
     ];
+    let rustc = Rustc::find(Path::new(".")).ok();
+    let sources = rustc.as_ref().and_then(Rustc::library_sources);
+    let install = || "install Rust with rustup, and its component rust-src".to_owned();
+    tools.push(tool(
+        false,
+        "rust-src",
+        sources.map(|folder| folder.to_string_lossy().into_owned()),
+        "Rust targets",
+        rustc
+            .as_ref()
+            .map_or_else(install, Rustc::how_to_get_sources),
+    ));
     tools.extend(OPTIONAL.map(|(name, purpose, package)| {
         tool(false, name, version_of(name), purpose, apt(package))
     }));

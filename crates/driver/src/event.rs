@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub enum Step {
     SetUpRuntime,
     SetUpCxx,
+    SetUpRust,
     SetUpTheories,
     Discover,
     Audit,
@@ -65,6 +66,18 @@ pub enum Notice<'a> {
     NotCompiled(&'a [PathBuf]),
     /// A library is being downloaded from here.
     Fetching(&'a str),
+    /// So many targets are now the tasks of this job.
+    Submitted {
+        job: &'a str,
+        targets: usize,
+    },
+    /// What has happened to a target's task, or why it waits.
+    Task {
+        target: &'a str,
+        news: &'a str,
+    },
+    /// These harnesses lack something that `init` has not found.
+    NotLinked(&'a [PathBuf]),
     TargetStarted(&'a str),
     TargetFinished(&'a Row),
 }

@@ -86,6 +86,7 @@ fn after<'l>(log: &'l str, words: &str) -> Option<&'l str> {
 fn patched(target: &Target, events: Events) -> Result<Request, Error> {
     let mut request = target.request.clone();
     request.validate()?;
+    compile::refuse_rust(&request, "`fuzz`", "use `cargo fuzz run`")?;
     for patch in read_patches(&target.patches)? {
         let built = compile::toolchain(Zig::find()?, &request, events)?.build(&request)?;
         patch.apply(&built.sources, &mut request)?;

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use crashproof_bundle::report::{self, Theorem};
 use crashproof_cache::At;
 use crashproof_check::{
-    Claim, Coqchk, Error, Failure, Kernel, Library, Limits, Refusal, Rocq, THEOREMS, Verdict,
+    Claim, Coqchk, Error, Failure, Kernel, Lemmas, Library, Limits, Refusal, Rocq, THEOREMS,
+    Verdict,
 };
 use crashproof_process::MemoryWatch;
 
@@ -47,6 +48,19 @@ fn theories(rocq: &Rocq, claim: &Claim, events: Events) -> Result<Library, Error
         events.emit(Event::Advanced { done, total });
     };
     Library::prepare(rocq, &claim.modules(THEOREMS), &progress)
+}
+
+/// Compiles the theories for claims with lemmas and without.
+pub fn prepare_all(rocq: &Rocq, events: Events) -> Result<(), Error> {
+    let (files, time) = (Vec::new(), Duration::ZERO);
+    let (plain, lemmas) = (Claim::new(&[], &[]), Lemmas { files, time });
+    let hinted = Claim {
+        lemmas: Some(&lemmas),
+        ..plain
+    };
+    [plain, hinted]
+        .iter()
+        .try_for_each(|claim| theories(rocq, claim, events).map(drop))
 }
 
 /// Fails at once only if the kernel cannot be set up.

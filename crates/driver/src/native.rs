@@ -16,6 +16,11 @@ const LONGEST_RUN: Duration = Duration::from_secs(60);
 /// A native build takes up to so many times as long as ours.
 const BUILD_FACTOR: u32 = 2;
 
+/// A Rust target has no native build.
+fn clang_for(request: &Request) -> Option<Clang> {
+    Clang::find().ok().filter(|_| !request.is_rust())
+}
+
 /// Gives nothing if clang is not installed. `build` is how long our own build took.
 pub fn replay(
     request: &Request,
@@ -24,7 +29,7 @@ pub fn replay(
     deadline: Option<Instant>,
     events: Events,
 ) -> Result<Option<Native>, Error> {
-    let Ok(clang) = Clang::find() else {
+    let Some(clang) = clang_for(request) else {
         return Ok(None);
     };
     let has_time = || time_left(deadline, Duration::MAX) >= BUILD_FACTOR * build;
@@ -63,16 +68,15 @@ pub fn replay(
 
 /// The build for the search's libFuzzer. There is none without clang.
 pub fn for_search(request: &Request) -> Result<Option<Harness>, Error> {
-    let Ok(clang) = Clang::find() else {
+    let Some(clang) = clang_for(request) else {
         return Ok(None);
     };
     let (native, steps) = clang.plan(request)?;
-    let checks = &request.checks;
     Ok(Some(Harness::new(
         native.into_parts(),
         steps,
-        checks.malloc_may_fail,
-        checks.allow_exit,
+        request.may_return_null(),
+        request.checks.allow_exit,
     )))
 }
 
@@ -93,7 +97,7 @@ fn run(
     let mut command = Command::new(program.path());
     command.current_dir(folder.path());
     command.args(["-rss_limit_mb=0", "input"]);
-    let may_fail = u8::from(request.checks.malloc_may_fail);
+    let may_fail = u8::from(request.may_return_null());
     let options = format!("detect_leaks=0:symbolize=0:allocator_may_return_null={may_fail}");
     let (status, log) = logged(
         command.env("ASAN_OPTIONS", options),

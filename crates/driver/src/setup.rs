@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crashproof_build::{Request, Zig};
 use crashproof_bundle::VERSION;
 use crashproof_cache::At;
-use crashproof_project::{FILE_NAME, Manifest, Script, discover};
+use crashproof_project::{Discovery, FILE_NAME, Manifest, Script, survey};
 use serde::Serialize;
 
 use crate::{Error, Events, Notice, Step, compile};
@@ -53,10 +53,17 @@ pub fn init(folder: &Path, events: Events) -> Result<Written, Error> {
     }
     let zig = Zig::find()?;
     let step = events.start(Step::Discover);
-    let (text, faulty) = discover(folder, &zig)?;
+    let Discovery {
+        text,
+        not_compiled,
+        not_linked,
+    } = survey(folder, &zig)?;
     drop(step);
-    if !faulty.is_empty() {
-        events.notice(Notice::NotCompiled(&faulty));
+    if !not_compiled.is_empty() {
+        events.notice(Notice::NotCompiled(&not_compiled));
+    }
+    if !not_linked.is_empty() {
+        events.notice(Notice::NotLinked(&not_linked));
     }
     let targets = Manifest::parse(text.as_bytes())?
         .targets

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crashproof_project::{FILE_NAME, Manifest, Target};
+use crashproof_project::{Additions, FILE_NAME, Manifest, Target, cargo};
 
 use crate::{Error, Events, Notice};
 
@@ -35,6 +35,33 @@ impl Targets {
             manifest: Manifest::read(path)?,
             path: path.to_owned(),
         })
+    }
+
+    /// The fuzz targets of a Rust crate.
+    pub fn of_crate(folder: &Path) -> Result<Self, Error> {
+        Ok(Self {
+            manifest: cargo::manifest(folder)?,
+            path: FILE_NAME.into(),
+        })
+    }
+
+    /// For this run alone.
+    pub(crate) fn add(&mut self, names: &[String], additions: &Additions) -> Result<(), Error> {
+        let [name] = names else {
+            let help = "name it with --target".to_owned();
+            return Err(Error::new("hints and patches are for one target", help));
+        };
+        let target = self
+            .manifest
+            .targets
+            .get_mut(name)
+            .expect("it has been chosen");
+        Ok(additions.add_to(target, &self.path.with_file_name(""))?)
+    }
+
+    /// Writes them into the manifest.
+    pub fn save(&self, name: &str, additions: &Additions) -> Result<(), Error> {
+        Ok(additions.save(&self.path, name)?)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &String> {

@@ -1,7 +1,8 @@
 //! Ctrl-C and its kin leave no process and no temporary folder behind.
 
 use std::io;
-use std::sync::{PoisonError, RwLock};
+use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use rustix::process::getpid;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -11,6 +12,15 @@ use crate::{field, kill_descendants};
 
 /// Held for writing from a signal until the process has ended.
 static ENDING: RwLock<()> = RwLock::new(());
+
+static LAST: Mutex<Vec<Command>> = Mutex::new(Vec::new());
+
+/// For work that is no child of this process: a signal that ends it then runs this command too.
+pub fn run_on_signal(command: Command) {
+    LAST.lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .push(command);
+}
 
 /// From now on, a signal that ends this process ends all that it has started.
 pub fn end_cleanly_on_signals() -> io::Result<()> {
@@ -23,6 +33,13 @@ pub fn end_cleanly_on_signals() -> io::Result<()> {
         if let Some(signal) = signals.forever().next() {
             let _ending = ENDING.write();
             kill_descendants(getpid());
+            for command in LAST
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .iter_mut()
+            {
+                command.stdin(Stdio::null()).status().ok();
+            }
             crashproof_cache::remove_own_scratch();
             signal_hook::low_level::emulate_default_handler(signal).ok();
         }

@@ -19,6 +19,8 @@ pub use debugger::Refusal;
 #[doc(hidden)]
 pub use family::interrupt_own_descendants;
 pub use family::{descendants, kill_descendants, kill_own_descendants};
+#[doc(hidden)]
+pub use interrupt::run_on_signal;
 pub use interrupt::{end_cleanly_on_signals, uninterrupted};
 pub use memory::{MemoryWatch, bytes_of, field, resident};
 #[doc(hidden)]

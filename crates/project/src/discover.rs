@@ -5,16 +5,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use crashproof_build::{HARNESS, Zig, is_source, lines};
-use crashproof_cache::{At, scratch};
+use crashproof_cache::{At, Scratch, scratch, write};
 use rayon::prelude::*;
 
+use crate::cargo;
 use crate::manifest::{self, Target, is_name, spelled};
 use crate::symbols::{Symbols, needed};
 
 const MOST_FILES: usize = 200_000;
 const DEEPEST: u32 = 32;
+/// A source that calls the harness, and so makes the linker look for all that it needs.
+const MAIN: &str = "main.c";
+/// A tree with one of these has headers and macros that only its own build can make.
+const CONFIGURED_BY: [&str; 4] = ["configure", "configure.ac", "CMakeLists.txt", "meson.build"];
 
 /// Without hidden folders, links, and what crashproof has written.
 fn walk(root: &Path, below: &Path, depth: u32, found: &mut Vec<PathBuf>) -> Result<()> {
@@ -45,7 +50,9 @@ fn distance(a: &Path, b: &Path) -> usize {
 
 struct Tree<'a> {
     root: &'a Path,
+    /// Sorted.
     files: Vec<PathBuf>,
+    objects: Scratch,
 }
 
 impl Tree<'_> {
@@ -77,16 +84,35 @@ impl Tree<'_> {
         folders
     }
 
+    fn object_of(&self, source: &Path) -> PathBuf {
+        let index = self.files.partition_point(|file| file.as_path() < source);
+        self.objects.path().join(format!("{index}.o"))
+    }
+
+    /// Whether these files are all that their harness needs.
+    fn links(&self, zig: &Zig, files: &[&PathBuf]) -> bool {
+        let folder = self.objects.path();
+        let is_cxx = files
+            .iter()
+            .any(|file| file.extension().is_some_and(|it| it != "c"));
+        let objects = Vec::from_iter(files.iter().map(|file| self.object_of(file)));
+        let mut linker = zig.plain_compiler(is_cxx, folder);
+        linker.args(&objects).arg(folder.join(MAIN));
+        linker
+            .args(["-Wl,--gc-sections", "-o"])
+            .arg(folder.join("program"));
+        objects.iter().all(|it| it.exists()) && crate::tools::output(&mut linker).is_ok()
+    }
+
     fn symbols(&self, zig: &Zig, source: &Path) -> Result<Symbols> {
-        let folder = scratch()?;
-        let object = folder.path().join("object.o");
+        let (folder, object) = (scratch()?, self.object_of(source));
         let mut compiler = zig.plain_compiler(false, folder.path());
         for include in self.include_folders(source) {
             compiler.arg("-I").arg(self.root.join(include));
         }
         crate::tools::output(
             compiler
-                .arg("-c")
+                .args(["-c", "-ffunction-sections", "-fdata-sections"])
                 .arg(self.root.join(".").join(source))
                 .arg("-o")
                 .arg(&object),
@@ -110,12 +136,36 @@ impl Tree<'_> {
     }
 }
 
+pub struct Discovery {
+    /// Of a manifest.
+    pub text: String,
+    /// The sources that do not compile by themselves.
+    pub not_compiled: Vec<PathBuf>,
+    /// The harnesses that lack something.
+    pub not_linked: Vec<PathBuf>,
+}
+
 /// The text of a manifest for `root`, and the sources that do not compile by themselves.
 pub fn discover(root: &Path, zig: &Zig) -> Result<(String, Vec<PathBuf>)> {
+    survey(root, zig).map(|found| (found.text, found.not_compiled))
+}
+
+pub fn survey(root: &Path, zig: &Zig) -> Result<Discovery> {
+    const COMMENT: &str = "`crashproof prove` proves these targets.";
+    if root.join("fuzz/Cargo.toml").is_file() {
+        return Ok(Discovery {
+            text: manifest::text(COMMENT, &cargo::targets(root, Path::new("fuzz"))?)?,
+            not_compiled: Vec::new(),
+            not_linked: Vec::new(),
+        });
+    }
     let mut tree = Tree {
         root,
         files: Vec::new(),
+        objects: scratch()?,
     };
+    let calls = format!("int {HARNESS}();\nint main(void) {{ return {HARNESS}(); }}\n");
+    write(&tree.objects.path().join(MAIN), calls)?;
     walk(root, Path::new(""), 0, &mut tree.files)?;
     tree.files.sort();
     let sources = Vec::from_iter(tree.files.iter().filter(|file| is_source(file)));
@@ -147,7 +197,7 @@ pub fn discover(root: &Path, zig: &Zig) -> Result<(String, Vec<PathBuf>)> {
         .filter(mentions_harness)
         .map(|file| (*file, &none));
     let harnesses = good.iter().filter(|(_, symbols)| symbols.defines(HARNESS));
-    let mut targets = BTreeMap::new();
+    let (mut targets, mut not_linked) = (BTreeMap::new(), Vec::new());
     for (harness, symbols) in harnesses
         .map(|(file, symbols)| (*file, symbols))
         .chain(unknown)
@@ -166,6 +216,10 @@ pub fn discover(root: &Path, zig: &Zig) -> Result<(String, Vec<PathBuf>)> {
                 .into_iter()
                 .chain(chosen.into_iter().map(|index| library[index].0)),
         );
+        // Where every source compiles, whatever is missing is not in the tree.
+        if !bad.is_empty() && !tree.links(zig, &files) {
+            not_linked.push(harness.clone());
+        }
         let folders = BTreeSet::from_iter(files.iter().flat_map(|file| tree.include_folders(file)));
         let mut target = Target::default();
         target.files = files.iter().map(|file| spelled(file)).collect();
@@ -197,9 +251,17 @@ pub fn discover(root: &Path, zig: &Zig) -> Result<(String, Vec<PathBuf>)> {
         "no file in {} defines `{HARNESS}`",
         root.display()
     );
-    let text = manifest::text("`crashproof prove` proves these targets.", &targets)?;
-    Ok((
-        text,
-        bad.into_iter().map(|(file, _)| file.clone()).collect(),
-    ))
+    let needs_configuring = CONFIGURED_BY.iter().find(|name| root.join(name).exists());
+    if let Some(file) = needs_configuring.filter(|_| not_linked.len() == targets.len()) {
+        bail!(
+            "no harness links, and {} of the sources do not compile; the tree has a `{file}`\n\
+             help: configure it first, so that its generated headers exist, or use `crashproof build`",
+            bad.len()
+        );
+    }
+    Ok(Discovery {
+        text: manifest::text(COMMENT, &targets)?,
+        not_compiled: bad.into_iter().map(|(file, _)| file.clone()).collect(),
+        not_linked,
+    })
 }

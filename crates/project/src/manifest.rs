@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use crashproof_build::{Level, Request, Sanitizers};
 use serde::{Deserialize, Serialize};
 
+use crate::fuzz_target;
 use crate::origin::Origin;
 
 pub const FILE_NAME: &str = "crashproof.toml";
@@ -33,7 +34,13 @@ pub struct Manifest {
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Target {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) files: Vec<String>,
+    /// In place of files: a crate with fuzz targets, and which of them is meant.
+    pub(crate) cargo: Option<String>,
+    pub(crate) target: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    features: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) include: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -41,12 +48,13 @@ pub struct Target {
     optimize: Option<toml::Value>,
     sanitize: Option<String>,
     malloc_may_fail: Option<bool>,
+    pub(crate) allocator_may_return_null: Option<bool>,
     allow_exit: Option<bool>,
     pub(crate) hints: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    patches: Vec<String>,
+    pub(crate) patches: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    crashes: Vec<String>,
+    pub(crate) crashes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) seeds: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -92,11 +100,16 @@ impl Target {
         let (own, defaults) = (self.clone(), defaults.clone());
         Self {
             files: both(|t| &t.files),
+            cargo: own.cargo.or(defaults.cargo),
+            target: own.target,
+            features: both(|t| &t.features),
             include: both(|t| &t.include),
             define: both(|t| &t.define),
             optimize: own.optimize.or(defaults.optimize),
             sanitize: own.sanitize.or(defaults.sanitize),
             malloc_may_fail: own.malloc_may_fail.or(defaults.malloc_may_fail),
+            allocator_may_return_null: (own.allocator_may_return_null)
+                .or(defaults.allocator_may_return_null),
             allow_exit: own.allow_exit.or(defaults.allow_exit),
             hints: own.hints.or(defaults.hints),
             patches: both(|t| &t.patches),
@@ -110,13 +123,22 @@ impl Target {
         }
     }
 
+    /// In seconds, and in megabytes.
+    #[doc(hidden)]
+    pub fn limits(&self) -> (Option<f64>, Option<u32>) {
+        (self.timeout, self.memory_limit)
+    }
+
     fn level(&self) -> Option<String> {
         let level = self.optimize.as_ref()?;
         Some(level.as_str().map_or(level.to_string(), String::from))
     }
 
     fn validate(&self) -> Result<()> {
-        ensure!(!self.files.is_empty(), "it has no `files`");
+        match self.cargo {
+            None => ensure!(!self.files.is_empty(), "it has no `files`, and no `cargo`"),
+            Some(_) => ensure!(self.files.is_empty(), "it has both `files` and `cargo`"),
+        }
         let level = self.level().map(|level| level.parse::<Level>()).transpose();
         level.map_err(|why| anyhow!("`optimize`: {why}"))?;
         let sanitizers = self
@@ -156,6 +178,7 @@ impl Manifest {
                 "{name:?} is no name for a target; use letters, digits and `-_.+`"
             );
             *target = target.with(&manifest.defaults);
+            target.target.get_or_insert_with(|| name.clone());
             target
                 .validate()
                 .with_context(|| format!("target `{name}`"))?;
@@ -212,7 +235,9 @@ impl Manifest {
             &target.seeds,
             &target.dictionaries,
         ];
-        let mut paths = lists.into_iter().flatten().chain(&target.hints);
+        let mut paths = (lists.into_iter().flatten())
+            .chain(&target.hints)
+            .chain(&target.cargo);
         paths.try_for_each(|path| self.split(folder, path, announce).map(drop))
     }
 
@@ -239,9 +264,14 @@ impl Manifest {
     /// What a target compiles, and the other options of `crashproof prove`. `folder` is the manifest's.
     pub fn resolve(&self, folder: &Path, target: &Target) -> Result<(Request, Vec<OsString>)> {
         let mut request = Request {
-            definitions: target.define.clone(),
+            definitions: [&target.define[..], &target.features].concat(),
             ..Request::default()
         };
+        if let Some((cargo, name)) = target.cargo.as_ref().zip(target.target.as_ref()) {
+            request
+                .files
+                .push(fuzz_target::main_file(&self.path(folder, cargo)?, name)?);
+        }
         for pattern in &target.files {
             let mut found = self.files(folder, pattern)?;
             found.retain(|file| !request.files.contains(file));
@@ -257,6 +287,8 @@ impl Manifest {
                 .as_ref()
                 .map(|list| format!("--sanitize={list}")),
             (target.malloc_may_fail == Some(true)).then(|| "--malloc-may-fail".into()),
+            (target.allocator_may_return_null == Some(true))
+                .then(|| "--allocator-may-return-null".into()),
             (target.allow_exit == Some(true)).then(|| "--allow-exit".into()),
             target.timeout.map(|seconds| format!("--timeout={seconds}")),
             target

@@ -12,6 +12,7 @@ use crashproof_hints::{File, Hints};
 use crashproof_prove::{Heuristic, Heuristics, Options, Tuning, analyse, place};
 use rayon::prelude::*;
 
+use crate::metadata::Group;
 use crate::target::Target;
 
 const SMALL_HARNESSES: [&str; 2] = ["tests/twins/*.c", "tests/cases/*/*.c*"];
@@ -110,7 +111,8 @@ fn subjects(names: &[String]) -> Result<Vec<Subject>> {
     let mut wanted = Vec::new();
     for target in Target::select(names)? {
         let hints = target.hints()?;
-        if !target.metadata.has_bug() && (hints.is_none() || !names.is_empty()) {
+        let is_plain = !target.metadata.has_bug() && target.metadata.group != Group::Patched;
+        if is_plain && (hints.is_none() || !names.is_empty()) {
             wanted.push((target.name.clone(), target.request()?, hints));
         }
     }

@@ -20,7 +20,7 @@ use clap::Parser;
 enum Command {
     /// Prove targets, and check each verdict
     Verify(verify::Arguments),
-    /// Measure crashproof beside Frama-C's Eva, and write docs/benchmarks.md
+    /// Measure crashproof, and write docs/benchmarks.md
     Benchmark(benchmark::Arguments),
     /// Time the small proofs beside Eva, in about two minutes
     Speed(benchmark::speed::Arguments),
@@ -30,6 +30,8 @@ enum Command {
     Mutate(mutate::Arguments),
     /// Fuzz native builds of targets
     Fuzz(fuzz::Arguments),
+    /// Print the names of these targets and groups, or of all that `verify` takes
+    List { names: Vec<String> },
     /// Print the folder of a source
     Source { name: String },
 }
@@ -42,6 +44,11 @@ fn main() -> Result<ExitCode> {
         Command::Ablate(arguments) => ablate::run(&arguments),
         Command::Fuzz(arguments) => fuzz::run(&arguments),
         Command::Mutate(arguments) => mutate::run(&arguments),
+        Command::List { names } => {
+            let targets = target::Target::select(&names)?;
+            targets.iter().for_each(|it| println!("{}", it.name));
+            Ok(ExitCode::SUCCESS)
+        }
         Command::Source { name } => {
             println!("{}", target::source(&name)?.display());
             Ok(ExitCode::SUCCESS)

@@ -7,17 +7,41 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use crashproof_process::{kill_descendants, resident};
 use rustix::process::Pid;
+use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
+/// The unit of the times in `/proc`.
+const TICKS_PER_SECOND: f64 = 100.0;
 pub const SAMPLE_EVERY: Duration = Duration::from_millis(50);
 
+#[derive(Serialize, Deserialize)]
 pub struct Measured {
     /// None if the command was stopped at the limit.
+    #[serde(skip)]
     pub status: Option<ExitStatus>,
     pub seconds: f64,
+    /// It has that of any other child that has ended meanwhile.
+    pub cpu_seconds: f64,
     pub peak_bytes: u64,
     /// Standard output and standard error.
     pub output: String,
+}
+
+/// Of all the children that this process has waited for.
+fn cpu_seconds() -> Result<f64> {
+    let status = fs::read_to_string("/proc/self/stat")?;
+    // They are the fields 16 and 17, and the name in field 2 may hold spaces.
+    let fields = status
+        .rsplit(')')
+        .next()
+        .unwrap_or_default()
+        .split_whitespace();
+    let ticks: f64 = fields
+        .skip(13)
+        .take(2)
+        .map(str::parse::<f64>)
+        .sum::<Result<_, _>>()?;
+    Ok(ticks / TICKS_PER_SECOND)
 }
 
 pub fn measure(command: &mut Command, limit: Duration) -> Result<Measured> {
@@ -27,7 +51,7 @@ pub fn measure(command: &mut Command, limit: Duration) -> Result<Measured> {
     command.stdin(Stdio::null());
     command.stdout(log.try_clone()?).stderr(log);
 
-    let start = Instant::now();
+    let (start, before) = (Instant::now(), cpu_seconds()?);
     let child = command.spawn();
     let mut child = child.with_context(|| format!("cannot run {:?}", command.get_program()))?;
     let mut peak_bytes = 0;
@@ -47,6 +71,7 @@ pub fn measure(command: &mut Command, limit: Duration) -> Result<Measured> {
     Ok(Measured {
         status,
         seconds: start.elapsed().as_secs_f64(),
+        cpu_seconds: cpu_seconds()? - before,
         peak_bytes,
         output: String::from_utf8_lossy(&fs::read(path)?).into_owned(),
     })
@@ -63,6 +88,7 @@ mod tests {
         shell.args(["-c", &format!("{hold} & {hold}; wait; echo done")]);
         let measured = measure(&mut shell, Duration::MAX).unwrap();
         assert!(measured.peak_bytes > 100_000_000);
+        assert!(measured.cpu_seconds > 0.0);
         assert_eq!(measured.output, "done\n");
     }
 

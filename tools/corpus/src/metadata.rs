@@ -8,6 +8,11 @@ use serde::Deserialize;
 #[serde(deny_unknown_fields)]
 pub struct Metadata {
     pub group: Group,
+    /// The name that its makers give it. A harness with no library has none.
+    pub library: Option<String>,
+    /// It is not expected to get a verdict, so it runs only by name.
+    #[serde(default)]
+    pub undecided: bool,
     /// The bytes of a crashing input.
     pub crash: Option<Vec<u8>>,
     /// It has a bug, though its group does not say so.
@@ -21,7 +26,7 @@ pub struct Metadata {
     /// The target counts in the benchmark's ratio to Eva's time.
     #[serde(default)]
     pub headline: bool,
-    /// For a fresh target: whether the prover closed it before anyone had looked at why not.
+    /// Whether the prover closed it before anyone had looked at why not.
     pub proved_at_first_try: Option<bool>,
 }
 
@@ -34,13 +39,21 @@ pub enum Group {
     Stateful,
     /// Chosen from their sources, before the prover was tried on them.
     Fresh,
+    /// Libraries' own harnesses, unmodified, that looked within reach.
+    Own,
+    /// Our harnesses for further libraries.
+    Ours,
+    /// Published crates.
+    Rust,
+    /// Libraries that have a real crash, with a patch.
+    Patched,
     /// Proved with the hints in `corpus/hints/`.
     Deep,
     /// Real bugs.
     Bugs,
     /// Real bugs from public reports.
     Reports,
-    /// Libraries' own harnesses, unmodified. Most are not proved yet, so they run only by name.
+    /// Libraries' own harnesses, unmodified, of any difficulty.
     Upstream,
     /// A worked case whose download is large, so it runs only by name.
     Lean,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use crashproof_build::Request;
+use crashproof_cache::sha256;
 use crashproof_project::{FILE_NAME, Manifest};
 
 use crate::metadata::{Group, Metadata};
@@ -27,9 +28,19 @@ pub fn source(name: &str) -> Result<PathBuf> {
     manifest()?.path(Path::new(CORPUS), &format!("${name}"))
 }
 
+/// Changes with a run's options, and with the files that they and the request name.
+pub fn digest(request: &Request, options: &[String]) -> String {
+    let named = options
+        .iter()
+        .filter_map(|it| Some(Path::new(it.split_once('=')?.1)));
+    let files = request.files.iter().map(PathBuf::as_path).chain(named);
+    let contents = Vec::from_iter(files.filter_map(|it| Some(sha256(&std::fs::read(it).ok()?))));
+    sha256(format!("{request:?} {options:?} {contents:?}").as_bytes())
+}
+
 impl Target {
-    /// The targets that these words name, each a target or a group; if there is no word, all but `lean` and
-    /// `upstream`.
+    /// The targets that these words name, each a target or a group; if there is no word, all that are
+    /// expected to get a verdict, but for `lean`.
     pub fn select(words: &[String]) -> Result<Vec<Target>> {
         let mut targets = Target::all()?;
         let unknown = |word: &&String| !targets.iter().any(|target| target.answers_to(word));
@@ -41,13 +52,30 @@ impl Target {
             );
         }
         targets.retain(|target| match words {
-            [] => !matches!(target.metadata.group, Group::Lean | Group::Upstream),
+            [] => {
+                target.metadata.group != Group::Lean
+                    && !target.metadata.undecided
+                    && target.metadata.missed.is_none()
+            }
             _ => words.iter().any(|word| target.answers_to(word)),
         });
         Ok(targets)
     }
 
-    fn all() -> Result<Vec<Target>> {
+    pub fn of(groups: &[Group]) -> Result<Vec<Target>> {
+        let all = Target::all()?.into_iter();
+        Ok(all
+            .filter(|it| groups.contains(&it.metadata.group))
+            .collect())
+    }
+
+    /// Ours lie in the corpus, and a harness is its target's first file.
+    pub fn has_own_harness(&self) -> bool {
+        self.request()
+            .is_ok_and(|it| !it.files[0].starts_with(CORPUS))
+    }
+
+    pub fn all() -> Result<Vec<Target>> {
         let project = Arc::new(manifest()?);
         let mut targets = Vec::new();
         for (name, target) in &project.targets {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use crashproof_build::Request;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::measure::{Measured, measure};
 
@@ -15,7 +15,7 @@ use crate::measure::{Measured, measure};
 const BEYOND_TIMEOUT: Duration = Duration::from_secs(900);
 
 /// The part of `report.json` that is read here.
-#[derive(Default, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Report {
     pub verdict: String,
     pub cause: Option<String>,
@@ -28,42 +28,50 @@ pub struct Report {
     pub found_by: Option<String>,
     pub input: Option<Digest>,
     pub hints: Option<Hints>,
+    pub patched: bool,
+    pub warnings: Vec<Warning>,
     pub seconds: Phases,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
+pub struct Warning {
+    pub message: String,
+}
+
+#[derive(Serialize, Deserialize)]
 pub struct OpenCheck {
     pub kind: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Stopped {
     pub function: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Coverage {
     pub instructions: u64,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Hints {
     pub lines: u64,
     pub lemma_lines: u64,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Digest {
     pub bytes: u64,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Phases {
     pub build: f64,
     pub prove: f64,
     pub kernel: f64,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Run {
     /// Its verdict is "error" if the command gave none.
     pub report: Report,

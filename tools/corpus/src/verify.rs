@@ -58,7 +58,7 @@ fn verify(target: &Target, timeout: Duration) -> Result<String> {
                 "the known input does not crash the program"
             );
         }
-    } else {
+    } else if !metadata.undecided || run.report.verdict != "undecided" {
         ensure!(run.is_proved(), "{verdict}\n{output}");
         let check = tool::command()?.arg("check").arg(&bundle).output()?;
         ensure!(

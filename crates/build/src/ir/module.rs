@@ -14,7 +14,7 @@ pub struct Module {
     pub functions: Vec<Function>,
     pub declarations: Vec<String>,
     pub attributes: Vec<String>,
-    metadata: Vec<String>,
+    pub metadata: Vec<String>,
 }
 
 pub struct Function {
@@ -139,6 +139,19 @@ impl Module {
         let functions = self.functions.iter();
         let lines = functions.flat_map(|it| std::iter::once(&it.header).chain(&it.body));
         (self.globals.iter().chain(&self.declarations)).chain(lines)
+    }
+
+    pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let functions = self.functions.iter_mut();
+        let code = functions.flat_map(|it| std::iter::once(&mut it.header).chain(&mut it.body));
+        let parts = [
+            &mut self.head,
+            &mut self.globals,
+            &mut self.declarations,
+            &mut self.attributes,
+            &mut self.metadata,
+        ];
+        parts.into_iter().flatten().chain(code)
     }
 
     /// Drops the debug information of what is gone, which is most of the text.

@@ -26,6 +26,56 @@ pub fn names(mut line: &str, sigil: u8) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The line with the names that `rename` changes. It is given each sigil, and the name after it.
+pub fn renamed(mut line: &str, rename: impl Fn(u8, &str) -> Option<String>) -> String {
+    let mut result = String::with_capacity(line.len());
+    while let Some(at) = line.find(['@', '%', '!', '#', '"']) {
+        let sigil = line.as_bytes()[at];
+        let (before, rest) = line.split_at(at + usize::from(sigil != b'"'));
+        let (name, after) = rest.split_at(name_length(rest));
+        let new = (sigil != b'"').then(|| rename(sigil, name)).flatten();
+        result.extend([before, new.as_deref().unwrap_or(name)]);
+        line = after;
+    }
+    result + line
+}
+
+/// The line with each part between its strings changed.
+pub fn outside_strings(line: &str, change: impl Fn(&str) -> String) -> String {
+    let parts = line.split('"').enumerate();
+    let parts = parts.map(|(at, part)| {
+        if at % 2 == 0 {
+            change(part)
+        } else {
+            part.to_owned()
+        }
+    });
+    Vec::from_iter(parts).join("\"")
+}
+
+/// Text as it stands between quotes.
+pub fn escaped(text: &str) -> String {
+    let spell = |byte: u8| match byte {
+        b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:02X}"),
+    };
+    text.bytes().map(spell).collect()
+}
+
+pub fn unescaped(text: &str) -> String {
+    let text = text.replace(r"\\", r"\5C");
+    let mut parts = text.split('\\');
+    let mut bytes = Vec::from(parts.next().unwrap_or_default());
+    for (digits, rest) in parts.filter_map(|part| part.split_at_checked(2)) {
+        bytes.extend(
+            u8::from_str_radix(digits, 16)
+                .into_iter()
+                .chain(rest.bytes()),
+        );
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
 /// The words of a line that stand outside its strings.
 pub fn words(line: &str) -> impl Iterator<Item = &str> {
     let outside = line.split('"').step_by(2);

@@ -66,6 +66,9 @@ pub struct Header {
 pub struct Checks {
     pub sanitize: Vec<String>,
     pub malloc_may_fail: bool,
+    /// A request of an impossible size gets null.
+    #[serde(default)]
+    pub allocator_may_return_null: bool,
     pub allow_exit: bool,
 }
 
@@ -75,6 +78,7 @@ impl Default for Checks {
         Self {
             sanitize: vec!["address".into(), "undefined".into()],
             malloc_may_fail: false,
+            allocator_may_return_null: false,
             allow_exit: false,
         }
     }

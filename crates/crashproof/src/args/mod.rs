@@ -1,6 +1,7 @@
 //! The command line.
 
 mod options;
+mod project;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -11,6 +12,8 @@ use clap::{Args, Parser, Subcommand};
 use crashproof_build::{Level, Sanitizers};
 use crashproof_driver::Heuristic;
 
+use project::Project;
+
 const EXAMPLES: &str = "Examples:
   crashproof doctor                   see what is missing on this machine
   crashproof init && crashproof prove prove every harness in this folder
@@ -19,18 +22,22 @@ const EXAMPLES: &str = "Examples:
 const PROVE_EXAMPLES: &str = "Examples:
   crashproof prove fuzz.c parser.c -I include --out proof
   crashproof prove fuzz.c parser.c --hints fuzz.hints --quick --out proof
+  crashproof prove --cargo . --target parse
+  crashproof prove --on slurm --timeout 600
   crashproof prove --shard 1/4 --baseline baseline.json
 
 Exit status: 0 proved, 1 crash, 2 error, 3 undecided";
 
 /// These mean nothing for the targets of a manifest.
-const FOR_FILES: [&str; 11] = [
+const FOR_FILES: [&str; 13] = [
     "include_folders",
     "definitions",
     "level",
     "patch",
     "sanitize",
     "malloc_may_fail",
+    "allocator_may_return_null",
+    "features",
     "allow_exit",
     "hints",
     "corpus",
@@ -102,7 +109,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Sources {
-    /// The C or C++ files of the harness and of the library
+    /// The C or C++ files of the harness and of the library, or the main file of a cargo-fuzz target
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     /// Look for headers in DIR
@@ -111,6 +118,9 @@ pub struct Sources {
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = NonEmptyStringValueParser::new())]
     definitions: Vec<String>,
+    /// Turn on these features of a Rust target's package
+    #[arg(long, value_name = "LIST", value_parser = NonEmptyStringValueParser::new())]
+    features: Vec<String>,
     /// Optimise at this level: 0, 1, 2, 3, s or z
     #[arg(short = 'O', default_value = "2")]
     level: Level,
@@ -127,6 +137,9 @@ pub struct Checking {
     /// Let any allocation return NULL
     #[arg(long)]
     malloc_may_fail: bool,
+    /// Answer a request for more than 1 TiB with NULL, as OSS-Fuzz does, and not with a crash
+    #[arg(long)]
+    allocator_may_return_null: bool,
     /// Do not count a call of `exit` as a crash
     #[arg(long)]
     allow_exit: bool,
@@ -150,27 +163,6 @@ pub struct Auditing {
     /// Fuzz this long for the inputs on which a patch is judged
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "10")]
     pub audit_time: Duration,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "With no FILE")]
-#[group(conflicts_with = "files")]
-pub struct Project {
-    /// Read the targets here [default: crashproof.toml]
-    #[arg(long, value_name = "FILE")]
-    pub manifest: Option<PathBuf>,
-    /// Prove only this target; may be given several times
-    #[arg(long, value_name = "NAME")]
-    pub target: Vec<String>,
-    /// Prove this many at once [default: half the cores, and at least 2]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
-    pub jobs: Option<u16>,
-    /// Prove only the I-th of N shares of the targets, counted from 1
-    #[arg(long, value_name = "I/N", value_parser = shard)]
-    pub shard: Option<(usize, usize)>,
-    /// Fail only for a target that is worse than in this earlier summary.json; may be given several times
-    #[arg(long, value_name = "FILE")]
-    pub baseline: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -206,7 +198,8 @@ pub struct Report {
 
 #[derive(Args)]
 #[command(mut_arg("files", |files| files.required(false).requires("out")))]
-#[command(mut_args(|arg| if FOR_FILES.contains(&arg.get_id().as_str()) { arg.requires("files") } else { arg }))]
+#[command(group = clap::ArgGroup::new("sources").args(["files", "cargo"]).multiple(true))]
+#[command(mut_args(|arg| if FOR_FILES.contains(&arg.get_id().as_str()) && !["hints", "patch"].contains(&arg.get_id().as_str()) { arg.requires("sources") } else { arg }))]
 pub struct Prove {
     #[command(flatten)]
     pub sources: Sources,
@@ -235,7 +228,7 @@ pub struct Prove {
     #[arg(long)]
     pub quick: bool,
     /// For work on hints: show only the open checks in this function and its callees, and if it is modular, prove it alone
-    #[arg(long, value_name = "NAME", requires = "files")]
+    #[arg(long, value_name = "NAME", requires = "sources")]
     pub function: Option<String>,
     /// Show where the prover's work goes, function by function
     #[arg(long)]
@@ -386,6 +379,9 @@ pub struct Agent {
     /// Stop before the transcript has read and written more tokens than this
     #[arg(long, value_name = "TOKENS", default_value_t = 2_000_000)]
     pub budget: u64,
+    /// Write the model's hints and patches into the manifest, for each target that ends proved
+    #[arg(long, conflicts_with = "files")]
+    pub save: bool,
     /// Look for a crash this long before the model is asked
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
     pub search_time: Duration,
@@ -400,12 +396,4 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     number
         .map(Duration::from_secs_f64)
         .ok_or("give a number of seconds, such as 300")
-}
-
-fn shard(text: &str) -> Result<(usize, usize), &'static str> {
-    let numbers = text
-        .split_once('/')
-        .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-    let numbers = numbers.filter(|(index, count)| (1..=*count).contains(index));
-    numbers.ok_or("give I/N with I from 1 to N, such as 1/4")
 }

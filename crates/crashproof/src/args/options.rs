@@ -3,10 +3,11 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use crashproof_build::{Checks, Request};
-use crashproof_driver::{self as driver, Effort, Target, check, fuzz, project, prove};
-use crashproof_project::Script;
+use crashproof_build::{Checks, MAY_RETURN_NULL, Request};
+use crashproof_driver::{self as driver, Effort, Error, Target, check, fuzz, project, prove};
+use crashproof_project::{Additions, Script, fuzz_target};
 
+use super::project::Engine;
 use super::{Audit, Auditing, Build, Check, Checking, Fuzz, Prove, Seeds, Sources, Work};
 
 impl Work {
@@ -24,11 +25,14 @@ impl Work {
         ];
         all.push(format!("--audit-time={}", self.audit_time.as_secs_f64()));
         all.extend(checking.malloc_may_fail.then(|| "--malloc-may-fail".into()));
+        all.extend(
+            checking
+                .allocator_may_return_null
+                .then(|| "--allocator-may-return-null".into()),
+        );
         all.extend(checking.allow_exit.then(|| "--allow-exit".into()));
         all.extend(
-            sources
-                .definitions
-                .iter()
+            (sources.definitions.iter().chain(&sources.features))
                 .map(|definition| format!("-D{definition}")),
         );
         let mut all = Vec::from_iter(all.into_iter().map(OsString::from));
@@ -57,18 +61,23 @@ impl Sources {
         Request {
             files: self.files.clone(),
             include_folders: self.include_folders.clone(),
-            definitions: self.definitions.clone(),
+            definitions: [&self.definitions[..], &self.features].concat(),
             level: self.level,
             ..Request::default()
         }
     }
 
-    fn target(&self, checks: Checks, seeds: &Seeds) -> Target {
+    fn target(&self, checking: Option<&Checking>, seeds: &Seeds) -> Target {
+        let mut request = self.request();
+        if let Some(checking) = checking {
+            request.checks = checking.checks();
+            let refuses = checking.allocator_may_return_null;
+            request
+                .definitions
+                .extend(refuses.then(|| MAY_RETURN_NULL.to_owned()));
+        }
         Target {
-            request: Request {
-                checks,
-                ..self.request()
-            },
+            request,
             patches: self.patch.clone(),
             seeds: driver::Seeds {
                 folders: seeds.corpus.clone(),
@@ -93,6 +102,33 @@ impl Prove {
         self.out.as_deref().unwrap_or(Path::new("crashproof-out"))
     }
 
+    /// `--cargo` with one target and no option for many stands for that target's file.
+    pub fn settle(&mut self) -> Result<(), Error> {
+        let project = &self.project;
+        let Some(folder) = &project.cargo else {
+            return Ok(());
+        };
+        let is_alone =
+            project.on.is_none() && project.shard.is_none() && project.baseline.is_empty();
+        let ([name], true) = (&project.target[..], is_alone) else {
+            let target = self.for_files().target;
+            let is_plain = target.request.preprocessor_options().is_empty()
+                && (target.request.level, target.request.checks) == Default::default()
+                && target.seeds.folders.is_empty()
+                && target.seeds.dictionaries.is_empty()
+                && self.function.is_none();
+            let help = "name one --target, or run `crashproof init` and put them into the manifest";
+            let refusal = || Error::new("these options are for one target", help.to_owned());
+            return is_plain.then_some(()).ok_or_else(refusal);
+        };
+        self.sources
+            .files
+            .push(fuzz_target::main_file(folder, name)?);
+        self.seeds.corpus.extend(fuzz_target::corpus(folder, name));
+        self.out = Some(self.out.take().unwrap_or_else(|| self.out().join(name)));
+        Ok(())
+    }
+
     fn effort(&self) -> Effort {
         Effort {
             timeout: self.timeout,
@@ -110,7 +146,7 @@ impl Prove {
 
     pub fn for_files(&self) -> prove::Options<'_> {
         prove::Options {
-            target: self.sources.target(self.checking.checks(), &self.seeds),
+            target: self.sources.target(Some(&self.checking), &self.seeds),
             auditing: self.auditing.options(),
             hints: self.hints.as_deref(),
             effort: self.effort(),
@@ -127,9 +163,22 @@ impl Prove {
             shard: self.project.shard,
             jobs: self.project.jobs,
             baseline: &self.project.baseline,
-            effort: self.effort(),
-            audit_time: self.auditing.audit_time,
-            fresh: self.fresh,
+            cargo: self.project.cargo.as_deref(),
+            settings: project::Settings {
+                effort: self.effort(),
+                audit_time: self.auditing.audit_time,
+                fresh: self.fresh,
+            },
+            additions: Additions {
+                hints: self.hints.clone(),
+                patches: self.sources.patch.clone(),
+                crashes: self.auditing.crash.clone(),
+            },
+            saves: self.project.save,
+            cluster: self.project.on.map(|Engine::Slurm| project::Cluster {
+                options: &self.project.slurm_option,
+                rechecks: !self.project.no_recheck,
+            }),
             out: self.out(),
         }
     }
@@ -146,7 +195,7 @@ impl Auditing {
 
 impl Audit {
     pub fn target(&self) -> Target {
-        self.sources.target(self.checking.checks(), &self.seeds)
+        self.sources.target(Some(&self.checking), &self.seeds)
     }
 }
 
@@ -175,7 +224,7 @@ impl Check {
 impl Fuzz {
     pub fn options(&self) -> fuzz::Options<'_> {
         fuzz::Options {
-            target: self.sources.target(Checks::default(), &self.seeds),
+            target: self.sources.target(None, &self.seeds),
             out: &self.out,
             time: self.time,
             valgrind: self.valgrind,

@@ -8,7 +8,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crashproof_binary::DebugInfo;
-use crashproof_build::HARNESS;
 use crashproof_bundle::names::{CERTIFICATE, CRASH, DEBUG, PROGRAM, REPORT};
 use crashproof_bundle::report::{Digest, Frame, Report, Verdict};
 use crashproof_bundle::summary::{self, Outcome, described};
@@ -127,10 +126,7 @@ impl Target {
 
 fn harness(folder: &Path) -> Option<(String, u32)> {
     let debug = DebugInfo::parse(&bundle::required(folder, DEBUG).ok()?).ok()?;
-    let frame = Places::new(&debug, [])
-        .stack_near(debug.address_of(HARNESS)?)
-        .pop()?;
-    frame.file.zip(frame.line)
+    Places::new(&debug, []).harness()
 }
 
 fn damage(folder: &Path, report: &Report) -> Option<String> {

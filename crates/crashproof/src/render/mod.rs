@@ -94,6 +94,8 @@ fn meaning(checks: &Checks) -> String {
     };
     if checks.malloc_may_fail {
         text += "\n  malloc   may return NULL at any time (--malloc-may-fail)";
+    } else if checks.allocator_may_return_null {
+        text += "\n  malloc   returns NULL for more than 1 TiB (--allocator-may-return-null)";
     }
     text
 }

@@ -21,6 +21,7 @@ pub fn step(step: Step) -> &'static str {
     match step {
         Step::SetUpRuntime => "Compiling the runtime and the C library, once",
         Step::SetUpCxx => "Compiling the C++ library, once",
+        Step::SetUpRust => "Compiling Rust's standard library, once",
         Step::SetUpTheories => "Compiling the Rocq theories, once",
         Step::Discover => "Compiling each source, to see what the harnesses need",
         Step::Audit => "Auditing a patch",
@@ -66,6 +67,12 @@ pub fn notice(notice: Notice) -> String {
             )
         }
         Notice::Fetching(origin) => format!("Fetching {}\n", origin.escape_debug()),
+        Notice::Submitted { job, targets } => format!("Job {} has {}\n", job.escape_debug(), count(targets, "target")),
+        Notice::Task { target, news } => format!("{target}: {}\n", news.escape_debug()),
+        Notice::NotLinked(files) => format!(
+            "warning: these harnesses do not link as they are: {files:?}\n\
+             help: configure the tree and run `init` again, add what they need, or use `crashproof build`\n"
+        ),
         Notice::TargetStarted(name) => format!("Proving {name}\n"),
         Notice::TargetFinished(row) => {
             let line = format!("{}: {} {}", row.name, row.verdict, row.detail);

@@ -105,11 +105,11 @@ fn a_bundle_with_an_added_file_is_left_alone() {
 #[test]
 fn bad_arguments_are_explained() {
     let project = Project::new(twin("records"));
-    project.write("harness.rs", "");
+    project.write("harness.go", "");
     for (line, phrase) in [
         ("prove harness.c", "--out"),
         ("prove absent.c --out out", "absent.c: No such file"),
-        ("prove harness.rs --out out", "not a C source file"),
+        ("prove harness.go --out out", "not a C source file"),
         ("prove . --out out", "not a file"),
         (
             "prove harness.c --out harness.c",

@@ -1,6 +1,7 @@
 //! The command, run as a user runs it.
 
 mod agent;
+mod cluster;
 mod crashes;
 mod errors;
 mod fuzzing;
@@ -15,6 +16,7 @@ mod patches;
 mod projects;
 mod rejections;
 mod reports;
+mod rust;
 mod search;
 mod setup;
 mod stopping;

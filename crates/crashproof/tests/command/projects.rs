@@ -89,7 +89,7 @@ fn a_faulty_target_does_not_stop_the_others() {
             "--manifest harness.c",
             "harness.c: TOML parse error at line 1",
         ),
-        ("-DBUG", "<FILE>"),
+        ("-DBUG", "<FILE|--cargo"),
         ("harness.c --out out --shard 1/2", "cannot be used with"),
     ] {
         project

@@ -77,8 +77,9 @@ fn a_build_script_gives_targets() {
         .run("prove --manifest built/crashproof.toml")
         .expect(PROVED, &[]);
 
+    project.write("notes/mine", "");
     project
-        .run("build build.sh lib --out built")
+        .run("build build.sh lib --out notes")
         .expect(ERROR, &["holds other files"]);
     project
         .run("build build.sh lib --out lib/built")
@@ -90,6 +91,76 @@ fn a_build_script_gives_targets() {
     project.write("build.sh", "exit 7\n");
     let again = project.run("build build.sh lib --out other");
     again.expect(ERROR, &["build.sh failed", "7"]);
+}
+
+#[test]
+fn a_patch_and_hints_need_no_edit_and_outlast_a_rebuild() {
+    let project = library();
+    let script = "$CC $CFLAGS -Iinclude fuzz/first.c src/first.c src/fallback.c $LIB_FUZZING_ENGINE -o $OUT/first\n";
+    project.write("build.sh", format!("{script}cp $OUT/first $OUT/old\n"));
+    let build = || project.run("build build.sh lib --out built");
+    let prove = |options: &str| {
+        project.run(&format!(
+            "prove --manifest built/crashproof.toml --target first {options}"
+        ))
+    };
+    build().expect(0, &["first, old"]);
+    prove("").expect(CRASH, &["first.c:6"]);
+    project.write(
+        "fix.diff",
+        "--- a/src/first.c\n+++ b/src/first.c\n@@ -5,2 +5,3 @@\n #endif\n+  if (size == 0) return 0;\n   return data[0] + fallback();\n",
+    );
+    project.write("built/out/mine.hints", "// None are needed.\n");
+    project.write("crash.bin", project.read("crashproof-out/first/crash.bin"));
+    prove(
+        "--patch fix.diff --crash crash.bin --hints built/out/mine.hints --audit-time 0.2 --save",
+    )
+    .expect(PROVED, &["patched"]);
+
+    project.write("build.sh", script);
+    build().expect(0, &["1 target: first"]);
+    let manifest = String::from_utf8(project.read("built/crashproof.toml")).unwrap();
+    for kept in ["../fix.diff", "out/mine.hints", "no longer builds `old`"] {
+        assert!(manifest.contains(kept), "{manifest}");
+    }
+    prove("--audit-time 0.2").expect(PROVED, &["patched"]);
+}
+
+#[test]
+fn a_script_s_program_gets_null_for_an_impossible_size() {
+    let project = Project::new("");
+    let body = "char *block = malloc((size_t)1 << (size ? 41 : 4));\nif (block) sink = *block = 1;\nfree(block);";
+    project.write("lib/t.c", harness(body).read("harness.c"));
+    project.write(
+        "build.sh",
+        "$CC $CFLAGS t.c $LIB_FUZZING_ENGINE -o $OUT/t\n",
+    );
+    project.run("build build.sh lib --out built").expect(0, &[]);
+    project
+        .run("prove --manifest built/crashproof.toml")
+        .expect(PROVED, &[]);
+    project
+        .run("check crashproof-out/t --rebuild")
+        .expect(ACCEPTED, &[]);
+    project
+        .run("prove lib/t.c --out out")
+        .expect(CRASH, &["allocation-size-too-big"]);
+}
+
+#[test]
+fn init_asks_for_a_tree_to_be_configured() {
+    let project = library();
+    project.write(
+        "lib/src/fallback.c",
+        "#include <config.h>\nint fallback(void) { return 7; }\n",
+    );
+    project.write("lib/configure", "");
+    project
+        .run("init lib")
+        .expect(ERROR, &["configure it first", "crashproof build"]);
+    assert!(!project.path("lib/crashproof.toml").exists());
+    project.write("lib/config.h", "");
+    project.run("init lib").expect(0, &["1 target: first"]);
 }
 
 #[test]

@@ -54,6 +54,15 @@ pub fn difference(folder: &Path, elf: &[u8], events: Events) -> Result<Option<St
         )));
     };
     let mut sources = stored_sources(folder)?;
+    if sources.iter().any(|source| source.name.ends_with(".rs")) {
+        let help = format!(
+            "prove the target again, with the rustc in {FLAGS} and the bundle's Cargo.lock, and compare the hashes"
+        );
+        return Err(Error::new(
+            "a bundle does not hold all the sources of a Rust target",
+            help,
+        ));
+    }
     sources.retain(|source| is_source(Path::new(&source.name)));
     sources.sort_by_key(|source| {
         source

@@ -247,8 +247,10 @@ fn files_of(built: &Built) -> Files {
     files
 }
 
-fn checks_of(Request { checks, .. }: &Request) -> Checks {
+fn checks_of(request: &Request) -> Checks {
+    let checks = request.checks;
     Checks {
+        allocator_may_return_null: request.may_return_null(),
         sanitize: Vec::from_iter(checks.sanitizers.names().into_iter().map(String::from)),
         malloc_may_fail: checks.malloc_may_fail,
         allow_exit: checks.allow_exit,

@@ -1,10 +1,10 @@
 //! The prover's open checks, in the terms of the source.
 
-use crashproof_bundle::Places;
 use crashproof_bundle::names::NATIVE_CRASH;
 use crashproof_bundle::report::{
     Cause, Explanation, Frame, Lost, OpenCheck, Undecided, Unsupported,
 };
+use crashproof_bundle::{Places, panics};
 use crashproof_prove::{AlarmKind, Explanation as Found, Loss};
 use crashproof_search::describe;
 use crashproof_search::diagnosis::{is_unsupported, unsupported};
@@ -25,6 +25,11 @@ pub fn located(
         hint: (check.hint).map_or(Vec::new(), |origin| hints.places_of(origin)),
         explanation: explained(check.explanation, places),
     };
+    if let (AlarmKind::Trap, Some(cause)) = (kind, panics::cause(&open.stack)) {
+        open.kind = Some(panics::KIND.into());
+        open.what = format!("this may panic: {cause}");
+        return open;
+    }
     if let [trap, callers @ ..] = &check.stack[..]
         && is_unsupported(places, *trap)
     {

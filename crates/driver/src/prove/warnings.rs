@@ -1,7 +1,7 @@
 //! Where a verdict covers less than it may seem to: code that only other builds compile or check,
 //! and code that the harness never runs, which is proved for free.
 
-use crashproof_build::{Built, Caveat, Difference, HARNESS, Request};
+use crashproof_build::{Built, Caveat, Difference, Request};
 use crashproof_bundle::reached::INSTRUCTION_SIZE;
 use crashproof_bundle::report::Warning;
 use crashproof_bundle::{Places, plain};
@@ -29,6 +29,10 @@ fn message(caveat: &Caveat) -> String {
         Difference::Architecture => {
             format!("this tests `{name}`, which a {target} build does not define")
         }
+        Difference::RustTarget => {
+            format!("this tests `{name}`, and the build is for {target} with musl")
+        }
+        Difference::RustFuzzing => format!("this tests `{name}`, which this build sets"),
         Difference::Glibc => format!("this tests `{name}`, which musl does not define"),
         Difference::FuzzingMode => format!("this tests `{name}`, which this build defines"),
         Difference::SanitizerTest => format!("this tests for a sanitizer, with `{name}`"),
@@ -40,11 +44,11 @@ fn message(caveat: &Caveat) -> String {
 
 fn note(difference: Difference) -> &'static str {
     match difference {
-        Difference::Architecture => {
+        Difference::Architecture | Difference::RustTarget => {
             "the verdict says nothing about code that only other architectures compile"
         }
         Difference::Glibc => "the verdict says nothing about code that is compiled only with glibc",
-        Difference::FuzzingMode | Difference::SanitizerTest => {
+        Difference::FuzzingMode | Difference::SanitizerTest | Difference::RustFuzzing => {
             "the build that you ship may compile other code here, of which the verdict says nothing"
         }
         Difference::Exemption => "an overflow in a function with this attribute may be no crash",
@@ -57,13 +61,16 @@ fn note(difference: Difference) -> &'static str {
 
 /// For a finished proof.
 pub fn of_reach(places: &Places, request: &Request, outcome: &Outcome) -> Option<Warning> {
-    let harness = places.stack_near(places.debug.address_of(HARNESS)?).pop()?;
-    let (file, line) = harness.file.zip(harness.line)?;
+    let (file, line) = places.harness()?;
     let reached = places.lines(outcome.reached.iter().copied());
     let calls = outcome.checks.iter().map(|back| back - INSTRUCTION_SIZE);
-    let message = if request.files.len() > 1 && reached.iter().all(|place| place.0 == file) {
+    let has_library = request.files.len() > 1 || request.is_rust();
+    let message = if has_library && reached.iter().all(|place| place.0 == file) {
         "the proof reaches no code of yours outside this file"
-    } else if request.checks.sanitizers.address && places.lines(calls).is_empty() {
+    } else if request.checks.sanitizers.address
+        && !request.is_rust()
+        && places.lines(calls).is_empty()
+    {
         "the proof reaches no checked access of memory in your code"
     } else {
         return None;

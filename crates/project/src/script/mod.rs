@@ -17,7 +17,8 @@ use anyhow::{Context, Result, ensure};
 use crashproof_cache::{At, write};
 use crashproof_emulator::target::ARCHITECTURE;
 
-use crate::manifest::{self, FILE_NAME};
+use crate::edit;
+use crate::manifest::{FILE_NAME, Manifest};
 use crate::tools::copy;
 pub use compiler::stand_in;
 
@@ -58,12 +59,12 @@ impl Script<'_> {
         let (out, file) = (absolute(self.out)?, self.file.canonicalize().at(self.file)?);
         let sources = self.sources.iter().map(|path| path.canonicalize().at(path));
         let sources: Vec<_> = sources.collect::<Result<_, _>>()?;
-        let has_failed = out.join(MARK).exists() && !out.join(FILE_NAME).exists();
+        let is_ours = out.join(MARK).exists();
         let is_free =
             fs::read_dir(&out).map_or(!out.exists(), |mut entries| entries.next().is_none());
         ensure!(
-            is_free || has_failed,
-            "{} holds other files; give --out a new or empty folder",
+            is_free || is_ours,
+            "{} holds other files; give --out a new or empty folder, or that of an earlier build",
             self.out.display()
         );
         let nearest = out
@@ -76,6 +77,7 @@ impl Script<'_> {
         );
 
         write(&out.join(MARK), "")?;
+        let kept = written_by_user(&out)?;
         let [src, work, products, tools, notes] =
             ["src", "work", "out", "tools", "notes"].map(|name| out.join(name));
         for folder in [&src, &work, &products, &tools, &notes] {
@@ -85,6 +87,9 @@ impl Script<'_> {
             fs::create_dir_all(folder).at(folder)?;
         }
         sources.iter().try_for_each(|source| copy(source, &src))?;
+        for (path, contents) in kept {
+            write(&path, contents)?;
+        }
         let first = sources
             .first()
             .filter(|first| first.is_dir())
@@ -134,12 +139,34 @@ impl Script<'_> {
             !targets.is_empty(),
             "the script has left no program in $OUT that is linked with $LIB_FUZZING_ENGINE"
         );
-        write(
+        edit::update(
             &out.join(FILE_NAME),
-            manifest::text("`crashproof build` wrote this.", &targets)?,
+            "`crashproof build` wrote this. A later build keeps what you add.",
+            &targets,
         )?;
         Ok(targets.into_keys().collect())
     }
+}
+
+/// The hints, lemmas, patches and crashes that an earlier manifest names in `$OUT` or `$WORK`, which
+/// a build empties. The script may write over them.
+fn written_by_user(out: &Path) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+    let file = out.join(FILE_NAME);
+    let earlier = file.exists().then(|| Manifest::read(&file)).transpose()?;
+    let targets = earlier.into_iter().flat_map(|it| it.targets.into_values());
+    let named = targets.flat_map(|it| {
+        let lemmas = (it.hints.as_ref()).map(|file| Path::new(file).with_extension("v"));
+        let files = [it.patches, it.crashes]
+            .concat()
+            .into_iter()
+            .chain(it.hints);
+        files.map(PathBuf::from).chain(lemmas)
+    });
+    let emptied = named.filter(|path| path.starts_with("out") || path.starts_with("work"));
+    let paths = emptied.map(|path| out.join(path));
+    Ok(paths
+        .filter_map(|path| Some((path.clone(), fs::read(path).ok()?)))
+        .collect())
 }
 
 /// A plain `make install` would otherwise put code for our target among the system's libraries.

@@ -50,6 +50,8 @@ fn target(products: &Path, name: &str, sources: &str) -> Result<Target> {
         .dictionaries
         .extend(named.or(found(format!("{name}.dict"))));
     target.seeds.extend(found(seeds));
+    // OSS-Fuzz runs every fuzzer so.
+    target.allocator_may_return_null = Some(true);
     target.hints = found(format!("{name}.hints"));
     Ok(target)
 }

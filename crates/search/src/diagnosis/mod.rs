@@ -9,10 +9,10 @@ mod variables;
 use std::ops::Range;
 
 use crashproof_binary::system_call_name;
-use crashproof_bundle::Places;
 use crashproof_bundle::report::{
     Access, Crash, Digest, FailedAllocation, Object, Region, Unsupported,
 };
+use crashproof_bundle::{Places, panics};
 use crashproof_emulator::{self as emulator, Cause, Ending, Fault, Machine, STACK};
 
 use crate::describe;
@@ -213,6 +213,7 @@ impl Scene<'_> {
                 "allocation of an impossible size",
             ),
             Cause::Overlap => ("memcpy-param-overlap", "copy between overlapping ranges"),
+            Cause::Trap if let Some(cause) = panics::cause(&crash.stack) => (panics::KIND, cause),
             Cause::Trap => (TRAPS.iter())
                 .find(|(name, ..)| debug.address_of(name) == Some(fault.pc))
                 .map_or(("undefined-behavior", TRAP), |(_, kind, what)| (kind, what)),

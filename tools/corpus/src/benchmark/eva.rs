@@ -8,9 +8,15 @@ use anyhow::Result;
 use crashproof_build::Request;
 use crashproof_cache::{scratch, write};
 
-use crate::measure::measure;
+use serde::{Deserialize, Serialize};
 
-pub const COMMAND: &str = "frama-c";
+use super::bench::Bench;
+use super::machine::FRAMA_C;
+use super::table::table;
+use crate::measure::measure;
+use crate::metadata::Group;
+use crate::target::{self, Target};
+
 const DRIVER: &str = include_str!("eva.c");
 
 /// The same assumptions as a proof's: `malloc` succeeds, and what does not crash is no alarm.
@@ -26,11 +32,11 @@ pub const OPTIONS: &[&str] = &[
     "-no-warn-pointer-downcast",
     "-eva-warn-undefined-pointer-comparison=none",
 ];
-pub const PRECISE: &str = "-eva-precision=3";
 
 /// Without these, Eva would neither check nor follow such copies.
 const BUILTINS: &str = "-D__builtin_memcpy=memcpy -D__builtin_memmove=memmove";
 
+#[derive(Serialize, Deserialize)]
 pub enum Analysis {
     Finished {
         seconds: f64,
@@ -41,14 +47,36 @@ pub enum Analysis {
     Failed,
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Alarms {
     /// A proof says nothing against these.
     pub uninitialised: usize,
     pub other: usize,
 }
 
-pub fn analyse(request: &Request, options: &[&str], limit: Duration) -> Result<Analysis> {
+pub fn section(bench: &Bench) -> Result<String> {
+    let mut lines = Vec::new();
+    for target in Target::of(&[Group::Stateful, Group::Fresh])? {
+        let request = target.request()?;
+        let what = format!("Eva {} {:?}", target::digest(&request, &[]), bench.limit);
+        let [time, alarms] = match bench.once(&what, || analyse(&request, bench.limit))? {
+            Analysis::Finished { seconds, alarms } => [
+                format!("{seconds:.1}"),
+                format!("{} (+{})", alarms.other, alarms.uninitialised),
+            ],
+            Analysis::TimedOut => ["timed out", "-"].map(String::from),
+            Analysis::Failed => ["failed", "-"].map(String::from),
+        };
+        lines.push(vec![target.name, time, alarms]);
+    }
+    let (origin, table) = (
+        bench.origin("eva"),
+        table("Target | Eva, s | Eva's alarms", lines),
+    );
+    Ok(format!("## Eva's alarms\n\n{origin}\n\n{table}"))
+}
+
+pub fn analyse(request: &Request, limit: Duration) -> Result<Analysis> {
     let folder = scratch()?;
     let driver = folder.path().join("any_input.c");
     write(&driver, DRIVER)?;
@@ -58,9 +86,9 @@ pub fn analyse(request: &Request, options: &[&str], limit: Duration) -> Result<A
     let file = folder.path().join("options");
     write(&file, quoted + BUILTINS)?;
 
-    let mut eva = Command::new(COMMAND);
+    let mut eva = Command::new(FRAMA_C);
     eva.arg(format!("-cpp-extra-args=@'{}'", file.display()));
-    eva.args(OPTIONS).args(options);
+    eva.args(OPTIONS);
     let measured = measure(eva.arg(driver).args(&request.files), limit)?;
     Ok(match measured.status {
         None => Analysis::TimedOut,

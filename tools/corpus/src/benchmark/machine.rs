@@ -5,14 +5,13 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::eva;
 use crashproof_process::{bytes_of, field};
+
+pub const FRAMA_C: &str = "frama-c";
 
 pub struct Machine {
     pub hardware: String,
     pub software: String,
-    /// The load average when the run began.
-    pub load: String,
 }
 
 impl Machine {
@@ -39,17 +38,12 @@ impl Machine {
             crashproof_build::ZIG_VERSION,
         );
         if with_eva {
-            let version = first_line(eva::COMMAND, &["-version"]).context(
-                "cannot run frama-c; run `apt-get install frama-c-base`, or give `--skip eva`",
+            let version = first_line(FRAMA_C, &["-version"]).context(
+                "cannot run frama-c; run `apt-get install frama-c-base`, or name sections that do not need it",
             )?;
             software += &format!(", Frama-C {version}");
         }
-        let load = read("/proc/loadavg");
-        Ok(Machine {
-            hardware,
-            software,
-            load: load.split(' ').next().unwrap_or_default().to_owned(),
-        })
+        Ok(Machine { hardware, software })
     }
 }
 

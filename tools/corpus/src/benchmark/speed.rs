@@ -3,27 +3,24 @@
 //! The two tools take turns, so that a change in the machine's speed falls on both.
 
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
+use super::bench::{Bench, PATIENCE};
 use super::eva::{self, Analysis};
-use super::machine::Machine;
-use super::page::median;
-use super::table::table;
-use super::{prove, prove_generated};
+use super::table::{median, table};
 use crate::metadata::Group;
 use crate::target::Target;
 use crate::tool::Run;
 
-const LIMIT: Duration = Duration::from_secs(300);
+pub(super) const RUNS: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Targets and groups [default: linear]
     names: Vec<String>,
     /// Each figure is the median of so many runs
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    #[arg(long, default_value_t = RUNS, value_parser = clap::value_parser!(u8).range(1..))]
     runs: u8,
 }
 
@@ -35,15 +32,19 @@ struct Row {
 }
 
 impl Row {
-    fn measure(target: &Target, times: u8) -> Result<Row> {
-        let (request, options) = (target.request()?, target.options()?.join(" "));
+    fn measure(bench: &Bench, target: &Target, times: u8) -> Result<Row> {
+        let (request, options) = (target.request()?, target.options()?);
         let (name, mut runs, mut eva) = (target.name.clone(), Vec::new(), Vec::new());
-        for _ in 0..times {
-            let run = prove(&name, &request, &options, LIMIT)?;
+        for round in 0..times {
+            let run = bench.prove(&format!("{name}-{round}"), &request, &options, PATIENCE)?;
             ensure!(run.is_proved(), "{name} is {}", run.verdict());
             runs.push(run);
             if target.metadata.headline {
-                let Analysis::Finished { seconds, .. } = eva::analyse(&request, &[], LIMIT)? else {
+                let Analysis::Finished { seconds, .. } = bench
+                    .once(&format!("Eva {name} {round}"), || {
+                        eva::analyse(&request, PATIENCE)
+                    })?
+                else {
                     bail!("Eva does not finish on {name}");
                 };
                 eva.push(seconds);
@@ -88,36 +89,34 @@ impl Row {
     }
 }
 
-pub fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let targets = match &arguments.names[..] {
-        [] => Target::select(&[Group::Linear.to_string()])?,
+pub(super) fn section(bench: &Bench, names: &[String], runs: u8) -> Result<String> {
+    let targets = match names {
+        [] => Target::of(&[Group::Linear])?,
         names => Target::select(names)?,
     };
-    let machine = Machine::describe(true)?;
-    eprintln!("Warming the caches");
-    prove_generated(0, LIMIT)?;
     let rows = targets
         .iter()
-        .map(|target| Row::measure(target, arguments.runs));
+        .map(|target| Row::measure(bench, target, runs));
     let rows: Vec<_> = rows.collect::<Result<_>>()?;
-
-    let Machine {
-        hardware,
-        software,
-        load,
-    } = machine;
-    println!("- Hardware: {hardware}; load average {load} at the start.\n- Software: {software}.");
-    println!("- Each figure is the median of {} runs.\n", arguments.runs);
     let header =
         "Target | Build, s | Prove, s | Kernel, s | Total, s | Eva, s | Ratio | Memory, MB";
-    println!("{}", table(header, rows.iter().map(Row::cells)));
+    let mut text = format!(
+        "## Small proofs beside Eva\n\n{}\nEach figure is the median of {runs} runs. A ratio is crashproof's time divided by Eva's.\n\n{}\n",
+        bench.origin("speed"),
+        table(header, rows.iter().map(Row::cells))
+    );
     let logarithms = Vec::from_iter(rows.iter().filter_map(Row::ratio).map(f64::ln));
     if !logarithms.is_empty() {
         let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
-        println!("The geometric mean of the ratios to Eva's time is {mean:.2}.");
+        text += &format!("The geometric mean of the ratios to Eva's time is {mean:.2}.\n");
     }
     let of_all = |figure: fn(&Row) -> f64| median(&Vec::from_iter(rows.iter().map(figure)));
     let (seconds, megabytes) = (of_all(Row::seconds), of_all(Row::megabytes));
-    println!("The median over the targets is {seconds:.2} s and {megabytes:.0} MB.");
+    Ok(text + &format!("The median over the targets is {seconds:.2} s and {megabytes:.0} MB.\n"))
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let bench = Bench::new(PATIENCE, false, true)?;
+    print!("{}", section(&bench, &arguments.names, arguments.runs)?);
     Ok(ExitCode::SUCCESS)
 }

@@ -1,0 +1,2 @@
+// Stands in for the header that configure writes.
+#include <config.h.generic>

@@ -1,0 +1,10 @@
+#![no_main]
+
+use std::hash::Hasher;
+use std::hint::black_box;
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    let mut hasher = siphasher::sip::SipHasher24::new();
+    hasher.write(data);
+    black_box(hasher.finish());
+});

@@ -1,0 +1,3 @@
+// Takes the place of malloc.c under --allocator-may-return-null.
+#define MAY_RETURN_NULL 1
+#include "malloc.c"

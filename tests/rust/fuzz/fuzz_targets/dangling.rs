@@ -1,0 +1,7 @@
+#![no_main]
+
+use std::hint::black_box;
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    black_box(twins::first_of_copy(data));
+});
