@@ -3,7 +3,7 @@
 //! A task writes its bundle, and then its answer. This machine alone writes the summary, and it
 //! checks each proof again, since a worker's word is not a proof.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -236,7 +236,7 @@ fn submit_all(
                 &task.name,
                 Err(Error::new(&error.message, None)),
                 Duration::ZERO,
-            )?;
+            );
         }
     }
     Ok(pending)
@@ -285,27 +285,29 @@ pub fn run(
     for (name, task) in tasks {
         match task.and_then(|task| prepare(task, events)) {
             Ok(task) => ready.push(task),
-            Err(error) => ledger.enter(name, Err(error), Duration::ZERO)?,
+            Err(error) => ledger.enter(name, Err(error), Duration::ZERO),
         }
     }
     crashproof_process::run_on_signal(engine.cancellation());
     let pending = submit_all(engine, ready, ledger, events)?;
 
-    // Whether each folder is still needed, and the first failure to store a row.
-    let folders = BTreeMap::from_iter(pending.iter().map(|it| (it.folder.clone(), false)));
-    let shared = Mutex::new((folders, Ok(())));
+    // A folder stays if one of its tasks fails.
+    let needless = Mutex::new(BTreeSet::from_iter(
+        pending.iter().map(|it| it.folder.clone()),
+    ));
     let finish = |one: Pending, result: Result<Report, Error>| {
         let result = result.and_then(|said| confirmed(&one.task, said, checkers.is_some()));
         let seconds = result.as_ref().map_or(0.0, |it| {
             it.seconds.build + it.seconds.prove + it.seconds.kernel
         });
-        let (has_failed, time) = (result.is_err(), Duration::try_from_secs_f64(seconds));
-        let entered = ledger.enter(&one.task.name, result, time.unwrap_or_default());
-        let mut shared = shared.lock().expect("no holder panics");
-        *shared.0.entry(one.folder).or_default() |= has_failed;
-        if shared.1.is_ok() {
-            shared.1 = entered;
+        if result.is_err() {
+            needless
+                .lock()
+                .expect("no holder panics")
+                .remove(&one.folder);
         }
+        let time = Duration::try_from_secs_f64(seconds).unwrap_or_default();
+        ledger.enter(&one.task.name, result, time);
     };
     match checkers {
         Some(pool) => pool.in_place_scope(|scope| {
@@ -315,10 +317,9 @@ pub fn run(
         })?,
         None => watch(engine, pending, events, finish)?,
     }
-    let (folders, entered) = shared.into_inner().expect("no holder panics");
-    for (folder, _) in folders.into_iter().filter(|(_, is_needed)| !is_needed) {
+    for folder in needless.into_inner().expect("no holder panics") {
         fs::remove_dir_all(&folder).ok();
     }
     fs::remove_dir(ledger.out().join(TASKS)).ok();
-    entered
+    Ok(())
 }

@@ -79,13 +79,7 @@ impl<'a> Ledger<'a> {
         &self.out.0
     }
 
-    /// The row is stored at once, so that a run that is stopped leaves what it has finished.
-    pub fn enter(
-        &self,
-        name: &str,
-        result: Result<Report, Error>,
-        time: Duration,
-    ) -> Result<(), Error> {
+    pub fn enter(&self, name: &str, result: Result<Report, Error>, time: Duration) {
         let (verdict, detail) = match &result {
             Ok(report) => described(report),
             Err(error) => (Outcome::Error, error.message.clone()),
@@ -101,19 +95,18 @@ impl<'a> Ledger<'a> {
             is_worse: baseline.is_some_and(|before| verdict > before.unwrap_or(Outcome::Undecided)),
         };
         // The failure of a worker that Ctrl-C has just ended is no news.
-        uninterrupted(|| {
-            self.events.notice(Notice::TargetFinished(&row));
-            let mut rows = self.rows.lock().unwrap_or_else(PoisonError::into_inner);
-            rows.insert(row.name.clone(), row.clone());
-            self.store(Some(row))
-        })
+        uninterrupted(|| self.events.notice(Notice::TargetFinished(&row)));
+        let mut rows = self.rows.lock().unwrap_or_else(PoisonError::into_inner);
+        rows.insert(row.name.clone(), row);
     }
 
-    /// Of this run's targets alone.
+    /// Gives the summary of this run's targets. Only now is any stored, since that of a part of them
+    /// might read "proved".
     pub fn close(self) -> Result<Summary, Error> {
-        uninterrupted(|| self.store(None))?;
         let rows = self.rows.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(self.summary(rows.values().cloned().collect()))
+        let own = self.summary(rows.values().cloned().collect());
+        uninterrupted(|| self.store(own.targets.clone()))?;
+        Ok(own)
     }
 
     fn summary(&self, rows: Vec<Row>) -> Summary {
@@ -122,7 +115,7 @@ impl<'a> Ledger<'a> {
 
     /// The stored summary keeps the rows of the manifest's other targets, which another run may be
     /// storing at the same time.
-    fn store(&self, new: Option<Row>) -> Result<(), Error> {
+    fn store(&self, new: Vec<Row>) -> Result<(), Error> {
         let (path, lock) = (
             self.out().join(SUMMARY),
             std::fs::File::open(self.out()).at(self.out())?,

@@ -111,9 +111,9 @@ pub fn run(options: &Options, events: Events) -> Result<Summary, Error> {
             events.notice(Notice::TargetStarted(name));
             let start = Instant::now();
             let report = task(name).and_then(|task| task.run_here());
-            ledger.enter(name, report, start.elapsed())
+            ledger.enter(name, report, start.elapsed());
         };
-        pool.install(|| names.par_iter().with_max_len(1).try_for_each(prove))?;
+        pool.install(|| names.par_iter().with_max_len(1).for_each(prove));
     }
     let summary = ledger.close()?;
     std::env::set_current_dir(&here).at(&here)?;

@@ -49,7 +49,7 @@ impl Bench {
         let Machine { hardware, software } = &self.machine;
         let limit = self.limit.as_secs();
         format!(
-            "`corpus/benchmark {section} --timeout {limit}` measured this on {hardware},\nwith {software}."
+            "`corpus/benchmark {section} --timeout {limit}` rewrites this section. These figures are from {hardware},\nwith {software}."
         )
     }
 

@@ -72,7 +72,7 @@ pub fn section(bench: &Bench, rows: &[Row]) -> String {
     let ((own, tried), (fresh, chosen)) =
         (first_try(rows, Group::Own), first_try(rows, Group::Fresh));
     format!(
-        "## Totals\n\n{} The next three sections have its rows.\n\n{}\n\
+        "## Totals\n\n{}\nThe same run rewrites the next three sections, which have its rows.\n\n{}\n\
          A proof counts only if it reaches code of its library. Most of these entry points are small, and were chosen\n\
          because they looked within reach, so [the group `upstream`](#the-group-upstream) is the better guide to a large harness.\n\
          Before the prover was improved on them, it proved {own} of the {tried} targets of `own`, in 12 s each, and {fresh} of the {chosen} of `fresh`.\n",
