@@ -62,7 +62,8 @@ fn each_faulty_hint_is_reported_at_its_line() {
         assert_eq!(problem["line"], line, "{problem}");
     }
     let mut open = report["open"].as_array().unwrap().iter();
-    let wrong = open.find(|check| check["what"] == "this hint may not hold");
+    let what = "this hint may not hold when the loop is entered";
+    let wrong = open.find(|check| check["what"] == what);
     assert_eq!(wrong.unwrap()["hint"][0]["line"], 8);
 }
 
@@ -232,4 +233,53 @@ fn a_contract_may_own_the_input_but_not_write_to_it() {
     project.try_hints("").expect(PROVED, &[]);
     project.edit("harness.c", "return p[n - 1]", "return p[n - 1] = 0");
     (project.try_hints("")).expect(UNDECIDED, &["may write to the input"]);
+}
+
+#[test]
+fn a_failed_invariant_tells_its_moment_its_path_and_its_values() {
+    let project = harness(
+        "int total = 0;\nfor (int i = 0; i < 9; i++) {\nif (i < size)\ntotal += 2;\nelse\ntotal += 1;\nsink = total;\n}",
+    );
+    let fails = |invariant: &str| {
+        let hints = format!(
+            "optimize 0; function LLVMFuzzerTestOneInput {{ paths 2; loop 1 invariant {invariant}; }}"
+        );
+        project.write("h.hints", hints);
+        let report = project.try_hints("--json").expect(UNDECIDED, &[]).json();
+        assert_eq!(report["open"].as_array().unwrap().len(), 1, "{report}");
+        ["what", "missing"].map(|key| report["open"][0][key].as_str().unwrap().to_owned())
+    };
+    let [what, missing] = fails("size > 0");
+    assert!(what.ends_with("when the loop is entered"), "{what}");
+    assert!(missing.ends_with("where size == 0"), "{missing}");
+    let [what, missing] = fails("0 <= i <= 9 && total == 2 * i");
+    assert!(what.ends_with("after a round of the loop"), "{what}");
+    assert!(missing.contains("lines 8-9, 12-14\n"), "{missing}");
+    assert!(
+        missing.contains("i == ") && missing.contains("total == "),
+        "{missing}"
+    );
+}
+
+#[test]
+fn explain_gives_true_values_at_a_function_s_entry_and_return() {
+    let project = harness("sink = next(1, size > 3);");
+    let next = "volatile int sink; static int next(int one, int flag) { return one + 4; }";
+    project.edit("harness.c", "volatile int sink;", next);
+    let known = |clause: &str| {
+        project.write(
+            "h.hints",
+            format!("optimize 0; function next {{ {clause} }}"),
+        );
+        project.try_hints("").expect(UNDECIDED, &[]);
+        let mut json = project.run("explain out 1 --json").expect(0, &[]).json();
+        assert_eq!(json["open"][0]["stack"][1]["line"], 7, "{json}");
+        json["open"][0]["explanation"]["known"].take()
+    };
+    assert_eq!(known("on entry assert one == 2;")[0], "one == 1");
+    let at_return = known("ensures \\result == one;");
+    assert_eq!(
+        [&at_return[0], &at_return[1]],
+        ["one == 1", "\\result == 5"]
+    );
 }

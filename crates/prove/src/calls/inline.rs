@@ -3,6 +3,7 @@
 use crashproof_binary::{Register, RegisterSet};
 use crashproof_logic::Term;
 use crashproof_spec::Guidance;
+use crashproof_symex::state::Moment;
 use crashproof_symex::theories;
 
 use crate::engine::{Engine, Frame, Leaf, Stop};
@@ -37,8 +38,12 @@ pub fn follow_hinted<'a>(
         leaf.path.state.regs.clone(),
     );
     let slot = theories::begin_local_ghosts(&mut leaf.path, ghosts);
+    engine.frames.push((frame, registers.clone()));
+    let at_entry = (Some(frame.entry), Moment::Entry);
+    let entered = fixpoint::act_all(engine, vec![leaf], &guidance.on_entry, at_entry);
+    engine.frames.pop();
     let mut leaving = Vec::new();
-    for leaf in fixpoint::act_all(engine, vec![leaf], &guidance.on_entry, Some(frame.entry)) {
+    for leaf in entered {
         leaving.extend(fixpoint::follow(
             engine,
             calls,
@@ -53,15 +58,23 @@ pub fn follow_hinted<'a>(
     engine.frames.push((frame, registers));
     let mut proved = Vec::new();
     for leaf in returned {
-        let pc = leaf.path.last_jump;
-        for leaf in fixpoint::act_all(engine, vec![leaf], &guidance.on_return, Some(pc)) {
+        // The last jump may have been a callee's.
+        let (last, debug) = (leaf.path.last_jump, engine.context.debug);
+        let is_own = debug
+            .function_at(last)
+            .is_some_and(|it| it.start == frame.entry);
+        let point = (
+            Some(if is_own { last } else { frame.entry }),
+            Moment::Return,
+        );
+        for leaf in fixpoint::act_all(engine, vec![leaf], &guidance.on_return, point) {
             match guidance
                 .contract
                 .as_ref()
                 .and_then(|contract| contract.ensures.as_ref())
             {
                 Some(ensures) => proved.extend(
-                    fixpoint::prove_hint(engine, leaf, ensures, Some(pc))
+                    fixpoint::prove_hint(engine, leaf, ensures, point)
                         .into_iter()
                         .map(|p| p.0),
                 ),
@@ -91,7 +104,8 @@ fn call_in_context<'a>(
         return fixpoint::follow(engine, calls, leaf, frame, relevant_after);
     };
     let (mut returned, mut others) = (Vec::new(), Vec::new());
-    for (leaf, ghosts) in fixpoint::prove_hint(engine, leaf, &contract.requires, frame.site) {
+    let point = (frame.site, Moment::Call);
+    for (leaf, ghosts) in fixpoint::prove_hint(engine, leaf, &contract.requires, point) {
         for leaf in fixpoint::assume(engine, vec![leaf]) {
             let [proved, unwound] = follow_hinted(
                 engine,

@@ -156,6 +156,7 @@ impl<'a> Engine<'a> {
                 .filter_map(|(frame, registers)| Some((frame.site?, registers)))
         };
         state.callers = calls().map(|(_, registers)| registers.clone()).collect();
+        state.entry = (self.frames.last()).map(|(frame, all)| (frame.entry, all.clone()));
         Raised {
             stack: pc
                 .into_iter()

@@ -70,7 +70,7 @@ impl<'a> Fixpoint<'a, '_> {
         &mut self,
         function: &Function,
         block: &Block,
-        leaf: Leaf<'a>,
+        mut leaf: Leaf<'a>,
         waiting: &mut Waiting<'a>,
     ) -> Result<(), Stop> {
         if self.engine.must_stop() {
@@ -81,6 +81,9 @@ impl<'a> Fixpoint<'a, '_> {
         }
         if self.calls.is_void() {
             return Ok(());
+        }
+        if self.engine.cfgs.guidance_at(block.start).is_some() {
+            leaf.path.note_block(block.start, block.last().0);
         }
         let (mut inside, mut outgoing) =
             (hints::arrive(self.engine, leaf, block.start), Vec::new());

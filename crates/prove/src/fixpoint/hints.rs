@@ -6,7 +6,7 @@
 use crashproof_logic::{Ending, Term, Var};
 use crashproof_spec::{Action, Assertion, Origin, Probe};
 use crashproof_symex::quantifiers::{self, Unmet};
-use crashproof_symex::state::{Alarm, Path, Split};
+use crashproof_symex::state::{Alarm, Moment, Path, Split};
 use crashproof_symex::{bits, theories};
 
 use crate::engine::{Engine, Leaf};
@@ -14,11 +14,14 @@ use crate::engine::{Engine, Leaf};
 /// How many cases one hint may make of one path.
 const MOST_CASES: usize = 200;
 
-/// Tries something on a path, and again in each case that it asks for. Alarms are put at `pc`.
+/// The address at which a hint's alarms are put, and when it is to hold.
+type Point = (Option<u64>, Moment);
+
+/// Tries something on a path, and again in each case that it asks for.
 fn in_each_case<'a, T>(
     engine: &mut Engine<'a>,
     leaf: Leaf<'a>,
-    (pc, origin): (Option<u64>, Origin),
+    ((pc, moment), origin): (Point, Origin),
     attempt: impl Fn(&mut Path<'a>) -> Result<T, Unmet>,
 ) -> Vec<(Leaf<'a>, T)> {
     let (mut pending, mut done, mut cases) = (vec![leaf], Vec::new(), 0..MOST_CASES);
@@ -31,6 +34,7 @@ fn in_each_case<'a, T>(
             engine.close_impossible(leaf, pc);
             continue;
         }
+        (leaf.path.unplaced_alarms()).for_each(|alarm| alarm.moment = Some(moment));
         engine.report(&mut leaf.path, pc);
         match (result, leaf.path.solver.refute()) {
             (_, Some(refutation)) => engine.tree.finish(leaf, Ending::Absurd(refutation)),
@@ -39,7 +43,13 @@ fn in_each_case<'a, T>(
                 pending.extend(engine.cases(leaf, fact))
             }
             (Err(Unmet::Stuck), _) if !leaf.path.trace.open.is_empty() => engine.tree.abandon(leaf),
-            (Err(_), _) => engine.give_up_at(leaf, pc, Alarm::unowned(origin)),
+            (Err(_), _) => {
+                let alarm = Alarm {
+                    moment: Some(moment),
+                    ..Alarm::unowned(origin)
+                };
+                engine.give_up_at(leaf, pc, alarm);
+            }
         }
     }
     done
@@ -50,9 +60,9 @@ pub fn prove_hint<'a>(
     engine: &mut Engine<'a>,
     leaf: Leaf<'a>,
     assertion: &Assertion,
-    pc: Option<u64>,
+    point: Point,
 ) -> Vec<(Leaf<'a>, Vec<Term>)> {
-    in_each_case(engine, leaf, (pc, assertion.span.into()), |path| {
+    in_each_case(engine, leaf, (point, assertion.span.into()), |path| {
         theories::prove_assertion(path, assertion)
     })
 }
@@ -74,7 +84,7 @@ fn act<'a>(
     engine: &mut Engine<'a>,
     leaf: Leaf<'a>,
     action: &Action,
-    pc: Option<u64>,
+    point: Point,
 ) -> Vec<Leaf<'a>> {
     let span = action.span();
     let read = |path: &mut Path, probe: &Probe| {
@@ -116,7 +126,7 @@ fn act<'a>(
         };
         theories::prove_assertion(path, assertion).map(|_| theories::use_assertion(path))
     };
-    let done = in_each_case(engine, leaf, (pc, span.into()), attempt);
+    let done = in_each_case(engine, leaf, (point, span.into()), attempt);
     done.into_iter().map(|(leaf, ())| leaf).collect()
 }
 
@@ -124,12 +134,12 @@ pub fn act_all<'a>(
     engine: &mut Engine<'a>,
     mut leaves: Vec<Leaf<'a>>,
     actions: &[Action],
-    pc: Option<u64>,
+    point: Point,
 ) -> Vec<Leaf<'a>> {
     for action in actions {
         leaves = leaves
             .into_iter()
-            .flat_map(|leaf| act(engine, leaf, action, pc))
+            .flat_map(|leaf| act(engine, leaf, action, point))
             .collect();
     }
     leaves
@@ -142,7 +152,7 @@ pub fn arrive<'a>(engine: &mut Engine<'a>, leaf: Leaf<'a>, pc: u64) -> Vec<Leaf<
         .guidance_at(pc)
         .and_then(|guidance| guidance.actions.get(&pc))
     {
-        Some(actions) => act_all(engine, vec![leaf], actions, Some(pc)),
+        Some(actions) => act_all(engine, vec![leaf], actions, (Some(pc), Moment::Statement)),
         None => vec![leaf],
     }
 }
@@ -151,6 +161,7 @@ pub fn prove_invariant<'a>(
     engine: &mut Engine<'a>,
     leaves: Vec<Leaf<'a>>,
     head: u64,
+    moment: Moment,
 ) -> Vec<Leaf<'a>> {
     let Some(invariant) = engine
         .cfgs
@@ -161,6 +172,6 @@ pub fn prove_invariant<'a>(
     };
     let proved = leaves
         .into_iter()
-        .flat_map(|leaf| prove_hint(engine, leaf, invariant, Some(head)));
+        .flat_map(|leaf| prove_hint(engine, leaf, invariant, (Some(head), moment)));
     proved.map(|(leaf, _)| leaf).collect()
 }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crashproof_symex::state::Trace;
+use crashproof_symex::state::{Moment, Trace};
 use crashproof_symex::step;
 use crashproof_symex::theories::ASSERTED;
 use crashproof_symex::theories::shapes::Occasion;
@@ -31,10 +31,9 @@ impl<'a> Fixpoint<'a, '_> {
         // Paths that enter in the middle first run up to the head.
         self.run_range(function, blocks.start.next()..blocks.end, waiting)?;
         let head = function.block(blocks.start);
-        let entries = forget_dead(
-            head,
-            hints::prove_invariant(self.engine, waiting.take(blocks.start), head.start),
-        );
+        let entries = waiting.take(blocks.start);
+        let entries = hints::prove_invariant(self.engine, entries, head.start, Moment::LoopEntry);
+        let entries = forget_dead(head, entries);
         let entries = shapes::normalise(self.engine, entries, head.relevant.into(), Occasion::Join);
         let this = Loop {
             function,
@@ -112,7 +111,12 @@ impl<'a> Fixpoint<'a, '_> {
             self.run_block(this.function, this.head(), leaf, &mut exits)?;
         }
         self.run_range(this.function, start.next()..end, &mut exits)?;
-        let again = hints::prove_invariant(self.engine, exits.take(start), this.head().start);
+        let again = hints::prove_invariant(
+            self.engine,
+            exits.take(start),
+            this.head().start,
+            Moment::Round,
+        );
         let again = forget_dead(this.head(), again);
         let occasion = Occasion::Round(self.engine.tree.scope(since.node).state.next_var);
         let again = shapes::normalise(self.engine, again, this.head().relevant.into(), occasion);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crashproof_binary::RegisterSet;
 use crashproof_logic::{Ending, Name, Term};
 use crashproof_symex::memory;
-use crashproof_symex::state::{Alarm, Heuristic, Path};
+use crashproof_symex::state::{Alarm, Heuristic, Moment, Path};
 use crashproof_symex::theories::ASSERTED;
 use crashproof_symex::theories::shapes::Occasion;
 
@@ -104,7 +104,7 @@ pub fn merge_at<'a>(
         MOST_DISJUNCTS
     };
     if leaves.len() > 1 && guidance.is_some_and(|g| g.invariants.contains_key(&block.start)) {
-        let proved = hints::prove_invariant(engine, leaves, block.start);
+        let proved = hints::prove_invariant(engine, leaves, block.start, Moment::Join);
         let joined = merge(engine, forget_dead(block, proved), block.relevant);
         leaves = hints::assume(engine, joined);
     } else if leaves.len() > apart.max(guidance.map_or(0, |g| g.paths_at(block.start))) {

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicU64;
 
+use crashproof_hints::File;
 use crashproof_logic::Script;
 use crashproof_spec::shapes::Shapes;
 use crashproof_symex::state::{AlarmKind, Context, Heuristic, Raised, Trace};
@@ -13,7 +14,7 @@ use crate::calls::{Dispatcher, Signatures};
 use crate::cfg::Cfgs;
 use crate::config::Config;
 use crate::engine::{Engine, Limits, Stop};
-use crate::explain::{explain, invariant};
+use crate::explain::{self, explain, invariant};
 use crate::options::{Options, Tuning};
 use crate::outcome::OpenCheck;
 use crate::partition::Candidates;
@@ -89,6 +90,7 @@ pub struct Needs {
 #[derive(Clone, Copy)]
 pub struct Task<'a> {
     pub context: Context<'a>,
+    pub file: &'a File,
     pub signatures: &'a Signatures,
     /// The entry of a modular function, or `None` for the program.
     pub unit: Option<u64>,
@@ -224,7 +226,7 @@ impl Attempt {
             let mut proved = Unit {
                 script: None,
                 shapes,
-                open: open_checks(context, &alarms, candidates.heads()),
+                open: open_checks(context, task.file, &alarms, candidates.heads()),
                 executed: all(|trace| &trace.executed),
                 checks: all(|trace| &trace.checks),
                 calls: all(|trace| &trace.calls),
@@ -250,28 +252,27 @@ impl Attempt {
     }
 }
 
-/// One for each place, call stack and hint.
+/// One for each place, call stack, hint and moment.
 fn open_checks(
     context: Context,
+    file: &File,
     alarms: &[Raised],
     heads: &BTreeSet<u64>,
 ) -> Vec<(AlarmKind, OpenCheck)> {
     let mut seen = BTreeSet::new();
     let all = alarms.iter();
-    let distinct =
-        all.filter(|raised| seen.insert((&raised.stack, raised.alarm.hint.map(|hint| hint.part))));
+    let distinct = all.filter(|Raised { stack, alarm, .. }| {
+        seen.insert((stack, alarm.hint.map(|hint| hint.part), alarm.moment))
+    });
     let explained = distinct.enumerate().map(|(index, raised)| {
-        let Raised {
-            stack,
-            alarm,
-            state,
-        } = raised;
+        let Raised { stack, alarm, .. } = raised;
         tracing::debug!("open at {stack:x?}: {}", alarm.what);
-        let explanation = (index < MOST_EXPLAINED).then(|| explain(context, state, stack, heads));
+        let explanation = (index < MOST_EXPLAINED).then(|| explain(context, file, raised, heads));
+        let (what, missing) = explain::wording(context, file, raised);
         let check = OpenCheck {
             stack: stack.clone(),
-            what: alarm.what.clone(),
-            missing: alarm.missing.clone(),
+            what,
+            missing,
             hint: alarm.hint,
             explanation: explanation.unwrap_or_default(),
         };

@@ -165,6 +165,7 @@ pub fn prove_all(
         let proved: Unit = recalled.unwrap_or_else(|| {
             let (proved, work) = prove_unit(Task {
                 context,
+                file,
                 signatures,
                 unit,
                 options,

@@ -39,7 +39,7 @@ pub fn establish(path: &mut Path, fact: &Fact) -> bool {
     }
     let first = lemmas::goal_start(path);
     let may_follow = !path.quantified.is_empty() || matches!(fact, Fact::Never(..));
-    let is_proved = may_follow && lemmas::aside(path, fact, |path| refute(path, first));
+    let is_proved = may_follow && lemmas::aside(path, fact, |path| refute(path, first).ok());
     tracing::trace!(%fact, is_proved, "establish");
     is_proved
 }
@@ -49,7 +49,7 @@ pub fn is_impossible(path: &mut Path, generations: u32) -> bool {
     let first = (newest, path.quantified.calls.len());
     !path.quantified.is_empty()
         && lemmas::aside(path, &Fact::Ge(Term::constant(-1)), |path| {
-            refute_within(path, first, generations)
+            refute_within(path, first, generations).ok()
         })
 }
 
@@ -153,13 +153,14 @@ pub fn discharge(trace: &mut Trace, context: Context, must_stop: &dyn Fn() -> bo
             .map(|raised| raised.stack.first());
         tracing::debug!(%fact, "obligation at {place:x?}");
         match refute(failing, obligation.first) {
-            Some(refutation) => *script = refutation,
-            None => {
+            Ok(refutation) => *script = refutation,
+            Err(example) => {
                 tracing::trace!(%fact, "unproved");
                 all_hold = false;
-                trace
-                    .open
-                    .extend(obligation.raised.filter(|_| !must_stop()));
+                if let Some(mut raised) = obligation.raised.filter(|_| !must_stop()) {
+                    Rc::make_mut(&mut raised.state).example = example.map(Rc::new);
+                    trace.open.push(raised);
+                }
             }
         }
     }

@@ -50,10 +50,15 @@ struct Search<'a> {
     generations: Vec<u32>,
     most_generations: u32,
     fuel: u32,
+    /// The solution of the latest branch that no instance breaks.
+    example: Option<Solution>,
 }
 
+/// Why there is no refutation: values that break no rule that was tried, unless the search ran out.
+pub type Example = Option<Solution>;
+
 /// `first` gives the first fact and the first call that belong to the goal.
-pub fn refute(path: Path, first: (FactId, usize)) -> Option<Script> {
+pub fn refute(path: Path, first: (FactId, usize)) -> Result<Script, Example> {
     refute_within(path, first, GENERATIONS)
 }
 
@@ -61,7 +66,7 @@ pub fn refute_within(
     path: Path,
     (goal, first_call): (FactId, usize),
     most_generations: u32,
-) -> Option<Script> {
+) -> Result<Script, Example> {
     let known = &path.state.known;
     let generation = |(position, call): (usize, &Call)| {
         let is_asked = |var| known.since(goal).any(|(_, fact)| mentions(fact, var));
@@ -98,6 +103,7 @@ pub fn refute_within(
             .collect(),
         most_generations,
         fuel: MOST_CASES,
+        example: None,
         path,
     };
     let closed = search.close(branch, None);
@@ -106,7 +112,8 @@ pub fn refute_within(
     }
     let (cases, instances) = (MOST_CASES - search.fuel, search.instances.len());
     tracing::debug!(cases, instances, is_closed = closed.is_some(), "search");
-    replay(search.path, &closed?.0, &search.instances)
+    let (refuted, _) = closed.ok_or(search.example)?;
+    replay(search.path, &refuted, &search.instances).ok_or(None)
 }
 
 fn facts_used(refutation: &Refutation, found: &mut BTreeSet<FactId>) {
@@ -192,12 +199,12 @@ impl Search<'_> {
                 branch.roundings += 1;
                 let term = self
                     .fraction(&branch, &solution)
-                    .filter(|_| self.most_generations > 1);
-                return self.split(
-                    &branch,
-                    term.filter(|_| branch.roundings <= MOST_ROUNDINGS)?,
-                    None,
-                );
+                    .filter(|_| self.most_generations > 1 && branch.roundings <= MOST_ROUNDINGS);
+                let Some(term) = term else {
+                    self.example = Some(solution);
+                    return None;
+                };
+                return self.split(&branch, term, None);
             }
         }
     }

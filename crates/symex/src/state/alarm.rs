@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use crashproof_arith::Solution;
 use crashproof_binary::LARGEST_REQUEST;
-use crashproof_logic::Fact;
+use crashproof_logic::{Fact, Registers, Term};
 use crashproof_spec::{Origin, Span};
 
 use super::interval::{Interval, describe};
@@ -19,7 +20,27 @@ pub struct AlarmState {
     pub provenance: Option<Rc<Provenance>>,
     pub goal: Option<Fact>,
     /// The registers at each call on the stack, innermost first.
-    pub callers: Vec<crashproof_logic::Registers>,
+    pub callers: Vec<Registers>,
+    /// The entry of the innermost call, and the registers there.
+    pub entry: Option<(u64, Registers)>,
+    pub route: Route,
+    /// Values under which the search for a proof of the goal ended.
+    pub example: Option<Rc<Solution>>,
+}
+
+/// The latest blocks of functions with hints that a path has run, each by its first and last address.
+pub type Route = Rc<Vec<(u64, u64)>>;
+
+/// When a hint is to hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Moment {
+    Call,
+    Entry,
+    Statement,
+    Join,
+    LoopEntry,
+    Round,
+    Return,
 }
 
 /// An alarm that has been given its place.
@@ -52,6 +73,9 @@ pub struct Alarm {
     pub what: String,
     pub missing: String,
     pub hint: Option<Origin>,
+    pub moment: Option<Moment>,
+    /// What its hint has read, each by where that is written.
+    pub readings: Rc<[(Span, Term)]>,
     /// The path before the missing fact was assumed, if it was.
     pub alarm_state: Option<Box<AlarmState>>,
 }
@@ -63,6 +87,8 @@ impl Alarm {
             what: what.into(),
             missing: missing.into(),
             hint: None,
+            moment: None,
+            readings: Rc::default(),
             alarm_state: None,
         }
     }

@@ -11,6 +11,9 @@ use super::path::Path;
 use super::provenance::{Introduction, Provenance};
 use super::trace::Guard;
 
+/// Of blocks.
+const LONGEST_ROUTE: usize = 128;
+
 impl Path<'_> {
     pub fn derive(&mut self, var: Var, sources: Vec<Var>) {
         if !sources.is_empty() {
@@ -86,7 +89,24 @@ impl Path<'_> {
             provenance: self.provenance.clone(),
             goal: goal.cloned(),
             callers: Vec::new(),
+            entry: None,
+            route: Rc::clone(&self.route),
+            example: None,
         }
+    }
+
+    pub fn note_block(&mut self, first: u64, last: u64) {
+        let route = Rc::make_mut(&mut self.route);
+        if route.len() == LONGEST_ROUTE {
+            route.remove(0);
+        }
+        route.push((first, last));
+    }
+
+    /// The alarms that have no place yet, with those of the deferred obligations.
+    pub fn unplaced_alarms(&mut self) -> impl Iterator<Item = &mut Alarm> {
+        let deferred = self.trace.deferred.iter_mut().rev();
+        (self.alarms.iter_mut()).chain(deferred.map_while(|it| it.alarm.as_mut()))
     }
 
     /// Notes where the variables from `first` on began.

@@ -21,7 +21,7 @@ mod resources;
 mod rule;
 mod trace;
 
-pub use alarm::{Alarm, AlarmState, Raised, UNREACHABLE};
+pub use alarm::{Alarm, AlarmState, Moment, Raised, Route, UNREACHABLE};
 pub use bindings::Bindings;
 pub use context::{Context, Precision};
 pub use heuristic::{Heuristic, Heuristics};

@@ -11,7 +11,7 @@ use crashproof_logic::{
 };
 use crashproof_spec::shapes::Shapes;
 
-use super::alarm::Alarm;
+use super::alarm::{Alarm, Route};
 use super::context::Context;
 use super::heuristic::Heuristic;
 use super::interval::Interval;
@@ -58,6 +58,7 @@ pub struct Path<'a> {
     pub last_test: Option<Fact>,
     /// The address of the last jump that was no return, until the next label.
     pub last_jump: u64,
+    pub route: Route,
 }
 
 impl<'a> Path<'a> {
@@ -97,6 +98,7 @@ impl<'a> Path<'a> {
             provenance: None,
             last_test: None,
             last_jump: 0,
+            route: Route::default(),
         }
     }
 
@@ -128,6 +130,7 @@ impl<'a> Path<'a> {
             provenance: self.provenance.clone(),
             last_test: self.last_test.clone(),
             last_jump: self.last_jump,
+            route: Rc::clone(&self.route),
         };
         path.catch_up();
         path

@@ -17,8 +17,12 @@ pub fn prove_assertion(path: &mut Path, assertion: &Assertion) -> Result<Vec<Ter
         unreadable: observed.unreadable,
         ..Folding::at(0)
     };
-    let (_, arguments) =
-        Folder::new(path).fold(assertion.predicate, &observed.values, None, how)?;
+    let folded = Folder::new(path).fold(assertion.predicate, &observed.values, None, how);
+    if path.unplaced_alarms().next().is_some() {
+        let readings = observed.readings(&assertion.probe);
+        (path.unplaced_alarms()).for_each(|alarm| alarm.readings = readings.clone());
+    }
+    let (_, arguments) = folded?;
     observed.values = arguments.into_iter().map(Some).collect();
     Ok(observed.results(&assertion.probe))
 }

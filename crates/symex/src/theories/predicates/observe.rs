@@ -1,5 +1,7 @@
 //! Reads from a path the numbers that a specification speaks of.
 
+use std::rc::Rc;
+
 use crashproof_binary::{RegisterSet, View};
 use crashproof_logic::{Reshape, Term, Var};
 use crashproof_spec::{Observation, Probe, Span};
@@ -19,6 +21,21 @@ pub struct Observed {
 }
 
 impl Observed {
+    /// The value of each expression. The last that is seen for one is no address on the way to it.
+    pub fn readings(&self, probe: &Probe) -> Rc<[(Span, Term)]> {
+        let mut all: Vec<(Span, Option<&Term>)> = Vec::new();
+        for ((observation, span), value) in probe.observations.iter().zip(&self.values) {
+            all.retain(|(other, _)| other != span);
+            let is_number = !matches!(
+                observation,
+                Observation::Contents(..) | Observation::Position(..) | Observation::Call(..)
+            );
+            all.push((*span, value.as_ref().filter(|_| is_number)));
+        }
+        let known = all.into_iter();
+        (known.filter_map(|(span, value)| Some((span, value?.clone())))).collect()
+    }
+
     pub fn results(&self, probe: &Probe) -> Vec<Term> {
         let values = Vec::from_iter(self.values.iter().map(|v| v.clone().unwrap_or_default()));
         probe

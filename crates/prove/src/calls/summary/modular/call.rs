@@ -4,7 +4,7 @@ use crashproof_binary::RegisterSet;
 use crashproof_logic::{Ending, Resource, Term};
 use crashproof_spec::Guidance;
 use crashproof_symex::quantifiers::{self, discharge};
-use crashproof_symex::state::{Alarm, Introduction, Path};
+use crashproof_symex::state::{Alarm, Introduction, Moment, Path};
 use crashproof_symex::theories::{self, ASSERTED};
 
 use super::signature::Signature;
@@ -51,7 +51,7 @@ pub fn call_modular<'a>(
         }
     }
     let mut returned = Vec::new();
-    for (mut leaf, _) in fixpoint::prove_hint(engine, leaf, requires, frame.site) {
+    for (mut leaf, _) in fixpoint::prove_hint(engine, leaf, requires, (frame.site, Moment::Call)) {
         leaf.path.trace.calls.push(frame.entry);
         returned.extend(invoke_modular(engine, leaf, signature, split, frame));
     }

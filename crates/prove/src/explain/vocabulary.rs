@@ -1,31 +1,25 @@
-//! Tells of an open check in the terms of the source: what is known there, what is needed, and
-//! where the knowledge that would have closed it ended.
+//! The values of a path that the source has names for, and what is known of them.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 use crashproof_binary::{Home, Reading, Type, Variable, View};
 use crashproof_logic::{Fact, Int, Term, Var};
-use crashproof_symex::state::{
-    AlarmState, Context, Introduction, Path, Premises, Provenance, anchor,
-};
-use crashproof_symex::theories;
-
-use crate::outcome::{Explanation, Knowledge, Loss};
+use crashproof_symex::state::{Path, anchor};
+use crashproof_symex::{bits, theories};
 
 /// Bounds with more bits say only that nothing is known.
 const TELLING_BITS: u32 = 41;
 const MOST_VALUES: usize = 40;
 const MOST_RELATIONS: usize = 12;
-/// Of frames that have variables, since the innermost may be the C library's.
-const MOST_FRAMES: usize = 3;
+/// Of the facts about other values, where some are in question.
+const MOST_ASIDES: usize = 8;
 /// Of `->` and `.` in a name.
 const DEEPEST_MEMBER: u32 = 2;
 
 /// The numbers that have a name in one frame.
-struct Vocabulary<'a> {
+pub struct Vocabulary<'a> {
     path: Path<'a>,
-    values: Vec<(String, Term)>,
+    pub values: Vec<(String, Term)>,
     remarks: Vec<String>,
 }
 
@@ -51,7 +45,15 @@ fn positive_side(parts: &[(String, Int)], constant: &Int) -> String {
     all.join(" + ")
 }
 
-impl Vocabulary<'_> {
+impl<'a> Vocabulary<'a> {
+    fn of(path: Path<'a>) -> Self {
+        Self {
+            path,
+            values: Vec::new(),
+            remarks: Vec::new(),
+        }
+    }
+
     fn reading(&mut self, reading: &Reading) -> Option<Term> {
         match reading {
             Reading::Constant(value) => Some(Term::constant(*value)),
@@ -169,7 +171,7 @@ impl Vocabulary<'_> {
         ))
     }
 
-    fn needed(&self, goal: &Fact) -> Option<String> {
+    pub fn needed(&self, goal: &Fact) -> Option<String> {
         let sign = match goal {
             Fact::Ge(_) => "<=",
             Fact::Eq(_) => "==",
@@ -185,23 +187,25 @@ impl Vocabulary<'_> {
         ))
     }
 
-    fn known(&self, goal: Option<&Fact>) -> Vec<String> {
-        let is_asked = |value: &Term| {
+    /// The facts about the values in question come first: those of the goal, and those with these names.
+    pub fn known(&self, goal: Option<&Fact>, names: &[String]) -> Vec<String> {
+        let is_asked = |(name, value): &(String, Term)| {
             let mut asked = goal.into_iter().flat_map(Fact::terms).flat_map(Term::vars);
-            asked.any(|var| !value.coefficient(var).is_zero())
+            names.contains(name) || asked.any(|var| !value.coefficient(var).is_zero())
         };
         let mut values = Vec::from_iter(&self.values);
-        values.sort_by_key(|(_, value)| !is_asked(value));
+        values.sort_by_key(|named| !is_asked(named));
         let mut all = Vec::new();
-        for (name, value) in &values {
+        for named @ (name, value) in &values {
             let range = self.path.range(value);
-            all.extend(match (telling(range.low), telling(range.high)) {
+            let told = match (telling(range.low), telling(range.high)) {
                 (Some(low), Some(high)) if low == high => Some(format!("{name} == {low}")),
                 (Some(low), Some(high)) => Some(format!("{low} <= {name} <= {high}")),
                 (Some(low), None) => Some(format!("{low} <= {name}")),
                 (None, Some(high)) => Some(format!("{name} <= {high}")),
                 (None, None) => None,
-            });
+            };
+            all.extend(told.map(|told| (is_asked(named), told)));
         }
         // One value stands for all that are spelled alike.
         let mut seen = Vec::<&(String, Term)>::new();
@@ -210,7 +214,7 @@ impl Vocabulary<'_> {
             .filter(|(_, value)| value.as_constant().is_none())
         {
             match seen.iter().find(|(_, other)| other == value) {
-                Some((other, _)) => all.push(format!("{name} == {other}")),
+                Some(first) => all.push((is_asked(first), format!("{name} == {}", first.0))),
                 None => seen.push(named),
             }
         }
@@ -228,19 +232,23 @@ impl Vocabulary<'_> {
                 return None;
             }
             let [a, b] = [a, b].map(|name| [(name.clone(), Int::ONE)]);
-            Some(format!(
-                "{} <= {}",
-                positive_side(&a, &-&most),
-                positive_side(&b, &most)
-            ))
+            let (a, b) = (positive_side(&a, &-&most), positive_side(&b, &most));
+            Some((is_asked(seen[i]), is_asked(seen[j]), format!("{a} <= {b}")))
         };
-        all.extend(pairs.filter_map(relation).take(MOST_RELATIONS));
-        [all, self.remarks.clone()].concat()
+        let relations = pairs.filter_map(relation).take(MOST_RELATIONS);
+        all.extend(relations.map(|(a, b, told)| (a || b, told)));
+        all.sort_by_key(|(is_asked, _)| !is_asked);
+        let asked = all.iter().filter(|(is_asked, _)| *is_asked).count();
+        if asked > 0 {
+            all.truncate(asked + MOST_ASIDES);
+        }
+        let told = all.into_iter().map(|(_, told)| told);
+        told.chain(self.remarks.iter().cloned()).collect()
     }
 }
 
 /// The values that are the sum of two others, by their spelling.
-fn sums(values: &[(String, Term)]) -> Vec<String> {
+pub fn sums(values: &[(String, Term)]) -> Vec<String> {
     let varying = Vec::from_iter(
         values
             .iter()
@@ -257,13 +265,9 @@ fn sums(values: &[(String, Term)]) -> Vec<String> {
 }
 
 /// The variables that are visible at an address, as a path has them.
-fn vocabulary_at(path: Path, address: u64) -> Option<Vocabulary> {
+pub fn vocabulary_at(path: Path, address: u64) -> Option<Vocabulary> {
     let routine = path.context.debug.declarations().routine_at(address)?;
-    let mut vocabulary = Vocabulary {
-        path,
-        values: Vec::new(),
-        remarks: Vec::new(),
-    };
+    let mut vocabulary = Vocabulary::of(path);
     let mut names = BTreeSet::new();
     let visible = Vec::from_iter(routine.visible(address).filter(|v| names.insert(&v.name)));
     for variable in visible.into_iter().rev() {
@@ -272,75 +276,23 @@ fn vocabulary_at(path: Path, address: u64) -> Option<Vocabulary> {
     Some(vocabulary)
 }
 
-/// What is known at the head of a loop.
-pub fn invariant(context: Context, premises: Premises, head: u64) -> Vec<String> {
-    let vocabulary = vocabulary_at(Path::restored(context, premises), head);
-    vocabulary.map_or(Vec::new(), |all| {
-        [all.known(None), sums(&all.values)].concat()
-    })
-}
-
-/// `stack` is the check's, and `heads` are those of loops.
-pub fn explain(
-    context: Context,
-    alarm_state: &AlarmState,
-    stack: &[u64],
-    heads: &BTreeSet<u64>,
-) -> Explanation {
-    let path = Path::restored(context, alarm_state.premises.clone());
-    let own = std::iter::once(&path.state.regs)
-        .take(stack.len().saturating_sub(alarm_state.callers.len()));
-    let frames = stack
-        .iter()
-        .zip(own.chain(&alarm_state.callers))
-        .filter_map(|(&address, registers)| {
-            let mut path = path.clone();
-            path.state.regs = registers.clone();
-            let vocabulary = vocabulary_at(path, address)?;
-            Some(Knowledge {
-                address,
-                known: vocabulary.known(alarm_state.goal.as_ref()),
-                needed: alarm_state
-                    .goal
-                    .as_ref()
-                    .and_then(|goal| vocabulary.needed(goal)),
-            })
-        });
-
-    // A variable of the goal may only be defined by those before it, as a quotient is.
-    let mut asked = BTreeSet::from_iter(
-        alarm_state
-            .goal
-            .iter()
-            .flat_map(Fact::terms)
-            .flat_map(Term::vars),
-    );
-    let provenance = || {
-        std::iter::successors(alarm_state.provenance.as_ref(), |provenance| {
-            provenance.earlier.as_ref()
-        })
-    };
-    for (_, fact) in path.state.known.iter().rev() {
-        let vars = BTreeSet::from_iter(fact.terms().iter().flat_map(Term::vars));
-        if vars.last().is_some_and(|var| {
-            asked.contains(var) && !provenance().any(|b| b.variables.contains(var))
-        }) {
-            asked.extend(vars);
+/// The parameters of a function that has no frame yet, or none any more, by the calling convention.
+/// `path` has the registers of the function's entry.
+pub fn parameters_of(path: Path, entry: u64, result: Option<Term>) -> Option<Vocabulary> {
+    let (declarations, abi) = (path.context.debug.declarations(), path.abi());
+    let mut routines = declarations.routines().iter();
+    let routine = routines.find(|it| !it.is_inlined && it.entry() == entry)?;
+    let fits = |kind, most| declarations.size_of(kind).is_some_and(|size| size <= most);
+    let passed = (routine.parameters().zip(abi.arguments.iter()))
+        .take_while(|(it, _)| fits(&it.kind, 8) && fits(&routine.result, 16))
+        .map(|(it, register)| (&it.name[..], path.register(register).cloned(), &it.kind));
+    let all = Vec::from_iter(passed.chain([("\\result", result, &routine.result)]));
+    let mut vocabulary = Vocabulary::of(path);
+    for (name, word, kind) in all {
+        if let (Some(word), Some(view)) = (word, kind.view()) {
+            let value = bits::wrapped(&mut vocabulary.path, view, &word, &mut Vec::new());
+            vocabulary.add_value(name.to_owned(), value, kind, 0);
         }
     }
-    let concerns =
-        |provenance: &&Rc<Provenance>| asked.iter().any(|var| provenance.variables.contains(var));
-    let losses = provenance().filter(concerns).map(|provenance| {
-        let loss = match provenance.how {
-            Introduction::Label if heads.contains(&provenance.pc) => Loss::Loop,
-            Introduction::Label => Loss::Join,
-            Introduction::Call => Loss::Call,
-            Introduction::Load => Loss::Load,
-        };
-        (loss, provenance.pc)
-    });
-    Explanation {
-        frames: frames.take(MOST_FRAMES).collect(),
-        losses: losses.take(MOST_FRAMES).collect(),
-    }
+    Some(vocabulary)
 }
