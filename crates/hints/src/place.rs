@@ -1,13 +1,13 @@
 //! Finds the functions, loops and statements that hints name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crashproof_binary::{DebugInfo, Routine};
 use crashproof_spec::{Action, Guidance, Hints, Problem, Span, digest};
 
 use crate::compile::{self, Compiler, Site};
 use crate::syntax::File;
-use crate::syntax::tree::{Function, ItemKind, Where, WhereKind};
+use crate::syntax::tree::{Expr, Function, ItemKind, Where, WhereKind};
 
 const KEEP_FUNCTIONS: &str = "begin the hints with `optimize 0;`";
 
@@ -188,6 +188,30 @@ fn needs_entry(function: &Function) -> bool {
         || function.points.iter().any(is_at_end)
 }
 
+/// For each loop and each join with hints, what the function says `always` of the variables there.
+fn lasting_facts<'f>(
+    compiler: &mut Compiler<'f>,
+    function: &Function,
+    map: &Map<'f>,
+) -> BTreeMap<u64, Vec<Expr>> {
+    let hinted = function.heads.iter().flat_map(|head| map.heads(&head.at));
+    let heads = BTreeSet::from_iter(hinted.flatten().chain(&map.loops).map(|it| it.head));
+    let mut all: BTreeMap<u64, Vec<Expr>> = BTreeMap::new();
+    for expr in &function.always {
+        let message = format!("`{}` has no loop, and no `join`", function.name.text);
+        let mut placed = Err(Problem::new(expr.span, message));
+        for head in &heads {
+            let here = compile::applicable(compiler, Site::At(map.routine, *head), expr);
+            if here.is_ok() {
+                all.entry(*head).or_default().push(expr.clone());
+            }
+            placed = placed.or(here);
+        }
+        compiler.scope.or_report(placed);
+    }
+    all
+}
+
 fn guide<'f>(
     compiler: &mut Compiler<'f>,
     function: &'f Function,
@@ -214,6 +238,7 @@ fn guide<'f>(
         guidance.is_bare = function.requires.is_empty() && function.ensures.is_empty();
         guidance.places.push((routine.entry(), name.span));
     }
+    let mut lasting = lasting_facts(compiler, function, map);
     for head in &function.heads {
         for shape in compiler
             .scope
@@ -227,7 +252,9 @@ fn guide<'f>(
                     .or_report::<()>(Err(Problem::new(span, "this loop has hints already")));
                 continue;
             }
-            let stated = Some(&head.invariants).filter(|clauses| !clauses.is_empty());
+            let mut clauses = lasting.remove(&shape.head).unwrap_or_default();
+            clauses.extend_from_slice(&head.invariants);
+            let stated = Some(&clauses).filter(|clauses| !clauses.is_empty());
             let invariant =
                 stated.and_then(|clauses| compile::invariant(compiler, site, clauses, span));
             (guidance.invariants).extend(invariant.map(|invariant| (shape.head, invariant)));
@@ -247,6 +274,11 @@ fn guide<'f>(
             guidance.paths_in_loops.extend(kept);
             guidance.places.push((shape.head, span));
         }
+    }
+    for (head, clauses) in lasting {
+        let site = Site::At(routine, head);
+        let invariant = compile::invariant(compiler, site, &clauses, clauses[0].span);
+        (guidance.invariants).extend(invariant.map(|invariant| (head, invariant)));
     }
     for (at, statements) in &function.points {
         let (site, actions) = match &at.kind {
@@ -339,7 +371,7 @@ pub fn place(file: &File, debug: &DebugInfo, layout: &mut dyn Layout) -> Hints {
             guidance.name.clone_from(&symbol.name);
             guidance.is_optional |= item.module.is_some();
             guidance.digest ^= file.digest(item.span);
-            let shapes = match function.heads.is_empty() {
+            let shapes = match function.heads.is_empty() && function.always.is_empty() {
                 true => Default::default(),
                 false => (layout.loops(symbol.start), layout.joins(symbol.start)),
             };

@@ -5,6 +5,7 @@ mod crashes;
 mod errors;
 mod fuzzing;
 mod gaps;
+mod hinted;
 mod hints;
 mod lemmas;
 mod limits;

@@ -173,6 +173,12 @@ pub fn finish_function(
     })
 }
 
+/// Whether an assertion can be stated at a site, or else why not.
+pub fn applicable<'a>(compiler: &mut Compiler<'a>, site: Site<'a>, expr: &Expr) -> Compiled<()> {
+    compiler.scope.enter(site);
+    compiler.assertion(expr, &mut Body::default())
+}
+
 pub fn invariant<'a>(
     compiler: &mut Compiler<'a>,
     site: Site<'a>,

@@ -15,5 +15,7 @@ mod values;
 mod variable;
 
 pub use declaration::Compiler;
-pub use function::{begin_function, begin_inlined, finish_function, invariant, statement};
+pub use function::{
+    applicable, begin_function, begin_inlined, finish_function, invariant, statement,
+};
 pub use scope::Site;

@@ -281,6 +281,7 @@ impl Parser {
             given: Vec::new(),
             requires: Vec::new(),
             ensures: Vec::new(),
+            always: Vec::new(),
             decreases: None,
             paths: None,
             ghosts: Vec::new(),
@@ -306,6 +307,8 @@ impl Parser {
             let kept = self.sentence()?;
             function.requires.push(kept.clone());
             function.ensures.push(kept);
+        } else if self.eat("always") {
+            function.always.push(self.sentence()?);
         } else if self.eat("decreases") {
             function.decreases = Some(self.sentence()?);
         } else if self.eat("paths") {
@@ -341,8 +344,8 @@ impl Parser {
             (function.points).push((Where { kind, span }, self.block(Self::statement)?));
         } else {
             return Err(self.expected(
-                "`requires`, `ensures`, `keeps`, `given`, `decreases`, `ghost`, `paths`, `loop`, \
-                 `join`, `before`, `on` or `}`",
+                "`requires`, `ensures`, `keeps`, `always`, `given`, `decreases`, `ghost`, `paths`, \
+                 `loop`, `join`, `before`, `on` or `}`",
             ));
         }
         Ok(())

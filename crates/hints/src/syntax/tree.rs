@@ -84,6 +84,8 @@ pub(crate) struct Function {
     pub given: Vec<Binder>,
     pub requires: Vec<Expr>,
     pub ensures: Vec<Expr>,
+    /// Invariants of each of its loops, and of each join that has hints.
+    pub always: Vec<Expr>,
     pub decreases: Option<Expr>,
     pub paths: Option<usize>,
     pub ghosts: Vec<(Binder, Option<Expr>)>,
