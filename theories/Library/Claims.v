@@ -2,12 +2,13 @@
     proof uses. Only [Stated] lemmas are its author's to prove. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Checker.Extension.
+From Crashproof Require Import Logic.Micro Checker.Fact Checker.Extension.
 From Crashproof Require Import Library.Arrays Library.Functions Library.Clauses Library.Predicates.
 Import ListNotations.
 
 Inductive claim :=
 | Total (id : positive) (arity : nat)
+| Operation (id : positive) (op : operator)
 | Functional (id : positive) (arity : nat)
 | Select (e : element)
 | Encode (e : element)
@@ -21,9 +22,15 @@ Inductive claim :=
 | Nest (p q r : positive * nat)
 | Stated (arity : nat) (needed given : condition).
 
+(** A function that is one of the machine's operators has the results that the laws give that. *)
+Definition operation (id : positive) (op : operator) : lemma :=
+  let x := at_position 0 in let y := at_position 1 in let z := at_position 2 in
+  pure 3 [operates op x y z] 0 [yields id [x; y] z].
+
 Definition statement (T : table) (c : claim) : lemma :=
   match c with
   | Total id n => total id n
+  | Operation id op => operation id op
   | Functional id n => functional id n
   | Select e => select e
   | Encode e => encode e
@@ -45,5 +52,6 @@ Fixpoint obligations (F : functions) (T : table) (claims : list claim) : Prop :=
   match claims with
   | [] => True
   | Stated n needed given :: rest => reading F (defined F T) n needed given /\ obligations F T rest
+  | Operation id op :: rest => (forall x y, result_of F id [x; y] = operate op x y) /\ obligations F T rest
   | _ :: rest => obligations F T rest
   end.

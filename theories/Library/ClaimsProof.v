@@ -1,9 +1,18 @@
 (** The extension of a file of hints holds if its stated lemmas do. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Checker.Extension Checker.Meaning.
+From Crashproof Require Import Logic.Micro Checker.Extension Checker.Meaning Checker.FactProof.
 From Crashproof Require Import Library.Functions Library.Predicates Library.Claims.
 From Crashproof Require Import Library.FunctionsProof Library.ClausesProof Library.PredicatesProof.
+Import ListNotations.
+
+Lemma operation_holds F x id op :
+  relations x = graph F -> (forall a b, result_of F id [a; b] = operate op a b) -> lemma_holds x (operation id op).
+Proof.
+  intros Graphs Means. apply pure_holds. intros args _ Needed. exists []. split; [reflexivity|].
+  rewrite app_nil_r. constructor; [|constructor]. apply (holds_yields F x Graphs). cbn [map].
+  rewrite Means. apply (holds_operates x). exact (Forall_inv Needed).
+Qed.
 
 Theorem theory_holds F T claims :
   lookup 1%positive T = None -> obligations F T claims -> extension_holds (theory F T claims).
@@ -15,6 +24,7 @@ Proof.
   induction claims as [|c claims IH]; intros Obliged; constructor.
   - destruct c; cbn [statement].
     + now apply (total_holds F).
+    + apply (operation_holds F _ _ _ Graphs), Obliged.
     + now apply (functional_holds F).
     + now apply (select_holds F).
     + now apply (encode_holds F).

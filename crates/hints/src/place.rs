@@ -3,13 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crashproof_binary::{DebugInfo, Routine};
-use crashproof_spec::{Action, Guidance, Hints, Problem, Span, digest};
+use crashproof_logic::{Fact, Relation};
+use crashproof_spec::operator::operator_of;
+use crashproof_spec::{Action, Assertion, Guidance, Hints, Problem, Span, digest};
 
 use crate::compile::{self, Compiler, Site};
 use crate::syntax::File;
 use crate::syntax::tree::{Expr, Function, ItemKind, Where, WhereKind};
 
 const KEEP_FUNCTIONS: &str = "begin the hints with `optimize 0;`";
+/// A join keeps only linear facts, so a loop whose invariant needs others keeps so many paths apart.
+const NONLINEAR_PATHS: usize = 8;
 
 /// A loop or a block.
 pub struct Shape {
@@ -181,6 +185,18 @@ impl<'m> Map<'m> {
     }
 }
 
+fn is_nonlinear(compiler: &Compiler, assertion: &Assertion) -> bool {
+    fn has_operator(fact: &Fact) -> bool {
+        match fact {
+            Fact::Rel(Relation::Defined(function), _) => operator_of(*function).is_some(),
+            Fact::Never(_, _, body) => body.iter().any(has_operator),
+            _ => false,
+        }
+    }
+    let definition = compiler.scope.theory.predicate(assertion.predicate);
+    definition.is_some_and(|it| it.if_so.facts.iter().any(|(fact, _)| has_operator(fact)))
+}
+
 fn needs_entry(function: &Function) -> bool {
     let is_at_end = |(at, _): &(Where, _)| matches!(at.kind, WhereKind::Entry | WhereKind::Return);
     function.is_modular
@@ -257,6 +273,8 @@ fn guide<'f>(
             let stated = Some(&clauses).filter(|clauses| !clauses.is_empty());
             let invariant =
                 stated.and_then(|clauses| compile::invariant(compiler, site, clauses, span));
+            let is_nonlinear = (invariant.as_ref()).is_some_and(|it| is_nonlinear(compiler, it));
+            let paths = head.paths.or(is_nonlinear.then_some(NONLINEAR_PATHS));
             (guidance.invariants).extend(invariant.map(|invariant| (shape.head, invariant)));
             let actions = head
                 .statements
@@ -270,7 +288,7 @@ fn guide<'f>(
             let kept = shape
                 .instructions
                 .iter()
-                .filter_map(|pc| Some((*pc, head.paths?)));
+                .filter_map(|pc| Some((*pc, paths?)));
             guidance.paths_in_loops.extend(kept);
             guidance.places.push((shape.head, span));
         }

@@ -239,7 +239,7 @@ fn each_fault_is_named_at_its_part() {
             "p->left",
             "no member `left`",
         ),
-        ("", "requires n * n > 0;", "n * n", "needs a constant"),
+        ("", "decreases n ? 1 : 2;", "n ? 1 : 2", "a choice"),
         ("", "requires n / 0 > 0;", "n / 0", "out of range"),
         ("", "requires *n > 0;", "n", "no pointer"),
         ("", "requires f(n);", "f", "declare no `f`"),

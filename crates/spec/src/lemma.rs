@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use crashproof_binary::View;
 use crashproof_logic::{
-    DefinitionId, Fact, Int, Lemma, Resource, Term, Var, between, equal, reads,
+    DefinitionId, Fact, Int, Lemma, Resource, Term, Var, between, equal, operates, reads,
 };
 
 use crate::array::{ITEM, array, yields};
 use crate::clause::Numbering;
 use crate::formula::Value;
+use crate::operator::operator_of;
 use crate::predicate::{Definition, without};
 use crate::stated::{Condition, Stated};
 
@@ -20,6 +21,7 @@ type Shape = (DefinitionId, u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
+    /// Gives a function its result. That of an operator is the one that the checker's laws give.
     Total(DefinitionId, u32),
     Functional(DefinitionId, u32),
     Select(View),
@@ -93,7 +95,13 @@ pub fn statement(
     let placed = |first, (id, count): Shape| (id, variables(first, count));
     let hole = |a: &(_, Vec<Term>), b: &(_, Vec<Term>)| without((a.0, &a.1), (b.0, &b.1));
     match claim {
-        Claim::Total(id, n) => pure(n, vec![], 1, vec![yields(id, &variables(0, n), &v(n))]),
+        Claim::Total(id, n) => {
+            let result = vec![yields(id, &variables(0, n), &v(n))];
+            match operator_of(id) {
+                Some(op) => pure(3, vec![operates(op, &v(0), &v(1), &v(2))], 0, result),
+                None => pure(n, vec![], 1, result),
+            }
+        }
         Claim::Functional(id, n) => {
             let both = [0, 1].map(|result| yields(id, &variables(2, n), &v(result)));
             pure(2 + n, both.into(), 0, vec![equal(&v(0), &v(1))])

@@ -13,6 +13,8 @@ mod digest;
 #[doc(hidden)]
 pub mod formula;
 mod lemma;
+#[doc(hidden)]
+pub mod operator;
 mod plan;
 mod predicate;
 mod rocq;

@@ -8,6 +8,7 @@ use crate::array::ITEM;
 use crate::clause::{Clause, Numbering};
 use crate::formula::{Comparison, Order, Symbol, Value};
 use crate::lemma::Claim;
+use crate::operator::operator_of;
 use crate::predicate::Case;
 use crate::source::Span;
 use crate::stated::{Condition, Function, Parameter, Stated};
@@ -358,7 +359,10 @@ impl Theory {
         let shape =
             |(predicate, count): &(DefinitionId, u32)| format!("({}, {count}%nat)", id(*predicate));
         match claim {
-            Claim::Total(function, arity) => format!("Total {} {arity}", id(*function)),
+            Claim::Total(function, arity) => match operator_of(*function) {
+                Some(op) => format!("Operation {} Micro.{op:?}", id(*function)),
+                None => format!("Total {} {arity}", id(*function)),
+            },
             Claim::Functional(function, arity) => format!("Functional {} {arity}", id(*function)),
             Claim::Select(view) => format!("Select {}", element(view)),
             Claim::Encode(view) => format!("Encode {}", element(view)),
@@ -478,6 +482,9 @@ impl Theory {
                             "(conj {}\n    {rest})",
                             self.stated[key].obligation(&format!("stated_{key}"), *part)
                         )
+                    }
+                    Claim::Total(function, _) if operator_of(*function).is_some() => {
+                        format!("(conj (fun _ _ => eq_refl)\n    {rest})")
                     }
                     _ => rest,
                 });

@@ -11,6 +11,9 @@ use crate::lemma::{Claim, statement};
 use crate::predicate::{Case, Definition};
 use crate::stated::{Function, Stated};
 
+/// The numbers below are those of the functions that no hint declares.
+const RESERVED_IDS: u32 = 16;
+
 #[derive(Default)]
 pub struct Theory {
     #[doc(hidden)]
@@ -55,7 +58,7 @@ impl Theory {
     /// Numbers stay the same when other hints change, so that proofs can be kept.
     #[doc(hidden)]
     pub fn id(name: &str) -> DefinitionId {
-        DefinitionId((digest(name) as u32 >> 4) + 2)
+        DefinitionId((digest(name) as u32 >> 4) + RESERVED_IDS)
     }
 
     /// The predicate that holds so many ghosts, and says nothing of them.

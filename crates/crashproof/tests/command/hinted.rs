@@ -30,4 +30,7 @@ macro_rules! hinted {
 
 hinted! {
     always,
+    measure,
+    rows,
+    two_levels,
 }

@@ -1,9 +1,10 @@
-//! Division, shifts and masks by constants, as sums of quotients.
+//! Division, shifts and masks by constants, as sums of quotients. Any other operation is a call.
 
-use crashproof_logic::Int;
+use crashproof_logic::{Int, operate};
 use crashproof_spec::formula::{Formula, Order, Value};
+use crashproof_spec::operator::{QUOTIENT, with_sign};
 use crashproof_spec::stated::{Condition, Function, Parameter, Stated};
-use crashproof_spec::{Problem, Span, Theory, digest};
+use crashproof_spec::{Problem, Span, digest};
 
 use super::lower::clauses_of;
 use super::scope::Scope;
@@ -18,7 +19,7 @@ pub fn quotient(scope: &mut Scope, value: Value, divisor: Int) -> Value {
         None if divisor.is_one() => return value,
         None => {}
     }
-    let (id, name) = (Theory::id("/"), format!("quotient_by_{divisor}"));
+    let (id, name) = (QUOTIENT, format!("quotient_by_{divisor}"));
     let divided = |value| Value::Call(id, vec![value, Value::number(&divisor)]);
     if !scope.theory.stated.contains_key(&digest(&name)) {
         let function = Function {
@@ -53,14 +54,27 @@ pub fn remainder(scope: &mut Scope, value: Value, divisor: Int) -> Value {
     value.minus(quotient.times(divisor))
 }
 
+/// A call of the function of an operator.
+fn operation(scope: &mut Scope, sign: &str, a: Value, b: Value) -> Value {
+    let (operator, id, rocq) = with_sign(sign).expect("it is an operator");
+    let both = a.as_number().zip(b.as_number());
+    if let Some(number) = both.and_then(|(a, b)| operate(operator, a, b)) {
+        return Value::Number(number);
+    }
+    let function = Function {
+        rocq: rocq.into(),
+        takes_array: vec![false; 2],
+        span: None,
+    };
+    scope.theory.add_function(id, function);
+    Value::Call(id, vec![a, b])
+}
+
 pub fn product(scope: &mut Scope, sign: &str, a: Value, b: Value, span: Span) -> Compiled<Value> {
     let (value, constant) = match (a.as_number().cloned(), b.as_number().cloned()) {
         (_, Some(constant)) => (a, constant),
-        (Some(constant), _) if ["*", "&"].contains(&sign) => (b, constant),
-        _ => {
-            let help = "declare it as a `logic` function, with lemmas";
-            return Err(Problem::new(span, format!("`{sign}` needs a constant")).help(help));
-        }
+        (Some(constant), _) if ["*", "&", "|", "^"].contains(&sign) => (b, constant),
+        _ => return Ok(operation(scope, sign, a, b)),
     };
     let power = constant
         .to_u32()
@@ -84,6 +98,7 @@ pub fn product(scope: &mut Scope, sign: &str, a: Value, b: Value, span: Span) ->
                 Ok(sum.plus(high.times(Int::pow2(bit) * i128::from(*sign))))
             })?
         }
+        ("&" | "|" | "^", _) => operation(scope, sign, value, Value::Number(constant)),
         _ => {
             return Err(Problem::new(
                 span,

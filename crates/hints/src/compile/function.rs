@@ -47,7 +47,8 @@ pub fn begin_function<'a>(
     compiler.scope.activation.given = compiler.scope.moment.bindings.clone();
     (function.requires.iter()).for_each(|expr| compiler.clause(expr, &mut requires));
 
-    let measure = (function.decreases.as_ref()).map(|measure| first_value(compiler, measure));
+    let measure =
+        (function.decreases.as_ref()).map(|measure| first_value(compiler, measure, &mut requires));
     let decreases = measure
         .and_then(|m| compiler.scope.or_report(m))
         .map(|measure| lower::keep(&mut compiler.scope, measure));
@@ -71,7 +72,7 @@ pub fn begin_function<'a>(
         .expect("it was just set");
     for (binder, value) in &function.ghosts {
         let value = match value {
-            Some(value) if !binder.is_array => first_value(compiler, value),
+            Some(value) if !binder.is_array => first_value(compiler, value, &mut requires),
             Some(value) => Err(Problem::new(value.span, "a ghost array has no first value")),
             None => Ok(compiler
                 .scope
@@ -94,13 +95,20 @@ pub fn begin_function<'a>(
     }
 }
 
-fn first_value(compiler: &mut Compiler, expr: &Expr) -> Compiled<Value> {
+/// As a sum. What is none, such as an `unsigned` parameter, gets a name that the entry defines.
+fn first_value(compiler: &mut Compiler, expr: &Expr, requires: &mut Body) -> Compiled<Value> {
     let value = compiler.value(expr)?;
-    let message = "this must be a sum of variables and constant multiples of them";
-    value
-        .sum()
-        .map(|_| value)
-        .ok_or(Problem::new(expr.span, message))
+    if value.sum().is_some() {
+        return Ok(value);
+    }
+    if value.first_choice().is_some() {
+        let help = "name it with `given`, and say in `requires` what it is";
+        return Err(Problem::new(expr.span, "this may not hold a choice").help(help));
+    }
+    let named = compiler.scope.unknown(requires, expr.span);
+    let definition = Part::Pure(named.clone().is(Order::Same, value));
+    (requires.parts).push((definition, compiler.scope.origin(expr.span)));
+    Ok(named)
 }
 
 /// Across a modular call nothing is known of a register but what its type says.

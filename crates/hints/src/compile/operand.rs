@@ -26,6 +26,7 @@ impl<'f> Compiler<'f> {
                 self.call(name, arguments, span)
             }
             ExprKind::Unary("-", a) => number(self.value(a)?.times(-1)),
+            ExprKind::Unary("~", a) => number(Value::number(-1).minus(self.value(a)?)),
             ExprKind::Unary("*", a) => {
                 let (address, target) = self.pointer(a)?;
                 Ok(Operand::Place(Place::new(address, &target)))
@@ -83,7 +84,7 @@ impl<'f> Compiler<'f> {
                 number(Value::Choice(condition.into(), yes.into(), no.into()))
             }
             ExprKind::Binary(sign @ ("+" | "-"), a, b) => self.sum(sign, a, b),
-            ExprKind::Binary(sign @ ("*" | "/" | "%" | "<<" | ">>" | "&"), a, b) => {
+            ExprKind::Binary(sign @ ("*" | "/" | "%" | "<<" | ">>" | "&" | "|" | "^"), a, b) => {
                 let (a, b) = (self.value(a)?, self.value(b)?);
                 arithmetic::product(&mut self.scope, sign, a, b, span).map(Operand::Number)
             }

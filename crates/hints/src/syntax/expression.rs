@@ -10,14 +10,16 @@ use super::tree::{Expr, ExprKind};
 /// Each operator of a chain counts, since the tree is as deep.
 const DEEPEST: u32 = 100;
 
-/// From the loosest to the tightest. Unlike in C, `&` binds more tightly than a comparison.
-const OPERATORS: [&[&str]; 10] = [
+/// From the loosest to the tightest. Unlike in C, `&`, `^` and `|` bind more tightly than a comparison.
+const OPERATORS: [&[&str]; 12] = [
     &["<==>"],
     &["==>"],
     &["||"],
     &["&&"],
     &["without"],
     COMPARISONS,
+    &["|"],
+    &["^"],
     &["&"],
     &["<<", ">>"],
     &["+", "-"],
@@ -93,7 +95,7 @@ impl Parser {
 
     fn unary(&mut self) -> Parsed<Expr> {
         let first = self.here();
-        let mut signs = ["!", "-", "*", "&", "sizeof"].into_iter();
+        let mut signs = ["!", "~", "-", "*", "&", "sizeof"].into_iter();
         let kind = if self.sees(0, "sizeof") && self.sees(1, "(") && self.sees_type(2) {
             self.skip();
             ExprKind::SizeOfType(self.enclosed(Self::type_name)?)

@@ -38,21 +38,26 @@ pub fn bitwise(path: &mut Path, op: Operator, x: &Term, y: &Term) -> Result<Term
     {
         return Err(Split(fact));
     }
+    Ok(plainly(path, op, x, y))
+}
+
+/// The same with no cases.
+pub fn plainly(path: &mut Path, op: Operator, x: &Term, y: &Term) -> Term {
     let and = and(path, x, y);
     if op == Operator::And {
-        return Ok(and);
+        return and;
     }
     if op == Operator::Xor {
         blocks::tell_apart(path, x, y);
     }
     path.law(Law::FromAnd(x.clone(), y.clone(), and.clone()));
     if op == Operator::Xor {
-        return Ok(x + y - and * 2);
+        return x + y - and * 2;
     }
     let is_exact = and.is_zero();
     let or = x + y - and;
     let value = (!is_exact).then(|| path.range(&or).single().map(Term::constant));
-    Ok(value.flatten().unwrap_or(or))
+    value.flatten().unwrap_or(or)
 }
 
 fn and(path: &mut Path, x: &Term, y: &Term) -> Term {
@@ -116,7 +121,8 @@ pub fn compare_operands(path: &mut Path, term: &Term) {
 }
 
 fn mask(path: &mut Path, x: &Term, mask: &Int) -> Option<Term> {
-    let lengths = Some(runs(mask)).filter(|lengths| lengths.len() <= MOST_RUNS)?;
+    let is_free = x.as_constant().is_some();
+    let lengths = Some(runs(mask)).filter(|lengths| is_free || lengths.len() <= MOST_RUNS)?;
     let (mut result, mut rest, mut shift) = (Term::ZERO, x.clone(), 0);
     let mut quotients = Vec::new();
     for length in lengths {

@@ -11,14 +11,17 @@ mod products;
 mod quotients;
 mod respell;
 mod results;
+mod scaling;
 mod sharpen;
 
 pub use blocks::tell_apart;
-pub use operators::evaluate;
+pub use operators::{evaluate, operated};
 pub use products::{note_product, times};
 pub use quotients::{
     halve, multiple, multiple_of_difference, quotient, round_to_words, state_bounds, without_fixed,
     wrapped,
 };
 pub use respell::{pin, pin_everywhere, pin_variables, restate, spell_constant};
+pub use results::results;
+pub use scaling::compare_products;
 pub use sharpen::sharpen;

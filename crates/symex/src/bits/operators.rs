@@ -1,13 +1,15 @@
 //! Finds the hints with which the checker evaluates an expression, and the facts behind them.
 
 use crashproof_binary::{Expr, MODULUS, Operator, View};
-use crashproof_logic::{Int, Law, Term, le, operate};
+use crashproof_logic::{Int, Law, Term, le, operate, operates};
 
 use super::{bitwise, division, products, quotients, results};
 use crate::state::{Heuristic, Path, Split};
 
 /// A factor with at most so many values gets a case for each, since it may be a stride.
 const SMALL_FACTOR: i128 = 4;
+/// The checker's laws know no greater power of two.
+const LONGEST_SHIFT: i128 = 128;
 
 /// The value of an expression whose registers are all known. Adds its hints in the checker's
 /// order.
@@ -64,6 +66,22 @@ fn operation(
     };
     hints.push(result.clone());
     Ok(result)
+}
+
+/// A term that provably is an operator's result on any two numbers. It asks for no cases.
+pub fn operated(path: &mut Path, op: Operator, x: &Term, y: &Term) -> Term {
+    let (a, b) = (quotients::settled(path, x), quotients::settled(path, y));
+    let is_far = (b.as_constant()).is_some_and(|count| *count > LONGEST_SHIFT);
+    let splits = path.bits.splits;
+    let told = match op {
+        Operator::Mul => Some(products::times(path, &a, &b)),
+        Operator::And | Operator::Or | Operator::Xor => Some(bitwise::plainly(path, op, &a, &b)),
+        Operator::ShiftLeft | Operator::ShiftRight if is_far => None,
+        _ => nonlinear(path, op, &a, &b).ok(),
+    };
+    path.bits.splits = splits;
+    let told = told.filter(|z| path.holds(&operates(op, x, y, z)));
+    told.unwrap_or_else(|| results::result(path, op, x, y))
 }
 
 fn less(path: &mut Path, x: &Term, y: &Term) -> Result<Term, Split> {

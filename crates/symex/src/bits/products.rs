@@ -13,7 +13,7 @@ use super::{quotients, results};
 use crate::state::{Heuristic, Interval, Path, Product};
 
 /// Only so many of the latest products are compared with a new one, or bounded again.
-const RECENT: usize = 6;
+pub const RECENT: usize = 6;
 /// A factor is recognized up to multiples of two to this power.
 const WRAP_BITS: u32 = 32;
 
@@ -115,8 +115,16 @@ pub fn tighten_products(path: &mut Path, term: &Term) {
     }
 }
 
+/// Bounds the latest products again, by all that is known now.
+pub fn enclose_again(path: &mut Path) {
+    let all = Rc::clone(&path.bits.products);
+    for product in all.iter().rev().take(RECENT) {
+        tighten_products(path, &product.z);
+    }
+}
+
 /// The products in both orders, the newest first.
-fn products(path: &Path) -> impl Iterator<Item = (Term, Term, Term)> {
+pub fn products(path: &Path) -> impl Iterator<Item = (Term, Term, Term)> {
     let both_orders = |product: &Product| {
         let [x, y] = [&product.x, &product.y].map(|factor| quotients::without_fixed(path, factor));
         let z = &product.z;
@@ -173,7 +181,7 @@ fn distribute(path: &mut Path, x: &Term, like: &Likeness, known: &Term, y: &Term
 }
 
 /// A factor's range. That it is not zero often follows only by cases, so it is asked.
-fn factor_range(path: &mut Path, factor: &Term) -> Interval {
+pub fn factor_range(path: &mut Path, factor: &Term) -> Interval {
     let mut range = path.range(factor);
     if range.low.as_ref().is_some_and(Int::is_zero) && path.law(Law::Have(Fact::Ge(factor - 1))) {
         range.low = Some(Int::ONE);
@@ -205,14 +213,14 @@ fn equate_product(path: &mut Path, x: &Term, y: &Term, z: &Term) -> bool {
     path.law(Law::ByConstant(Mul, x.clone(), value, Term::ZERO)) && path.law(same)
 }
 
-fn plane(path: &mut Path, x: &Term, y: &Term, z: &Term, a: (&Int, bool), b: (&Int, bool)) {
+pub fn plane(path: &mut Path, x: &Term, y: &Term, z: &Term, a: (&Int, bool), b: (&Int, bool)) {
     let (x, y, z) = (x.clone(), y.clone(), z.clone());
     let (a_end, b_end) = (a.0.clone(), b.0.clone());
     path.law(Law::ProductSign(x, y, z, a_end, b_end, a.1, b.1));
 }
 
 /// Orders two products with the factor `x` as their other factors are ordered.
-fn relate(path: &mut Path, x: &Term, (y, z): (&Term, &Term), (other, known): (&Term, &Term)) {
+pub fn relate(path: &mut Path, x: &Term, (y, z): (&Term, &Term), (other, known): (&Term, &Term)) {
     let (difference, excess) = (y - other, z - known);
     let (range, least) = (path.range(&difference), path.range(x).low);
     let is_signed = |(end, above): &(&Int, bool)| if *above { **end >= 0 } else { **end <= 0 };

@@ -1,7 +1,7 @@
 //! Instances of rules. A rule is instantiated where its calls match calls that the path has.
 
 use crashproof_logic::{Ending, Fact, FactId, Script, Term};
-use crashproof_spec::{Claim, ITEM, array_parts};
+use crashproof_spec::{ITEM, array_parts};
 
 use super::lemmas;
 use crate::bits;
@@ -61,14 +61,7 @@ impl Instance {
                 let ending = Ending::Contradict(*id, values.clone(), path.prove_all(&goals).ok()?);
                 return Some(path.trace.into_script(ending.into()));
             }
-            Closing::Congruent(call, other) => {
-                let claim = Claim::Functional(call.function, call.operands.len() as u32);
-                lemmas::lemma(
-                    &mut path,
-                    claim,
-                    [&[call.result.clone(), other.clone()], &call.operands[..]].concat(),
-                )?;
-            }
+            Closing::Congruent(call, other) => lemmas::equate(&mut path, call, other)?,
         }
         lemmas::absurd(path)
     }

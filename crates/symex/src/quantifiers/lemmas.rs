@@ -2,9 +2,11 @@
 
 use crashproof_binary::View;
 use crashproof_logic::{DefinitionId, Ending, Fact, FactId, Script, Step, Term, le};
+use crashproof_spec::operator::{QUOTIENT, operator_of};
 use crashproof_spec::{Claim, ITEM, array, array_parts};
 
-use crate::state::Path;
+use crate::bits;
+use crate::state::{Call, Path};
 
 /// Applies a lemma that takes no memory. Gives its first witness.
 pub fn lemma(path: &mut Path, claim: Claim, arguments: Vec<Term>) -> Option<Term> {
@@ -17,14 +19,23 @@ pub fn lemma(path: &mut Path, claim: Claim, arguments: Vec<Term>) -> Option<Term
 }
 
 pub fn known_call(path: &Path, function: DefinitionId, operands: &[Term]) -> Option<Term> {
-    let mut calls = path.quantified.calls.iter();
-    let found = calls.find(|call| call.function == function && call.operands == operands);
+    let calls = path.quantified.calls.iter();
+    let mut same = calls.filter(|call| call.function == function && call.operands == operands);
+    // A product is recognized by the spelling of its factors, and an invariant has the latest.
+    let found = match function == QUOTIENT || operator_of(function).is_some() {
+        true => same.next_back(),
+        false => same.next(),
+    };
     found.map(|call| call.result.clone())
 }
 
 pub fn call(path: &mut Path, function: DefinitionId, operands: &[Term]) -> Option<Term> {
     if let Some(result) = known_call(path, function, operands) {
         return Some(result);
+    }
+    if let Some(operator) = operator_of(function) {
+        let result = bits::operated(path, operator, &operands[0], &operands[1]);
+        return adopt(path, function, operands, &result).map(|()| result);
     }
     match array_parts(operands.first().unwrap_or(&Term::ZERO)).filter(|_| function == ITEM) {
         Some((contents, view)) => lemma(
@@ -38,6 +49,27 @@ pub fn call(path: &mut Path, function: DefinitionId, operands: &[Term]) -> Optio
             operands.to_vec(),
         ),
     }
+}
+
+/// Makes a call of what the checker's laws give as the result of an operator.
+pub fn adopt(
+    path: &mut Path,
+    function: DefinitionId,
+    operands: &[Term],
+    result: &Term,
+) -> Option<()> {
+    let arguments = [operands, std::slice::from_ref(result)].concat();
+    lemma(path, Claim::Total(function, 2), arguments).map(drop)
+}
+
+/// Learns that a call's result is also `other`, which a second call has.
+pub fn equate(path: &mut Path, call: &Call, other: &Term) -> Option<()> {
+    if call.result == *other {
+        return Some(());
+    }
+    let claim = Claim::Functional(call.function, call.operands.len() as u32);
+    let arguments = [&[call.result.clone(), other.clone()], &call.operands[..]].concat();
+    lemma(path, claim, arguments).map(drop)
 }
 
 /// A variable about which nothing is known.

@@ -7,13 +7,14 @@
 mod instance;
 mod lemmas;
 mod obligations;
+mod operators;
 mod propagate;
 mod refute;
 
 pub use lemmas::{absurd, arbitrary, aside, call, element, lemma};
 pub use obligations::{
     Unmet, demand, discharge, establish, establish_needs, insist, is_impossible_but_for_alarms,
-    stuck,
+    reconsider, stuck,
 };
-pub use propagate::{consult, propagate, reconsider};
+pub use propagate::{consult, propagate};
 pub use refute::Branch;

@@ -9,8 +9,9 @@ use std::rc::Rc;
 use crashproof_logic::{Ending, Fact, FactId, Step, Term};
 
 use super::lemmas;
+use super::propagate::propagate;
 use super::refute::{GENERATIONS, refute, refute_within};
-use crate::state::{Alarm, Context, Deferred, Path, Refusal, Split, Trace};
+use crate::state::{Alarm, Context, Deferred, Path, Refusal, Rule, Split, Trace, mentions};
 
 /// Why a predicate was not folded.
 pub enum Unmet {
@@ -165,4 +166,21 @@ pub fn discharge(trace: &mut Trace, context: Context, must_stop: &dyn Fn() -> bo
         }
     }
     all_hold
+}
+
+/// Draws what follows from a fact that a branch has just taught.
+pub fn reconsider(path: &mut Path, fact: &Fact) {
+    let touches = |rule: &&Rc<Rule>| {
+        fact.terms()
+            .iter()
+            .flat_map(Term::vars)
+            .any(|v| mentions(&rule.fact, v))
+    };
+    if path.quantified.ground.iter().any(|rule| touches(&rule)) {
+        propagate(path);
+    }
+    if path.quantified.is_about_call(fact) {
+        // Most branches are possible, so this must be quick to fail.
+        is_impossible(path, 1);
+    }
 }

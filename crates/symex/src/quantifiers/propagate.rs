@@ -3,32 +3,29 @@
 use std::rc::Rc;
 
 use crashproof_logic::{Fact, Law, Term};
+use crashproof_spec::operator::QUOTIENT;
 
-use super::{instance, lemmas, obligations};
-use crate::state::{Path, Rule, mentions};
+use super::{instance, lemmas, operators};
+use crate::state::{Path, Rule};
 
 /// Of rules in one go: each may settle the premise of another.
 const MOST_PROPAGATIONS: usize = 4;
 
-/// Draws what follows from a fact that a branch has just taught.
-pub fn reconsider(path: &mut Path, fact: &Fact) {
-    let touches = |rule: &&Rc<Rule>| {
-        fact.terms()
-            .iter()
-            .flat_map(Term::vars)
-            .any(|v| mentions(&rule.fact, v))
-    };
-    if path.quantified.ground.iter().any(|rule| touches(&rule)) {
-        propagate(path);
+/// Gives the new calls of operators their meaning.
+pub fn interpret(path: &mut Path) {
+    let calls = Rc::clone(&path.quantified.calls);
+    for call in &calls[path.quantified.interpreted..] {
+        match call.function {
+            QUOTIENT => consult(path, &call.result),
+            _ => _ = operators::interpret(path, call),
+        }
     }
-    if path.quantified.is_about_call(fact) {
-        // Most branches are possible, so this must be quick to fail.
-        obligations::is_impossible(path, 1);
-    }
+    path.quantified.interpreted = path.quantified.calls.len();
 }
 
 /// Learns the conclusion of each ground rule whose premises hold.
 pub fn propagate(path: &mut Path) {
+    interpret(path);
     for _ in 0..MOST_PROPAGATIONS {
         let before = path.state.known.next_fact();
         for rule in Rc::clone(&path.quantified.ground)

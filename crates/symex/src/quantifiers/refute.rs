@@ -9,11 +9,12 @@ use crashproof_logic::{Ending, Fact, FactId, Law, Refutation, Script, Term};
 use crashproof_spec::{ITEM, array_parts};
 
 use super::instance::{self, Instance, are_comparable};
-use super::lemmas;
+use super::{lemmas, operators, propagate};
 use crate::state::{Call, Path, mentions};
 
 const MOST_CASES: u32 = 2500;
 const MOST_INSTANCES: usize = 400;
+const MOST_EVALUATIONS: usize = 100;
 /// An instance brings calls that trigger further instances, so many times over.
 pub const GENERATIONS: u32 = 4;
 /// On one branch.
@@ -50,6 +51,8 @@ struct Search<'a> {
     generations: Vec<u32>,
     most_generations: u32,
     fuel: u32,
+    /// How many calls have been made for the values of solutions.
+    evaluations: usize,
     /// The solution of the latest branch that no instance breaks.
     example: Option<Solution>,
 }
@@ -58,7 +61,9 @@ struct Search<'a> {
 pub type Example = Option<Solution>;
 
 /// `first` gives the first fact and the first call that belong to the goal.
-pub fn refute(path: Path, first: (FactId, usize)) -> Result<Script, Example> {
+pub fn refute(mut path: Path, first: (FactId, usize)) -> Result<Script, Example> {
+    propagate::interpret(&mut path);
+    operators::prepare(&mut path, first.0);
     refute_within(path, first, GENERATIONS)
 }
 
@@ -103,6 +108,7 @@ pub fn refute_within(
             .collect(),
         most_generations,
         fuel: MOST_CASES,
+        evaluations: 0,
         example: None,
         path,
     };
@@ -195,6 +201,7 @@ impl Search<'_> {
             if !generations
                 .any(|g| self.compare_calls(&solution, g) || self.instantiate(&solution, g))
                 && !self.bound_elements(&solution)
+                && !self.evaluate(&branch, &solution)
             {
                 branch.roundings += 1;
                 let term = self
@@ -316,6 +323,18 @@ impl Search<'_> {
             }
         }
         self.path.state.known.next_fact() > before
+    }
+
+    /// Adds the true results of the operators to which the solution gives others.
+    fn evaluate(&mut self, branch: &Branch, solution: &Solution) -> bool {
+        let before = self.path.quantified.calls.len();
+        self.generations.resize(before, self.most_generations);
+        let has_added = self.most_generations > 1
+            && self.evaluations < MOST_EVALUATIONS
+            && operators::evaluate(&mut self.path, &branch.solver, solution);
+        self.evaluations += self.path.quantified.calls.len() - before;
+        self.generations.resize(self.path.quantified.calls.len(), 0);
+        has_added
     }
 
     /// A term that is between -1 and 0 in the solution, and has a bearing on the goal.

@@ -23,6 +23,8 @@ pub struct QuantifiedFacts {
     /// Those that bind no variable but the results of their calls, and the others.
     pub ground: Rc<Vec<Rc<Rule>>>,
     pub universal: Rc<Vec<Rc<Rule>>>,
+    /// How many of the calls have been given what the laws of arithmetic say of them.
+    pub interpreted: usize,
     /// The contents that some fact reads, and as what.
     arrays: Rc<Vec<(Term, View)>>,
 }

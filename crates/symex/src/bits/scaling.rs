@@ -1,0 +1,95 @@
+//! Inequalities between products that share a factor. Each is a linear fact about the other
+//! factors, multiplied by the shared one.
+
+use crashproof_logic::{Fact, Int, Law, Term, Var, equal};
+
+use super::products::{self, RECENT};
+use crate::state::Path;
+
+const MOST_PRODUCTS: usize = 16;
+/// Only so many of the latest equations are used to spell a goal.
+const MOST_EQUATIONS: usize = 24;
+/// A bound is raised by so much at most, where the integers allow that.
+const MOST_ROUNDING: i128 = 2;
+
+/// Another factor, and its product with the shared one.
+type Scaled = (Term, Term);
+
+/// States what follows for the products, towards a contradiction of `term >= 0`.
+pub fn compare_products(path: &mut Path, term: &Term) {
+    products::enclose_again(path);
+    let mut all: Vec<(Term, Term, Term)> = Vec::new();
+    for product in products::products(path) {
+        if all.len() < 2 * MOST_PRODUCTS && !all.contains(&product) {
+            all.push(product);
+        }
+    }
+    for (index, (x, ..)) in all.iter().enumerate().take(2 * RECENT) {
+        // A label may have given a factor another variable.
+        let is_same = |other: &&(Term, Term, Term)| path.holds(&equal(&other.0, x));
+        if all[..index].iter().any(|earlier| is_same(&earlier)) {
+            continue;
+        }
+        let alike = all.iter().filter(is_same);
+        let alike = Vec::from_iter(alike.map(|(_, y, z)| (y.clone(), z.clone())));
+        for (position, (y, z)) in alike.iter().enumerate() {
+            for (other, known) in &alike[..position] {
+                products::relate(path, x, (y, z), (other, known));
+            }
+        }
+        let weights = weights(path, &-term, x, &alike);
+        tracing::trace!(%x, ?alike, ?weights, "products");
+        if let Some(weights) = weights {
+            scale(path, x, &alike, &weights);
+        }
+    }
+}
+
+/// How often each product stands in a goal that the equations spell by the products and `x` alone.
+fn weights(path: &Path, goal: &Term, x: &Term, alike: &[Scaled]) -> Option<Vec<Int>> {
+    let first = path.state.next_var;
+    let name = |index: usize| first.advance(index as u32);
+    let named = alike.iter().map(|(_, z)| z).chain([x]).enumerate();
+    let known = (path.state.known.iter().rev()).filter_map(|(_, fact)| match fact {
+        Fact::Eq(term) => Some(term.clone()),
+        _ => None,
+    });
+    let mut equations = Vec::from_iter(known.take(MOST_EQUATIONS));
+    equations.extend(named.map(|(index, term)| term - Term::var(name(index))));
+    let mut goal = goal.clone();
+    while let Some(equation) = equations.pop() {
+        let is_own = |(var, _): &&(Var, Int)| *var < first;
+        let Some((var, factor)) = equation.coefficients().iter().find(is_own) else {
+            continue;
+        };
+        for other in equations.iter_mut().chain([&mut goal]) {
+            let times = other.coefficient(*var) * factor.signum();
+            if !times.is_zero() {
+                *other = other.scale(&factor.abs()).add_scaled(&-times, &equation);
+            }
+        }
+    }
+    let weights = Vec::from_iter((0..alike.len()).map(|index| goal.coefficient(name(index))));
+    let common = weights.iter().fold(Int::ZERO, |common, it| common.gcd(it));
+    (!common.is_zero()).then(|| weights.iter().map(|it| it / &common).collect())
+}
+
+/// Bounds a weighted sum of the products from below, by the least sum of their other factors.
+fn scale(path: &mut Path, x: &Term, alike: &[Scaled], weights: &[Int]) -> Option<()> {
+    let (mut sum, mut times) = (alike[0].clone(), weights[0].clone());
+    for ((y, z), weight) in alike.iter().zip(weights).skip(1) {
+        let next = (&sum.0 * &times + y * weight, &sum.1 * &times + z * weight);
+        let (y, z, weight) = (y.clone(), z.clone(), weight.clone());
+        let law = Law::Distribute(x.clone(), sum.0, sum.1, y, z, times, weight, Int::ZERO);
+        path.law(law).then_some(())?;
+        (sum, times) = (next, Int::ONE);
+    }
+    let (low, least) = (
+        path.range(&sum.0).low?,
+        products::factor_range(path, x).low?,
+    );
+    let mut raised = (1..=MOST_ROUNDING).rev().map(|more| &low + more);
+    let low = (raised.find(|it| path.law(Law::Have(Fact::Ge(&sum.0 - it))))).unwrap_or(low);
+    products::plane(path, x, &sum.0, &sum.1, (&least, true), (&low, true));
+    Some(())
+}
