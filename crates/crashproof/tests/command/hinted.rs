@@ -33,4 +33,5 @@ hinted! {
     measure,
     rows,
     two_levels,
+    slice,
 }

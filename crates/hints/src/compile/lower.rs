@@ -34,15 +34,17 @@ impl Region {
     fn lower(&self, numbering: &mut Numbering) -> Option<(Vec<Resource>, Vec<Fact>)> {
         let (start, size) = (numbering.term(&self.start)?, numbering.term(&self.size)?);
         let stop = &start + &size;
-        let lowest = if self.is_block {
-            LOWEST_ADDRESS
-        } else {
-            FIRST_PAGE
-        };
+        let least = le(&Term::constant(u8::from(self.is_string)), &size);
         // The loose end survives the rounding of bounds at joins.
-        let mut facts = between(lowest, &start, 2 * HIGHEST_ADDRESS - 1);
-        facts.push(le(&Term::constant(u8::from(self.is_string)), &size));
-        facts.push(le(&size, &Term::constant(2 * HIGHEST_ADDRESS - 1)));
+        let most = Term::constant(2 * HIGHEST_ADDRESS - 1);
+        let mut facts = if self.is_block {
+            let lowest = le(&Term::constant(LOWEST_ADDRESS), &start);
+            vec![lowest, le(&start, &most), least, le(&size, &most)]
+        } else {
+            // A bound on the end holds of each slice too, as one on the start would not.
+            let lowest = le(&Term::constant(FIRST_PAGE), &start);
+            vec![lowest, least, le(&stop, &(most * 2))]
+        };
         let mut notes = Vec::new();
         for (offset, view, value) in &self.fields {
             let value = numbering.term(value)?;
