@@ -52,8 +52,6 @@ impl Config {
     /// Adds all that hints need. Those of the library ask for it once a path comes to them.
     pub fn following_hints(mut self) -> Self {
         self.symex.quantifiers = true;
-        // Hints have their own way to speak of arrays.
-        self.element_stores.clear();
         self.slicing.all_globals = true;
         self.slicing.jump_threading = self.symex.uses(Heuristic::JumpThreading);
         self.hinted_disjuncts = self.symex.uses(Heuristic::HintedDisjuncts);

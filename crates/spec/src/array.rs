@@ -6,6 +6,9 @@ use crashproof_logic::{DefinitionId, Fact, Relation, Term};
 
 /// The function that gives an element of an array.
 pub const ITEM: DefinitionId = DefinitionId(1);
+/// Observed as a call of an address and a size, it says that an array in a `struct` lies there. Its
+/// result is the address.
+pub const MEMBER: DefinitionId = DefinitionId(15);
 const TAGS: i128 = 32;
 
 pub fn element_tag(view: View) -> i128 {

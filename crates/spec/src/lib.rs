@@ -25,6 +25,8 @@ mod source;
 pub mod stated;
 mod theory;
 
+#[doc(hidden)]
+pub use array::MEMBER;
 pub use array::{ITEM, array, array_parts, element_tag, yields};
 pub use digest::digest;
 pub use lemma::Claim;

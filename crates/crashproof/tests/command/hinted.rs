@@ -34,4 +34,8 @@ hinted! {
     rows,
     two_levels,
     slice,
+    member,
+    fields,
+    terminator,
+    early_store,
 }

@@ -4,7 +4,7 @@
 use crashproof_binary::{Type, View};
 use crashproof_logic::{Int, Term};
 use crashproof_spec::formula::Value;
-use crashproof_spec::{ITEM, Observation, Problem, Span};
+use crashproof_spec::{ITEM, MEMBER, Observation, Problem, Span};
 
 use super::scope::{Scope, Site};
 use super::values::{Compiled, Operand, Place, sequence, typed};
@@ -89,6 +89,19 @@ pub fn load(scope: &mut Scope, address: &Value, view: View, span: Span) -> Compi
     let value = unknown_in(scope, index, span);
     (scope.regions[index].fields).push((offset, view, value.clone()));
     Ok(value)
+}
+
+/// Makes a member that is an array one of its own, so that a write to another member leaves it alone.
+pub fn set_apart(scope: &mut Scope, member: Place, span: Span) -> Place {
+    let (address, size) = (member.address(), scope.declarations().size_of(&member.kind));
+    if let (Type::Array(..), Some(size), []) = (&member.kind, size, &member.steps[..])
+        && region_of(scope, &address).is_none()
+        && let Ok(first) = unowned(scope, &address, span)
+    {
+        let range = Observation::Call(MEMBER, vec![first, Term::constant(size)]);
+        return Place::new(scope.observe(range, span), &member.kind);
+    }
+    member
 }
 
 /// The elements from a pointer on.

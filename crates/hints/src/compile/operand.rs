@@ -74,7 +74,12 @@ impl<'f> Compiler<'f> {
                         format!("this has no member `{}`, or it is a bit-field", name.text);
                     return Err(Problem::new(span, message));
                 };
-                Ok(Operand::Place(place.member(offset, kind)))
+                let member = place.member(offset, kind);
+                Ok(Operand::Place(memory::set_apart(
+                    &mut self.scope,
+                    member,
+                    span,
+                )))
             }
             ExprKind::Index(a, index) => self.index(a, index),
             ExprKind::Choice(test, yes, no) => {

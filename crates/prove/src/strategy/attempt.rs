@@ -113,9 +113,9 @@ impl Task<'_> {
             && config.symex.uses(Heuristic::ShortWideningDelay);
         config.symex.strings =
             (config.symex.strings || needs.strings) && config.symex.uses(Heuristic::Strings);
-        // Only the program's own script can define summaries and predicates, and hints have their own.
+        // Only the program's own script can define summaries and predicates. A summary knows no hints.
         let is_automatic = !has_own_hints && self.unit.is_none();
-        config.symex.shapes &= is_automatic;
+        config.symex.shapes &= self.unit.is_none();
         config.sharing &= is_automatic && config.symex.uses(Heuristic::SharedSummaries);
         match has_own_hints || needs.hints || self.unit.is_some() {
             true => config.following_hints(),

@@ -309,7 +309,7 @@ impl Strategy<'_> {
         chosen.sort_by_key(|candidate| (!candidate.is_lasting, candidate.sites().next()));
         Config {
             unrolling: uses(Refinement::Unrolling),
-            element_stores: match uses(Refinement::Elements) && !self.needs.hints {
+            element_stores: match uses(Refinement::Elements) {
                 true => self.candidates.indexed_stores.clone(),
                 false => BTreeSet::new(),
             },

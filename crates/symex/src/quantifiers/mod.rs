@@ -4,6 +4,7 @@
 //! facts, finds an instance of a known rule that the solution breaks, and splits cases on it, until
 //! no solution is left. What was proved aside becomes a fact of the path itself.
 
+pub mod elements;
 mod instance;
 mod lemmas;
 mod obligations;
@@ -11,7 +12,7 @@ mod operators;
 mod propagate;
 mod refute;
 
-pub use lemmas::{absurd, arbitrary, aside, call, element, lemma};
+pub use lemmas::{absurd, arbitrary, aside, call, element, equate, lemma};
 pub use obligations::{
     Unmet, demand, discharge, establish, establish_needs, insist, is_impossible_but_for_alarms,
     reconsider, stuck,

@@ -152,12 +152,12 @@ impl<'a> Path<'a> {
     pub fn catch_up(&mut self) {
         for (id, fact) in self.state.known.since(self.solver.next_fact()) {
             self.solver.assume(id, fact);
-            if self.context.precision.quantifiers {
-                self.quantified.learn(id, fact);
-            } else if let Fact::Never(_, _, body) = fact
+            if let Fact::Never(_, _, body) = fact
                 && let Some(Fact::Rel(Relation::Reads(size), _)) = body.first()
             {
                 Rc::make_mut(&mut self.element_bounds).push((id, *size as u8));
+            } else if self.context.precision.quantifiers {
+                self.quantified.learn(id, fact);
             }
         }
     }

@@ -25,6 +25,8 @@ pub struct QuantifiedFacts {
     pub universal: Rc<Vec<Rc<Rule>>>,
     /// How many of the calls have been given what the laws of arithmetic say of them.
     pub interpreted: usize,
+    /// The ends of the members of a `struct` that hints have read as arrays.
+    pub members: Rc<Vec<(Term, Term)>>,
     /// The contents that some fact reads, and as what.
     arrays: Rc<Vec<(Term, View)>>,
 }

@@ -1,6 +1,6 @@
 //! Loads and stores.
 
-use crashproof_binary::{Expr, Register};
+use crashproof_binary::{Expr, Register, RegisterSet};
 use crashproof_logic::{Int, Source, Step};
 
 use super::progress::{Progress, Relevant};
@@ -24,10 +24,10 @@ pub fn store(
     };
     let write = Write { slot, first, last };
     theories.before_access(path, &write)?;
-    if let Some(goes_on) = theories.store(path, &write, value) {
-        return Ok(Progress::onward_if(goes_on));
-    }
-    if relevant.element
+    let is_hinted = theories::array_around(path, slot, &write.first, &write.last).is_some();
+    if is_hinted {
+        path.name_registers(RegisterSet::read_by(value), false);
+    } else if relevant.element
         && let Some(goes_on) = theories.store_element(path, &write, value)
     {
         return Ok(Progress::onward_if(goes_on));
@@ -37,7 +37,11 @@ pub fn store(
     }
     theories.before_write(path, &write);
     theories.before_store(path, &write)?;
-    let step = Step::StoreTo(slot, relevant.stored, theories.window(path, &write));
+    let claimed = is_hinted.then(|| theories.claim_store(path, &write));
+    let step = match claimed.flatten() {
+        Some(window) => Step::StoreTo(slot, true, window),
+        None => Step::StoreTo(slot, relevant.stored, theories.window(path, &write)),
+    };
     let goes_on = quantifiers::insist(path, step, |path, _| write.outside_object(path));
     if goes_on {
         theories.after_store(path, &write);

@@ -60,8 +60,8 @@ impl<'a> Theory<'a> for Theories<'a> {
         }
     }
 
-    fn store(&mut self, path: &mut Path<'a>, write: &Write, value: &Expr) -> Option<bool> {
-        (self.each().into_iter()).find_map(|theory| theory.store(path, write, value))
+    fn claim_store(&mut self, path: &mut Path<'a>, write: &Write) -> Option<Window> {
+        (self.each().into_iter()).find_map(|theory| theory.claim_store(path, write))
     }
 
     fn store_element(&mut self, path: &mut Path<'a>, write: &Write, value: &Expr) -> Option<bool> {

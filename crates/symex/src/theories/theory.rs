@@ -46,12 +46,7 @@ pub trait Theory<'a> {
     /// Follows a load that has given its value a new variable.
     fn after_load(&mut self, _path: &mut Path<'a>, _read: &Read) {}
 
-    /// Does a store, if the bytes are the theory's own. Gives whether the path goes on.
-    fn store(&mut self, _path: &mut Path<'a>, _write: &Write, _value: &Expr) -> Option<bool> {
-        None
-    }
-
-    /// The same for a store that is known to be to an element of some array.
+    /// Does a store that is known to be to an element of some array. Gives whether the path goes on.
     fn store_element(
         &mut self,
         _path: &mut Path<'a>,
@@ -66,6 +61,11 @@ pub trait Theory<'a> {
 
     fn before_store(&mut self, _path: &Path<'a>, _write: &Write) -> Result<(), Split> {
         Ok(())
+    }
+
+    /// Gives the window of a store, if the bytes are the theory's own. Their value then gets a note.
+    fn claim_store(&mut self, _path: &mut Path<'a>, _write: &Write) -> Option<Window> {
+        None
     }
 
     fn after_store(&mut self, _path: &mut Path<'a>, _write: &Write) {}

@@ -16,11 +16,9 @@ pub fn note_value(path: &mut Path, slot: Slot, address: &Term, view: View) -> Op
         signed: view.signed,
         size: (view.bits / 8) as u8,
     };
-    let (mut index, is_element) = (
-        0,
-        arrays::array_around(path, slot, address, &read.last()).is_some(),
-    );
-    if is_element {
+    let mut index = 0;
+    let array = arrays::array_around(path, slot, address, &read.last());
+    if array.is_some_and(|whole| !arrays::is_noted(path, &whole, &read)) {
         arrays::read_element(path, slot, address, view)?;
     } else if let Some(found) = note_for(path, &mut read, None).ok()? {
         let is_exact =

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crashproof_binary::{RegisterSet, View};
 use crashproof_logic::{Reshape, Term, Var};
-use crashproof_spec::{Observation, Probe, Span};
+use crashproof_spec::{MEMBER, Observation, Probe, Span};
 
 use super::folder::Folder;
 use super::ghosts;
@@ -103,6 +103,11 @@ fn read(
         Observation::Ghost(ghost) => {
             ghosts::find(path, *ghost).map(|(_, all, index)| all[index].clone())
         }
+        Observation::Call(MEMBER, range) => {
+            let first = at(&range[0]);
+            arrays::note_member(path, &first, &(&first + &range[1]));
+            Some(first)
+        }
         Observation::Call(function, operands) => {
             quantifiers::call(path, *function, &Vec::from_iter(operands.iter().map(at)))
         }
@@ -119,8 +124,9 @@ pub fn value_at(path: &mut Path, address: &Term, view: View) -> Result<Option<Te
         return Ok(None);
     };
     let is_element = arrays::array_around(path, slot, address, &last).is_some();
+    let count = path.object(slot).notes.len();
     let value = values::note_value(path, slot, address, view);
-    if is_element && value.is_some() {
+    if is_element && path.object(slot).notes.len() > count {
         path.reshape(Reshape::DropNotes(vec![0]), slot);
     }
     Ok(value.map(|value| match path.rough_range(&value).single() {

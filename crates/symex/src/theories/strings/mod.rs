@@ -14,7 +14,8 @@ mod terminators;
 mod write;
 
 pub use hooks::Strings;
+pub use learn::loaded_byte;
 pub use terminators::{
-    bytes, furthest, is_zero, relocate_byte, respell_strings, runs, terminators_ahead, variable_at,
-    wide_zero, zeros,
+    bytes, furthest, is_zero, is_zero_byte, relocate_byte, respell_strings, runs,
+    terminators_ahead, variable_at, wide_zero, zeros,
 };

@@ -48,6 +48,11 @@ pub fn is_zero(path: &Path, value: &Term) -> bool {
     (path.rough_range(value).single()).is_some_and(|value| value.is_zero())
 }
 
+pub fn is_zero_byte(path: &Path, note: &Note) -> bool {
+    matches!(&note.says, Saying::Contents(value, origin)
+        if *origin == note.from && note.until == origin + 1 && is_zero(path, value))
+}
+
 pub fn zeros(path: &Path, object: &Object) -> impl Iterator<Item = Byte> {
     bytes(object).filter(|byte| is_zero(path, &byte.value))
 }
