@@ -38,4 +38,5 @@ hinted! {
     fields,
     terminator,
     early_store,
+    table,
 }

@@ -11,6 +11,8 @@ mod window;
 pub use alarms::{not_addressable, outside_note, outside_object};
 pub use locate::{address_of, addressable, locate, locate_or_alarm, unsigned};
 pub use marks::{cut_marks, is_heap_block};
-pub use notes::{Read, as_array, concatenate, covering, load_noted, shift_to, uniform_note};
+pub use notes::{
+    Read, as_array, concatenate, covering, load_noted, note_entry, shift_to, uniform_note,
+};
 pub use stack::{forget_slots, stack_moved};
 pub use window::reach;

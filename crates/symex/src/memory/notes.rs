@@ -2,7 +2,8 @@
 
 use crashproof_binary::{Expr, RegisterSet, View};
 use crashproof_logic::{
-    Fact, Int, Note, Reshape, Saying, Slot, Source, Step, Term, image_number, noted_value, value_at,
+    Fact, Int, Note, Reshape, Saying, Slot, Source, Step, Term, image_number, in_note, noted_value,
+    value_at,
 };
 
 use super::locate;
@@ -156,6 +157,43 @@ pub fn concatenate(path: &mut Path, read: &Read) -> Option<usize> {
     }
 }
 
+/// The entries of a constant table that a varying place may be.
+struct Rows {
+    first: Int,
+    stride: Int,
+    count: u32,
+    /// Which of them it is, from 0.
+    row: Term,
+}
+
+impl Rows {
+    fn at(path: &Path, place: &Term) -> Option<Self> {
+        let stride = place.gcd();
+        let unit = (place.with_offset(0).divide(&stride)).expect("the factors' gcd divides them");
+        let range = path.range(&unit);
+        let (low, high) = range.both()?;
+        Some(Self {
+            count: (high - low + 1).to_u32().filter(|n| *n <= LARGEST_TABLE)?,
+            first: place.offset() + low * &stride,
+            row: unit - low,
+            stride,
+        })
+    }
+
+    /// Bounds the entry, by the note of the image at a position.
+    fn rule(self, read: &Read, index: usize) -> Reshape {
+        Reshape::Table {
+            index,
+            signed: read.signed,
+            size: read.size,
+            row: self.row,
+            first: self.first,
+            stride: self.stride,
+            count: self.count,
+        }
+    }
+}
+
 /// An entry of a constant table: a case for each row of a small one, and else its bounds.
 fn table(
     path: &mut Path,
@@ -163,19 +201,12 @@ fn table(
     index: usize,
     origin: &Term,
 ) -> Result<Option<usize>, Split> {
-    let place = &read.address - origin;
-    let stride = place.gcd();
-    let unit = (place.with_offset(0).divide(&stride)).expect("the factors' gcd divides them");
-    let range = path.range(&unit);
-    let Some((low, high)) = range.both() else {
+    let Some(rows) = Rows::at(path, &(&read.address - origin)) else {
         return Ok(None);
     };
-    let Some(count) = (high - low + 1).to_u32().filter(|n| *n <= LARGEST_TABLE) else {
-        return Ok(None);
-    };
-    let first = place.offset() + low * &stride;
+    let count = rows.count;
     let entry = |row: u32| {
-        let address = &first + &stride * i128::from(row);
+        let address = &rows.first + &rows.stride * i128::from(row);
         image_number(path.context.program, &address, read.size)
     };
     let is_code =
@@ -189,21 +220,34 @@ fn table(
     {
         let changes = (1..count).filter(|row| entry(*row) != entry(row - 1));
         if let Some(middle) = changes.min_by_key(|row| row.abs_diff(count / 2)) {
-            return Err(Split(Fact::Ge(-unit + low + i128::from(middle - 1))));
+            return Err(Split(Fact::Ge(-&rows.row + i128::from(middle - 1))));
         }
     }
     let first_zero = (0..count).find(|row| entry(*row).is_zero());
     if path.uses(Heuristic::Sentinels) && count > 1 && first_zero == Some(count - 1) {
-        return Err(Split(Fact::Ge(-unit + high - 1)));
+        return Err(Split(Fact::Ge(-&rows.row + i128::from(count - 2))));
     }
-    let rule = Reshape::Table {
-        index,
-        signed: read.signed,
-        size: read.size,
-        row: unit - low,
-        first,
-        stride,
-        count,
-    };
+    let rule = rows.rule(read, index);
     Ok((path.uses(Heuristic::TableBounds) && path.reshape(rule, read.slot)).then_some(0))
+}
+
+/// Gives a read from the program's image a note, which comes first: of its value, or else of one
+/// between the least and the greatest entry that it may be.
+pub fn note_entry(path: &mut Path, read: &Read) -> Option<()> {
+    let holds_it = |note: &Note| {
+        let inside = in_note(note, &read.address, &read.last());
+        matches!(note.says, Saying::Image(_)) && inside.iter().all(|fact| path.holds(fact))
+    };
+    let notes = &path.object(read.slot).notes;
+    let index = notes.iter().position(holds_it)?;
+    let Saying::Image(origin) = &notes[index].says else {
+        return None;
+    };
+    let rule = match &read.address - origin {
+        place if place.as_constant().is_some() => {
+            Reshape::Recall(index, read.address.clone(), read.size)
+        }
+        place => Rows::at(path, &place)?.rule(read, index),
+    };
+    path.reshape(rule, read.slot).then_some(())
 }

@@ -11,6 +11,7 @@ mod obligations;
 mod operators;
 mod propagate;
 mod refute;
+mod tables;
 
 pub use lemmas::{absurd, arbitrary, aside, call, element, equate, lemma};
 pub use obligations::{
@@ -19,3 +20,4 @@ pub use obligations::{
 };
 pub use propagate::{consult, propagate};
 pub use refute::Branch;
+pub use tables::bound_entry;

@@ -1,6 +1,7 @@
 //! The search for a contradiction. It splits cases in solvers of its own, and drops each split
 //! that its refutation does not use. Only what is left is then replayed as steps.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -9,7 +10,7 @@ use crashproof_logic::{Ending, Fact, FactId, Law, Refutation, Script, Term};
 use crashproof_spec::{ITEM, array_parts};
 
 use super::instance::{self, Instance, are_comparable};
-use super::{lemmas, operators, propagate};
+use super::{lemmas, operators, propagate, tables};
 use crate::state::{Call, Path, mentions};
 
 const MOST_CASES: u32 = 2500;
@@ -64,7 +65,13 @@ pub type Example = Option<Solution>;
 pub fn refute(mut path: Path, first: (FactId, usize)) -> Result<Script, Example> {
     propagate::interpret(&mut path);
     operators::prepare(&mut path, first.0);
-    refute_within(path, first, GENERATIONS)
+    let by_rules = |path| refute_within(path, first, GENERATIONS);
+    by_rules(path.clone()).or_else(|example| {
+        let row = RefCell::new(None);
+        let search = |path| by_rules(path).map_err(|it| row.replace(it)).ok();
+        let evaluated = tables::evaluate(&path, first.0, &search);
+        evaluated.ok_or_else(|| row.take().or(example))
+    })
 }
 
 pub fn refute_within(

@@ -5,12 +5,13 @@ use std::rc::Rc;
 use crashproof_binary::View;
 use crashproof_logic::{Note, Reshape, Resource, Saying, Slot, Term, in_note, le, noted_value};
 use crashproof_spec::shapes::Role;
+use crashproof_spec::{ITEM, array};
 
 use super::carry::{carry_over, is_value};
 use crate::memory::{self, Read, as_array};
 use crate::quantifiers;
 use crate::quantifiers::elements::{count_in, named, note_element, recall_element, size_of};
-use crate::state::Path;
+use crate::state::{Call, Path};
 use crate::theories::elements::element_runs;
 
 /// Whether an inferred predicate owns what the elements of an array point to.
@@ -180,6 +181,12 @@ pub fn read_element(path: &mut Path, slot: Slot, address: &Term, view: View) -> 
     let view = known_view(path, &whole, view).unwrap_or(view);
     let position = count_in(&(address - named(&whole)?.1), view)?;
     let value = note_element(path, slot, &whole, &position, view)?;
+    let element = Call {
+        function: ITEM,
+        operands: vec![array(named(&whole)?.0, view), position],
+        result: value.clone(),
+    };
+    quantifiers::bound_entry(path, &element);
     quantifiers::consult(path, &value);
     Some(value)
 }
