@@ -9,6 +9,10 @@ pub const ITEM: DefinitionId = DefinitionId(1);
 /// Observed as a call of an address and a size, it says that an array in a `struct` lies there. Its
 /// result is the address.
 pub const MEMBER: DefinitionId = DefinitionId(15);
+/// Observed as a call, it is 1 if some elements of an array are known to own a heap block each. It takes
+/// the address of element 0, the stride, the first index, the end, the blocks' size, and whether a
+/// null pointer will do.
+pub const OWNERS: DefinitionId = DefinitionId(14);
 const TAGS: i128 = 32;
 
 pub fn element_tag(view: View) -> i128 {

@@ -25,9 +25,9 @@ mod source;
 pub mod stated;
 mod theory;
 
-#[doc(hidden)]
-pub use array::MEMBER;
 pub use array::{ITEM, array, array_parts, element_tag, yields};
+#[doc(hidden)]
+pub use array::{MEMBER, OWNERS};
 pub use digest::digest;
 pub use lemma::Claim;
 pub use plan::{Action, Assertion, Contract, Ghost, Guidance, Hints, Observation, Probe};

@@ -25,6 +25,9 @@ pub struct Theory {
     /// Of the library.
     #[doc(hidden)]
     pub modules: BTreeSet<&'static str>,
+    /// Whether a hint speaks of an array of owned pointers, which takes inferred shapes.
+    #[doc(hidden)]
+    pub needs_shapes: bool,
     claims: Vec<Claim>,
     positions: BTreeMap<Claim, usize>,
     extension: Extension,

@@ -39,4 +39,5 @@ hinted! {
     terminator,
     early_store,
     table,
+    pointers,
 }

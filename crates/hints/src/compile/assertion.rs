@@ -7,7 +7,7 @@ use crashproof_spec::{Origin, Problem, Span};
 
 use super::declaration::Compiler;
 use super::values::{Body, Compiled, Operand, Part, Region, premise};
-use super::{memory, variable};
+use super::{memory, owners, variable};
 use crate::syntax::tree::{Expr, ExprKind, ItemKind, Name};
 
 const REGIONS: [&str; 3] = ["\\block", "\\valid", "\\string"];
@@ -64,6 +64,9 @@ impl<'f> Compiler<'f> {
                 Part::Instance(self.instance(expr)?)
             }
             _ if !self.owns(expr) => Part::Pure(self.formula(expr)?),
+            ExprKind::Forall(binders, inner) => {
+                Part::Pure(owners::owners(self, binders, inner, expr.span)?)
+            }
             ExprKind::Exists(binders, inner) => {
                 let depth = self.scope.moment.bindings.len();
                 for binder in binders {

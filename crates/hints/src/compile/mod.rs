@@ -10,6 +10,7 @@ mod function;
 mod lower;
 mod memory;
 mod operand;
+mod owners;
 mod scope;
 mod values;
 mod variable;

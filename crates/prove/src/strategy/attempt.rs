@@ -115,6 +115,7 @@ impl Task<'_> {
             (config.symex.strings || needs.strings) && config.symex.uses(Heuristic::Strings);
         // Only the program's own script can define summaries and predicates. A summary knows no hints.
         let is_automatic = !has_own_hints && self.unit.is_none();
+        config.symex.shapes |= self.context.hints.theory.needs_shapes;
         config.symex.shapes &= self.unit.is_none();
         config.sharing &= is_automatic && config.symex.uses(Heuristic::SharedSummaries);
         match has_own_hints || needs.hints || self.unit.is_some() {

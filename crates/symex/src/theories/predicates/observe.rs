@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use crashproof_binary::{RegisterSet, View};
 use crashproof_logic::{Reshape, Term, Var};
-use crashproof_spec::{MEMBER, Observation, Probe, Span};
+use crashproof_spec::{MEMBER, OWNERS, Observation, Probe, Span};
 
 use super::folder::Folder;
 use super::ghosts;
 use crate::state::{Path, Split};
-use crate::theories::{arrays, values};
+use crate::theories::{arrays, shapes, values};
 use crate::{bits, memory, quantifiers};
 
 /// What a probe has seen.
@@ -107,6 +107,13 @@ fn read(
             let first = at(&range[0]);
             arrays::note_member(path, &first, &(&first + &range[1]));
             Some(first)
+        }
+        // A path that fails goes on, since inference learns an array from its first rounds.
+        Observation::Call(OWNERS, operands) => {
+            match shapes::owns_blocks(path, &Vec::from_iter(operands.iter().map(at))) {
+                true => Some(Term::constant(1)),
+                false => Some(quantifiers::arbitrary(path)),
+            }
         }
         Observation::Call(function, operands) => {
             quantifiers::call(path, *function, &Vec::from_iter(operands.iter().map(at)))

@@ -11,6 +11,7 @@ mod bounds;
 mod fields;
 mod fold;
 mod heap;
+mod hinted;
 mod hooks;
 mod normal;
 mod owners;
@@ -18,6 +19,7 @@ mod reach;
 mod segments;
 
 pub use heap::{holder_of, root_in};
+pub use hinted::owns_blocks;
 pub use hooks::Structures;
 pub use normal::{Occasion, Roots, normalise};
 pub use reach::{reachable, successors, target};

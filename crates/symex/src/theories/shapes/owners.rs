@@ -24,7 +24,7 @@ pub struct Element {
     index: Term,
 }
 
-fn index_in(array: &Array, offset: &Term) -> Option<Term> {
+pub fn index_in(array: &Array, offset: &Term) -> Option<Term> {
     let place = offset - i128::from(array.field);
     place
         .divide(&array.stride.into())
