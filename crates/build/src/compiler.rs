@@ -62,6 +62,13 @@ impl Compiler<'_> {
         self.run(unit, &arguments).map(drop)
     }
 
+    /// The `#define` lines that hold at the end of a source.
+    pub fn macros(&self, unit: &Unit) -> Result<Vec<u8>, Error> {
+        let dialect = dialect::of(&self.folder.join(&unit.name))?;
+        let own = dialect.iter().map(String::as_str);
+        self.run(unit, &Vec::from_iter(own.chain(["-E", "-dM", &unit.name])))
+    }
+
     /// Read afresh each time, since the IR of a whole library can take gigabytes.
     pub fn translated(&self, unit: &Unit) -> Result<Module, Error> {
         let path = self.folder.join(format!("{}.ll", unit.name));

@@ -187,6 +187,19 @@ impl Toolchain {
         self.finish(&compiler, translated?, request, &|_| ())
     }
 
+    /// The `#define` lines of all sources of a program.
+    #[doc(hidden)]
+    pub fn macros(&self, built: &Built) -> Result<String, Error> {
+        let scratch = crashproof_cache::scratch()?;
+        let compiler = self.compiler(scratch.path(), &built.flags);
+        let listed = |source: &Source| {
+            crashproof_cache::write(&scratch.path().join(&source.name), &source.text)?;
+            let (name, what) = (source.name.clone(), source.name.clone());
+            Ok(String::from_utf8_lossy(&compiler.macros(&Unit { name, what })?).into_owned())
+        };
+        built.sources.par_iter().map(listed).collect()
+    }
+
     fn compiler<'a>(&'a self, folder: &'a Path, flags: &'a [String]) -> Compiler<'a> {
         let zig = &self.zig;
         Compiler { zig, folder, flags }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crashproof_build::{Level, line_of};
+use crashproof_build::{Level, Toolchain, line_of};
 use crashproof_bundle::names::{EXTENSION, HINTS, LEMMAS, PREDICATES};
 use crashproof_bundle::report::{HintPlace, HintProblem, OpenCheck};
 use crashproof_bundle::{self as bundle, Files};
@@ -95,6 +95,23 @@ impl Written {
             .map(|_| (HINTS.to_owned(), self.text.clone()));
         let lemmas = (self.lemmas.clone()).map(|text| (LEMMAS.to_owned(), text));
         hints.into_iter().chain(lemmas).collect()
+    }
+
+    /// The macros of the program take time to list, so they are read only if a hint has a problem.
+    pub fn place_with_macros(
+        self,
+        toolchain: &Toolchain,
+        compiled: &Compiled,
+    ) -> Result<Placed, Error> {
+        let placed = self.place(compiled);
+        if placed.problems(&[]).is_empty() {
+            return Ok(placed);
+        }
+        let file = (placed.written.file).with_macros(&toolchain.macros(&compiled.built)?);
+        Ok(match file {
+            Some(file) => placed.written.with(file).place(compiled),
+            None => placed,
+        })
     }
 
     pub fn place(self, compiled: &Compiled) -> Placed {

@@ -13,8 +13,8 @@ impl Span {
     #[doc(hidden)]
     pub fn to(self, last: Span) -> Span {
         Span {
-            end: last.end,
-            ..self
+            start: self.start.min(last.start),
+            end: self.end.max(last.end),
         }
     }
 }

@@ -40,4 +40,5 @@ hinted! {
     early_store,
     table,
     pointers,
+    bits,
 }

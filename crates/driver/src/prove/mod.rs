@@ -81,7 +81,8 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
     kernel.load(&built.elf);
 
     let compiled = Compiled::of(built)?;
-    let (built, placed) = (&compiled.built, Arc::new(written.place(&compiled)));
+    let placed = Arc::new(written.place_with_macros(&toolchain, &compiled)?);
+    let built = &compiled.built;
     let warn = |warnings: &[Warning], note| {
         let sources = &built.sources;
         events.notice(Notice::Warnings {

@@ -149,7 +149,10 @@ fn unknown_name(scope: &Scope, name: &str, span: Span) -> Problem {
     let names = Vec::from_iter(names.map(|variable| format!("`{}`", variable.name)));
     let problem = Problem::new(span, format!("nothing is called `{name}` here"));
     match names.is_empty() || !name.contains(char::is_lowercase) {
-        true => problem.help("hints see variables, enumerators and functions, but no macros"),
+        true => problem.help(
+            "hints see variables, enumerators, functions, and each macro that has one \
+             definition and expands to an expression",
+        ),
         false => problem.help(format!("the variables here are {}", names.join(", "))),
     }
 }

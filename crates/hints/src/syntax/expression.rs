@@ -5,7 +5,7 @@ use crashproof_spec::{Problem, Span};
 
 use super::parse::{Parsed, Parser};
 use super::token::Token;
-use super::tree::{Expr, ExprKind};
+use super::tree::{Expr, ExprKind, Name};
 
 /// Each operator of a chain counts, since the tree is as deep.
 const DEEPEST: u32 = 100;
@@ -140,6 +140,15 @@ impl Parser {
         }
     }
 
+    /// The body of the macro that has just been read, if that is an expression.
+    fn expanded(&self, name: &Name, arguments: Option<&[Expr]>) -> Option<ExprKind> {
+        let span = name.span.to(self.previous());
+        let (body, inner) = self.expansion.enter(&name.text, arguments, span)?;
+        let mut parser = Parser::new(body, self.depth, inner);
+        let expr = parser.expression().ok()?;
+        (*parser.peek(0) == Token::End).then_some(expr.kind)
+    }
+
     fn primary(&mut self) -> Parsed<Expr> {
         let first = self.here();
         let kind = match *self.peek(0) {
@@ -148,8 +157,15 @@ impl Parser {
                 ExprKind::Number(value)
             }
             Token::Word(_) => match (self.name()?, self.eat("(")) {
-                (name, true) => ExprKind::Call(name, self.list(")", Self::expression)?),
-                (name, false) => ExprKind::Name(name.text),
+                (name, true) => {
+                    let arguments = self.list(")", Self::expression)?;
+                    let expanded = self.expanded(&name, Some(&arguments));
+                    expanded.unwrap_or(ExprKind::Call(name, arguments))
+                }
+                (name, false) => match self.expansion.argument(&name.text) {
+                    Some(argument) => return Ok(argument),
+                    None => (self.expanded(&name, None)).unwrap_or(ExprKind::Name(name.text)),
+                },
             },
             Token::Sign("(") => self.enclosed(Self::expression)?.kind,
             _ => return Err(self.expected("an expression")),

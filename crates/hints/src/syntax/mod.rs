@@ -1,6 +1,7 @@
 //! A file of hints as text and as a tree, after the library that every file may use.
 
 mod expression;
+mod macros;
 mod parse;
 mod token;
 pub(crate) mod tree;
@@ -8,6 +9,7 @@ pub(crate) mod tree;
 use crashproof_spec::{Problem, Span, digest};
 use serde::{Deserialize, Serialize};
 
+use macros::Macros;
 use tree::{Item, ItemKind};
 
 const LARGEST_FILE: usize = 1 << 20;
@@ -46,6 +48,7 @@ pub struct File {
     pub(crate) items: Vec<Item>,
     /// The ranges of memory, by where they are written, that lie in the read-only input.
     pub(crate) read_only: Vec<Span>,
+    macros: Macros,
 }
 
 impl File {
@@ -56,6 +59,7 @@ impl File {
             own: 0,
             items: Vec::new(),
             read_only: Vec::new(),
+            macros: Macros::default(),
         };
         for (module, text) in LIBRARY {
             let added = file.append(text, Some(module));
@@ -72,9 +76,32 @@ impl File {
         if spans.iter().all(|span| self.read_only.contains(span)) {
             return None;
         }
-        let mut file = File::parse(&self.text.as_bytes()[self.own..]).ok()?;
-        file.read_only = [&self.read_only, spans].concat();
+        self.again([&self.read_only, spans].concat(), self.macros.clone())
+    }
+
+    /// The same file, which also knows the macros that a preprocessor has listed.
+    #[doc(hidden)]
+    pub fn with_macros(&self, definitions: &str) -> Option<File> {
+        let declared = self.items.iter().filter_map(|item| item.kind.name());
+        let taken = declared.map(|name| &name.text[..]).chain(["NULL"]);
+        self.again(self.read_only.clone(), Macros::read(definitions, taken))
+    }
+
+    fn again(&self, read_only: Vec<Span>, macros: Macros) -> Option<File> {
+        let mut file = File {
+            read_only,
+            macros,
+            ..File::library()
+        };
+        file.append(&self.text[self.own..], None).ok()?;
         Some(file)
+    }
+
+    /// Whether the text at a span begins with the name of a macro.
+    #[doc(hidden)]
+    pub fn is_macro(&self, span: Span) -> bool {
+        let mut words = self.text[span.start..span.end].split(['(', ' ']);
+        words.next().is_some_and(|word| self.macros.has(word))
     }
 
     /// Text that is not UTF-8 does no harm in a comment.
@@ -97,7 +124,7 @@ impl File {
     fn append(&mut self, text: &str, module: Option<&'static str>) -> Result<(), Problem> {
         self.own = self.text.len();
         self.text += text;
-        let items = parse::items(&self.text, self.own, module)?;
+        let items = parse::items(&self.text, self.own, module, &self.macros)?;
         self.items.extend(items);
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use crashproof_spec::{Problem, Span};
 
+use super::macros::{Expansion, Macros};
 use super::token::{Token, tokens};
 use super::tree::{
     Binder, Expr, Function, Head, Item, ItemKind, Lemma, Name, Signature, Statement, TypeName,
@@ -23,18 +24,21 @@ pub(super) struct Parser {
     position: usize,
     /// Of the expression that is being read.
     pub depth: u32,
+    pub expansion: Expansion,
 }
 
-pub(super) fn items(text: &str, start: usize, module: Option<&'static str>) -> Parsed<Vec<Item>> {
-    let mut parser = Parser {
-        tokens: tokens(text, start)?,
-        position: 0,
-        depth: 0,
-    };
+pub(super) fn items(
+    text: &str,
+    start: usize,
+    module: Option<&'static str>,
+    macros: &Macros,
+) -> Parsed<Vec<Item>> {
+    let mut parser = Parser::new(tokens(text, start)?, 0, Expansion::of(macros));
     parser.version()?;
     let mut all = Vec::new();
     while *parser.peek(0) != Token::End {
         let first = parser.here();
+        parser.expansion.hidden.clear();
         let kind = parser.item()?;
         let span = first.to(parser.previous());
         all.push(Item { kind, span, module });
@@ -43,6 +47,15 @@ pub(super) fn items(text: &str, start: usize, module: Option<&'static str>) -> P
 }
 
 impl Parser {
+    pub fn new(tokens: Vec<(Token, Span)>, depth: u32, expansion: Expansion) -> Self {
+        Self {
+            tokens,
+            position: 0,
+            depth,
+            expansion,
+        }
+    }
+
     pub fn peek(&self, ahead: usize) -> &Token {
         &self.tokens[(self.position + ahead).min(self.tokens.len() - 1)].0
     }
@@ -121,9 +134,14 @@ impl Parser {
     pub fn sees_type(&self, ahead: usize) -> bool {
         let mut words = TYPE_WORDS.iter().chain(&TAGS).chain(&["const", "integer"]);
         let stars = (1..).take_while(|n| self.sees(ahead + n, "*")).count();
+        let is_before_operand = match self.peek(ahead + 2) {
+            Token::Word(word) => word != "without",
+            Token::Sign(sign) => ["(", "~", "!"].contains(sign),
+            other => matches!(other, Token::Number(_)),
+        };
         words.any(|word| self.sees(ahead, word))
-            || matches!(self.peek(ahead), Token::Word(_))
-                && stars > 0
+            || matches!(self.peek(ahead), Token::Word(word)
+                if stars > 0 || is_before_operand || word.ends_with("_t") && self.sees(ahead + 2, "-"))
                 && self.sees(ahead + 1 + stars, ")")
     }
 
@@ -155,6 +173,7 @@ impl Parser {
         if is_array {
             self.expect("]")?;
         }
+        self.expansion.hidden.push(name.text.clone());
         Ok(Binder {
             kind,
             name,

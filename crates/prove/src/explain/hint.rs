@@ -21,7 +21,8 @@ fn has_word(text: &str, word: &str) -> bool {
 pub fn readings<'a>(file: &File, alarm: &'a Alarm) -> impl Iterator<Item = (String, &'a Term)> {
     let parts = alarm.hint.iter().flat_map(|it| [it.part, it.clause]);
     let text = Vec::from_iter(parts.map(|span| file.quote(span))).join(" ");
-    let all = (alarm.readings.iter()).map(|(span, value)| (file.quote(*span), value));
+    let own = alarm.readings.iter().filter(|it| !file.is_macro(it.0));
+    let all = own.map(|(span, value)| (file.quote(*span), value));
     let mut seen = BTreeSet::new();
     all.filter(move |(name, _)| has_word(&text, name) && seen.insert(name.clone()))
 }
