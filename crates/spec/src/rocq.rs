@@ -6,7 +6,7 @@ use crashproof_logic::{DefinitionId, Fact, Int, Note, Relation, Resource, Saying
 
 use crate::array::ITEM;
 use crate::clause::{Clause, Numbering};
-use crate::formula::{Comparison, Order, Symbol, Value};
+use crate::formula::{Comparison, Formula, Order, Symbol, Value};
 use crate::lemma::Claim;
 use crate::operator::operator_of;
 use crate::predicate::Case;
@@ -278,8 +278,59 @@ impl Theory {
                 }
                 format!("({text})")
             }
-            Value::Choice(..) => return None,
+            Value::Choice(test, yes, no) => {
+                let test = self.tested(test, lemma)?;
+                format!("(if {test} then {} else {})", spelled(yes)?, spelled(no)?)
+            }
         })
+    }
+
+    /// A formula as a Boolean.
+    fn tested(&self, test: &Formula, lemma: &Stated) -> Option<String> {
+        let each = |parts: &[Formula], both, none: &str| {
+            let mut parts = parts.iter().map(|part| self.tested(part, lemma));
+            parts.try_fold(none.to_owned(), |all, it| {
+                Some(format!("({both} {all} {})", it?))
+            })
+        };
+        match test {
+            Formula::Compare(Comparison(order, a, b)) => {
+                let (a, b) = (self.spelled(a, lemma)?, self.spelled(b, lemma)?);
+                Some(match order {
+                    Order::Below => format!("({a} <? {b})"),
+                    Order::AtMost => format!("({a} <=? {b})"),
+                    Order::Above => format!("({b} <? {a})"),
+                    Order::AtLeast => format!("({b} <=? {a})"),
+                    Order::Same => format!("({a} =? {b})"),
+                    Order::Different => format!("(Datatypes.negb ({a} =? {b}))"),
+                })
+            }
+            Formula::All(parts) => each(parts, "Datatypes.andb", "Datatypes.true"),
+            Formula::Any(parts) => each(parts, "Datatypes.orb", "Datatypes.false"),
+            Formula::Forall(..) => None,
+        }
+    }
+
+    /// A function of a lemma's parameters, by recursion on `count`. In `step`, the symbol `before`
+    /// stands for its value at one less. See `theories/Library/Recursion.v`.
+    #[doc(hidden)]
+    pub fn recursion(
+        &self,
+        lemma: &Stated,
+        [count, before]: [Symbol; 2],
+        [base, step]: [&Value; 2],
+    ) -> Option<String> {
+        let parameters = lemma.parameters.iter().map(|parameter| match *parameter {
+            Parameter::Number(symbol) => format!(" ({} : Z)", lemma.name_of(symbol)),
+            Parameter::Array(array, _) => format!(" ({} : Z -> Z)", lemma.name_of(array)),
+        });
+        let (count, before) = (lemma.name_of(count), lemma.name_of(before));
+        Some(format!(
+            "(fun{} => Crashproof.Library.Recursion.iterate {} (fun {count} {before} : Z => {}) {count})",
+            String::from_iter(parameters),
+            self.spelled(base, lemma)?,
+            self.spelled(step, lemma)?,
+        ))
     }
 
     /// The statement of a lemma, as `Clauses.reading` computes it.

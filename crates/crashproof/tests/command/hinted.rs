@@ -41,4 +41,5 @@ hinted! {
     table,
     pointers,
     bits,
+    same_bytes,
 }

@@ -25,6 +25,8 @@ pub struct Compiler<'f> {
     pub declared: BTreeMap<&'f str, &'f Item>,
     /// The recursive predicates that have been begun, and why any could not be finished.
     pub begun: BTreeMap<DefinitionId, Option<Problem>>,
+    /// The recursive functions that are being defined, each with the value of its own call.
+    pub recursing: Vec<(DefinitionId, Value)>,
     pub scope: Scope<'f>,
 }
 
@@ -41,6 +43,7 @@ impl<'f> Compiler<'f> {
             file,
             declared: BTreeMap::new(),
             begun: BTreeMap::new(),
+            recursing: Vec::new(),
             scope: Scope::new(debug),
         };
         for item in &file.items {
@@ -81,7 +84,11 @@ impl<'f> Compiler<'f> {
         }
     }
 
-    fn lookup(&mut self, name: &Name, arguments: &[Expr]) -> Compiled<(&'f Item, &'f Signature)> {
+    pub fn lookup(
+        &mut self,
+        name: &Name,
+        arguments: &[Expr],
+    ) -> Compiled<(&'f Item, &'f Signature)> {
         let unknown = || Problem::new(name.span, format!("the hints declare no `{}`", name.text));
         let item = *self.declared.get(name.text.as_str()).ok_or_else(unknown)?;
         let (ItemKind::Logic(signature, _)
@@ -123,7 +130,7 @@ impl<'f> Compiler<'f> {
         Ok(bound)
     }
 
-    fn values(&mut self, signature: &Signature, arguments: &[Expr]) -> Compiled<Vec<Value>> {
+    pub fn values(&mut self, signature: &Signature, arguments: &[Expr]) -> Compiled<Vec<Value>> {
         let operands = self.arguments(signature, arguments)?.into_iter();
         let values = operands.flat_map(|(_, operand)| match operand {
             Operand::Sequence(array, first) => vec![array, first],
@@ -160,7 +167,7 @@ impl<'f> Compiler<'f> {
     }
 
     /// Compiles a declaration once, apart from the hint that uses it.
-    fn apart<T>(
+    pub fn apart<T>(
         &mut self,
         owner: &str,
         compile: impl FnOnce(&mut Self) -> Compiled<T>,

@@ -12,7 +12,7 @@ use crashproof_spec::{
 use super::declaration::Compiler;
 use super::scope::{Activation, Site};
 use super::values::{Body, Compiled, Part};
-use super::{lower, memory, variable};
+use super::{lower, memory, recursion, variable};
 use crate::syntax::tree::{Expr, ExprKind, Function as FunctionHints, Statement};
 
 /// A contract whose entry may still have to keep more.
@@ -228,7 +228,12 @@ fn action(compiler: &mut Compiler, statement: &Statement) -> Compiled<Action> {
             Action::Assert(lower::close(&mut compiler.scope, &body, &[], expr.span)?)
         }
         Statement::Use(expr) => {
-            let (position, arguments) = compiler.application(expr)?;
+            let (position, arguments) = match &expr.kind {
+                ExprKind::Call(name, arguments) if name.text == "\\same" => {
+                    recursion::same(compiler, arguments, expr.span)?
+                }
+                _ => compiler.application(expr)?,
+            };
             Action::Use(
                 position,
                 results(compiler, &arguments, expr.span)?,

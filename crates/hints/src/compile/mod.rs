@@ -11,6 +11,7 @@ mod lower;
 mod memory;
 mod operand;
 mod owners;
+mod recursion;
 mod scope;
 mod values;
 mod variable;

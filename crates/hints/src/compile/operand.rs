@@ -6,7 +6,7 @@ use crashproof_spec::{ITEM, Problem, Span};
 
 use super::declaration::Compiler;
 use super::values::{Compiled, Operand, Place, premise, typed};
-use super::{arithmetic, memory, variable};
+use super::{arithmetic, memory, recursion, variable};
 use crate::syntax::tree::{Expr, ExprKind, ItemKind};
 
 impl<'f> Compiler<'f> {
@@ -23,7 +23,10 @@ impl<'f> Compiler<'f> {
             ExprKind::Number(value) => number(Value::number(*value)),
             ExprKind::Name(name) => variable::named(&mut self.scope, name, span),
             ExprKind::Call(name, arguments) if !self.is_predicate(&name.text) => {
-                self.call(name, arguments, span)
+                match recursion::call(self, name, arguments)? {
+                    Some(value) => number(value),
+                    None => self.call(name, arguments, span),
+                }
             }
             ExprKind::Unary("-", a) => number(self.value(a)?.times(-1)),
             ExprKind::Unary("~", a) => number(Value::number(-1).minus(self.value(a)?)),
