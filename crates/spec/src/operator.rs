@@ -36,3 +36,7 @@ pub fn with_sign(sign: &str) -> Option<(Operator, DefinitionId, &'static str)> {
         .find(|it| it.0.1 == sign)?;
     Some((operator, id, row.2))
 }
+
+pub fn is_arithmetic(function: DefinitionId) -> bool {
+    function == QUOTIENT || operator_of(function).is_some()
+}

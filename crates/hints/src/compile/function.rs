@@ -157,6 +157,10 @@ pub fn finish_function(
         .map(|(value, _)| value.sum().expect("it is a sum"))
         .collect();
     compiler.scope.theory.add_ghosts(ghosts.len());
+    for (value, name) in compiler.scope.activation.named.clone() {
+        let definition = Part::Pure(name.is(Order::Same, value));
+        (draft.requires.parts).insert(0, (definition, span.into()));
+    }
     let kinds = Vec::from_iter(routine.parameters().map(|parameter| &parameter.kind));
     bound_registers(compiler, &mut draft.requires, span, |index| {
         kinds.get(index).copied()

@@ -72,6 +72,8 @@ pub struct Activation<'f> {
     pub given: Vec<(String, Operand)>,
     /// Each with whether it is an array.
     pub ghosts: Vec<(String, Ghost, bool)>,
+    /// The `unsigned` parameters of a modular function: what each is of its register, and its name.
+    pub named: Vec<(Value, Value)>,
     /// The first value of each local ghost, and whether that is also its last.
     pub kept: Vec<(Value, bool)>,
 }

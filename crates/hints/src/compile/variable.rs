@@ -204,7 +204,26 @@ fn parameter(scope: &mut Scope, routine: &Routine, index: usize, span: Span) -> 
                        pointers, and no large `struct` is passed before them or returned";
         return Err(Problem::new(span, message));
     };
-    Ok(in_register(scope, register, kinds[index], span))
+    Ok(match in_register(scope, register, kinds[index], span) {
+        Operand::Number(value) if value.sum().is_none() => {
+            Operand::Number(one_name(scope, value, span))
+        }
+        plain => plain,
+    })
+}
+
+/// A range must be spelled alike when it is lent and when it is given back. So in a modular
+/// contract, a parameter that is no sum gets a name.
+fn one_name(scope: &mut Scope, value: Value, span: Span) -> Value {
+    if !scope.activation.is_modular || scope.moment.kept_body.is_none() {
+        return value;
+    }
+    if let Some((_, name)) = scope.activation.named.iter().find(|it| it.0 == value) {
+        return name.clone();
+    }
+    let name = scope.observe(Observation::Found, span);
+    scope.activation.named.push((value, name.clone()));
+    name
 }
 
 /// A register holds even an `unsigned` of 32 bits with its sign extended.

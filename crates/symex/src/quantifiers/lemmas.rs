@@ -2,7 +2,7 @@
 
 use crashproof_binary::View;
 use crashproof_logic::{DefinitionId, Ending, Fact, FactId, Script, Step, Term, le};
-use crashproof_spec::operator::{QUOTIENT, operator_of};
+use crashproof_spec::operator::{is_arithmetic, operator_of};
 use crashproof_spec::{Claim, ITEM, array, array_parts};
 
 use crate::bits;
@@ -22,7 +22,7 @@ pub fn known_call(path: &Path, function: DefinitionId, operands: &[Term]) -> Opt
     let calls = path.quantified.calls.iter();
     let mut same = calls.filter(|call| call.function == function && call.operands == operands);
     // A product is recognized by the spelling of its factors, and an invariant has the latest.
-    let found = match function == QUOTIENT || operator_of(function).is_some() {
+    let found = match is_arithmetic(function) {
         true => same.next_back(),
         false => same.next(),
     };

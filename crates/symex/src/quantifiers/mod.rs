@@ -18,6 +18,6 @@ pub use obligations::{
     Unmet, demand, discharge, establish, establish_needs, insist, is_impossible_but_for_alarms,
     reconsider, stuck,
 };
-pub use propagate::{consult, propagate};
+pub use propagate::{consult, interpret, propagate};
 pub use refute::Branch;
 pub use tables::bound_entry;

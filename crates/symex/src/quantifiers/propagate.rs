@@ -6,6 +6,7 @@ use crashproof_logic::{Fact, Law, Term};
 use crashproof_spec::operator::QUOTIENT;
 
 use super::{instance, lemmas, operators};
+use crate::bits;
 use crate::state::{Path, Rule};
 
 /// Of rules in one go: each may settle the premise of another.
@@ -16,7 +17,10 @@ pub fn interpret(path: &mut Path) {
     let calls = Rc::clone(&path.quantified.calls);
     for call in &calls[path.quantified.interpreted..] {
         match call.function {
-            QUOTIENT => consult(path, &call.result),
+            QUOTIENT => {
+                consult(path, &call.result);
+                bits::state_bounds(path, &call.result);
+            }
             _ => _ = operators::interpret(path, call),
         }
     }

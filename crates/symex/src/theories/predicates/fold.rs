@@ -1,6 +1,7 @@
 //! Proves a predicate from its definition, and finds on the way the values that it leaves open.
 
 use crashproof_logic::{DefinitionId, Fact, Relation, Resource, Slot, Term, Var};
+use crashproof_spec::operator::is_arithmetic;
 use crashproof_spec::{Case, Claim, HOLE};
 
 use super::folder::{self, Folded, Folder, Folding, parts};
@@ -112,6 +113,7 @@ impl<'p, 'a> Folder<'p, 'a> {
     ) -> Result<Vec<Slot>, Unmet> {
         let mut slots: Vec<Option<Slot>> = vec![None; case.resources.len()];
         let mut may_guess = false;
+        self.solve_arithmetic(case, values);
         loop {
             let before = (slots.clone(), values.0.clone());
             for (position, (_, origin)) in case.resources.iter().enumerate() {
@@ -152,6 +154,29 @@ impl<'p, 'a> Folder<'p, 'a> {
                         self.path,
                         Alarm::unowned(how.within(case.resources[position].1).origin),
                     );
+                }
+            }
+        }
+    }
+
+    /// Finds first what operators give, since that must not be guessed from the end of a region.
+    fn solve_arithmetic(&mut self, case: &Case, values: &mut Bindings) {
+        for (fact, _) in &case.facts {
+            if let Fact::Rel(Relation::Defined(function), terms) = fact
+                && is_arithmetic(*function)
+                && let Some(operands) =
+                    (terms[1..].iter().map(|it| values.term(it))).collect::<Option<Vec<_>>>()
+                && let Some(result) = quantifiers::call(self.path, *function, &operands)
+            {
+                quantifiers::interpret(self.path);
+                let only = self.path.rough_range(&result).single().map(Term::constant);
+                values.solve(&terms[0], &only.unwrap_or(result));
+                for (other, _) in &case.facts {
+                    if let Fact::Eq(term) = other
+                        && terms[0].vars().any(|var| mentions(other, var))
+                    {
+                        values.solve(term, &Term::ZERO);
+                    }
                 }
             }
         }
