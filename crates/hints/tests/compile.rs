@@ -114,6 +114,31 @@ fn a_definition_is_expanded_where_it_is_used() {
 }
 
 #[test]
+fn a_macro_expands_unless_it_is_unclear_or_endless() {
+    let macros = "#define MOST (LIMIT + (size_t)2)\n#define TWICE(x) x * 2\n#define n n\n\
+                  #define TWO 1\n#define TWO 2\n#define LOOP LOOP + 1\n#define k 7";
+    let placed = |assertion: &str| {
+        let text = format!("function work {{ requires {assertion}; }}");
+        let file = File::parse(text.as_bytes()).unwrap().with_macros(macros);
+        place(&file.unwrap(), &DEBUG, &mut Straight)
+    };
+    let hints = placed("TWICE(TWICE(n + 1)) <= MOST");
+    let contract = of_work(&hints).contract.as_ref().unwrap();
+    assert_eq!(
+        told(&hints, &contract.requires),
+        "v1 is a1\n-4*v1 + 38 >= 0\n"
+    );
+    assert_eq!(placed("\\forall integer k; k > n ==> k > 0").problems, []);
+    for name in ["TWO", "LOOP"] {
+        let problems = placed(&format!("n < {name}")).problems;
+        assert_eq!(
+            problems[0].message,
+            format!("nothing is called `{name}` here")
+        );
+    }
+}
+
+#[test]
 fn a_field_that_is_not_owned_is_loaded() {
     requires(
         "",
@@ -240,6 +265,25 @@ fn each_fault_is_named_at_its_part() {
             "no member `left`",
         ),
         ("", "decreases n ? 1 : 2;", "n ? 1 : 2", "a choice"),
+        ("", "always n > 0;", "n > 0", "has no loop"),
+        (
+            "",
+            "requires \\forall integer k; k > 0 ==> \\block(p + k);",
+            "\\forall",
+            "can own only",
+        ),
+        (
+            "",
+            "on entry use \\same(n, bytes);",
+            "\\same",
+            "takes a call",
+        ),
+        (
+            "logic integer f(integer s[], integer n) = n <= 0 ? 0 : f(s, n - 1) + s[n];",
+            "on entry use \\same(f(bytes, n), bytes);",
+            "\\same",
+            "reads more",
+        ),
         ("", "requires n / 0 > 0;", "n / 0", "out of range"),
         ("", "requires *n > 0;", "n", "no pointer"),
         ("", "requires f(n);", "f", "declare no `f`"),

@@ -34,6 +34,7 @@ hinted! {
     rows,
     two_levels,
     slice,
+    unsigned_size,
     member,
     fields,
     terminator,
@@ -42,4 +43,25 @@ hinted! {
     pointers,
     bits,
     same_bytes,
+}
+
+#[test]
+fn a_hint_elsewhere_leaves_shapes_and_bounds_on_elements_to_inference() {
+    for name in ["shapes/words", "tables/element_bounds"] {
+        let file = twins_folder().join(format!("../cases/{name}.c"));
+        let project = Project::new(fs::read(file).unwrap());
+        project.write("h.hints", "function LLVMFuzzerTestOneInput { paths 1; }");
+        (project.prove("--hints h.hints --no-search")).expect(PROVED, &[]);
+    }
+}
+
+#[test]
+fn a_claim_of_owned_pointers_is_checked() {
+    let file = twins_folder().join("../hinted/pointers");
+    let read = |extension| fs::read_to_string(file.with_extension(extension)).unwrap();
+    let project = Project::new(read("c"));
+    for (old, new) in [("k < i ", "k < i + 1 "), ("(v[k])", "(v[k], 2)")] {
+        project.write("h.hints", read("hints").replacen(old, new, 1));
+        (project.prove("--hints h.hints --quick")).expect(UNDECIDED, &["this hint may not hold"]);
+    }
 }

@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use crashproof_binary::View;
-use crashproof_logic::{Note, Reshape, Resource, Saying, Slot, Term, in_note, le, noted_value};
+use crashproof_logic::{
+    Note, Object, Reshape, Resource, Saying, Slot, Term, in_note, le, noted_value,
+};
 use crashproof_spec::shapes::Role;
 use crashproof_spec::{ITEM, array};
 
@@ -29,14 +31,22 @@ fn lies_in(path: &Path, note: &Note, first: &Term, last: &Term) -> bool {
         .all(|fact| path.holds(fact))
 }
 
-/// The note of the array that provably holds some bytes, unless inference has named that.
+/// Whether a note names an array that is neither a run nor one of owned pointers. Those have theories
+/// of their own.
+pub fn is_plain_array(path: &Path, object: &Object, note: &Note) -> bool {
+    as_array(note).is_some()
+        && !holds_owners(path, note)
+        && (element_runs(path, object).iter()).all(|run| run.note != *note)
+}
+
+/// The note of the array that provably holds some bytes.
 pub fn array_around(path: &Path, slot: Slot, first: &Term, last: &Term) -> Option<Note> {
     let object = Some(path.object(slot)).filter(|_| path.context.precision.quantifiers)?;
-    let is_inferred = |note: &Note| {
-        holds_owners(path, note) || element_runs(path, object).iter().any(|it| it.note == *note)
-    };
-    let mut arrays = object.notes.iter().filter(|note| as_array(note).is_some());
-    let found = arrays.find(|note| lies_in(path, note, first, last) && !is_inferred(note));
+    let mut arrays = object
+        .notes
+        .iter()
+        .filter(|it| is_plain_array(path, object, it));
+    let found = arrays.find(|note| lies_in(path, note, first, last));
     found.cloned()
 }
 

@@ -3,7 +3,7 @@
 use crashproof_logic::{Note, Reshape, Saying, Slot, Source, Step, Term, Window, le};
 
 use super::contents;
-use crate::memory::{self, Read, as_array};
+use crate::memory::{self, Read};
 use crate::quantifiers::elements::position_of;
 use crate::state::{Introduction, Path, STACK};
 use crate::theories::strings;
@@ -72,7 +72,8 @@ fn finish_rewriting(path: &mut Path, rewriting: Rewriting) {
 /// Makes an array that has been copied into a block, as by `realloc`, reach the block's end.
 fn extend_copied_array(path: &mut Path, slot: Slot) {
     let object = path.object(slot).clone();
-    let is_copied = |note: &Note| as_array(note).is_some() && note.from == object.start;
+    let is_copied =
+        |note: &Note| note.from == object.start && contents::is_plain_array(path, &object, note);
     if path.context.precision.quantifiers && slot != STACK && object.notes.iter().any(is_copied) {
         contents::contents_of(path, slot, &object.start, &object.stop, None);
     }
