@@ -40,7 +40,14 @@ fn lines(context: Context, raised: &Raised) -> Option<String> {
     let route = &raised.state.route;
     let since = route.iter().rposition(|(first, _)| *first == start);
     let size = context.program.abi().instruction_size as usize;
-    let addresses = route[since.unwrap_or(0)..].iter();
+    let mut blocks = route[since.unwrap_or(0)..].to_vec();
+    if let Some((first, last)) = blocks.last_mut()
+        && raised.alarm.moment == Some(Moment::Statement)
+        && (*first..=*last).contains(&pc)
+    {
+        *last = pc;
+    }
+    let addresses = blocks.iter();
     let addresses = addresses.flat_map(|(first, last)| (*first..=*last).step_by(size));
     let own = addresses.filter(|pc| (function.start..function.stop).contains(pc));
     let numbers = own.filter_map(|pc| context.debug.frames(pc).pop()?.line);
