@@ -42,6 +42,7 @@ hinted! {
     table,
     pointers,
     bits,
+    block_size,
     same_bytes,
 }
 

@@ -1,7 +1,7 @@
 //! The memory that a predicate owns outright: a whole block, or a range that is lent from an object.
 
 use crashproof_binary::View;
-use crashproof_logic::{DefinitionId, Fact, Object, Resource, Saying, Slot, Term, equal};
+use crashproof_logic::{DefinitionId, Fact, Object, Reshape, Resource, Saying, Slot, Term, equal};
 use crashproof_spec::{Case, HOLE};
 
 use super::folder::{Folded, Folder, Folding, parts};
@@ -132,6 +132,14 @@ impl Folder<'_, '_> {
             values.set(var, start.clone());
         }
         values.solve(&pattern.stop, &stop);
+        // The checker compares the ends of notes by their spelling.
+        if let Some(end) = values.term(&pattern.stop).filter(|end| *end != stop)
+            && let Some(mark) = memory::addressable(self.path, self.path.object(slot), &start, &end)
+            && quantifiers::establish(self.path, &equal(&end, &stop))
+        {
+            self.path
+                .reshape(Reshape::Narrow(mark, start.clone(), end), slot);
+        }
         for note in pattern.notes.iter() {
             let (Saying::Contents(value, _), Some(address)) = (&note.says, values.term(&note.from))
             else {
