@@ -1,5 +1,6 @@
 //! Open checks, their explanations, and the problems of hints.
 
+use std::collections::BTreeSet;
 use std::io;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -76,6 +77,10 @@ pub fn open_checks(group: &[&OpenCheck], texts: &Texts) -> String {
         0 => String::new(),
         more => format!("{more} more of this kind at this line"),
     };
+    // One hint may fail both when its loop is entered and after a round.
+    let hints = group.iter().filter(|it| !it.hint.is_empty());
+    let others = BTreeSet::from_iter(hints.map(|it| &it.what).filter(|it| **it != check.what));
+    let more = (others.iter()).fold(more, |more, what| format!("{more}\n{what}"));
     let notes = [
         ("missing", check.missing.clone()),
         ("stack", snippets::stack(&check.stack, 0)),

@@ -262,6 +262,15 @@ fn a_failed_invariant_tells_its_moment_its_path_and_its_values() {
 }
 
 #[test]
+fn both_failures_of_one_invariant_are_shown() {
+    let project = harness("for (int i = 0; i < 99; i++) sink = i;");
+    let hints = "optimize 0; function LLVMFuzzerTestOneInput { loop 1 invariant i < size; }";
+    project.write("h.hints", hints);
+    let moments = ["when the loop is entered", "after a round of the loop"];
+    project.try_hints("").expect(UNDECIDED, &moments);
+}
+
+#[test]
 fn explain_gives_true_values_at_a_function_s_entry_and_return() {
     let project = harness("sink = next(1, size > 3);");
     let next = "volatile int sink; static int next(int one, int flag) { return one + 4; }";
