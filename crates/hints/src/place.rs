@@ -1,15 +1,19 @@
 //! Finds the functions, loops and statements that hints name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crashproof_binary::{DebugInfo, Routine};
-use crashproof_spec::{Action, Guidance, Hints, Problem, Span, digest};
+use crashproof_logic::{Fact, Relation};
+use crashproof_spec::operator::operator_of;
+use crashproof_spec::{Action, Assertion, Guidance, Hints, Problem, Span, digest};
 
 use crate::compile::{self, Compiler, Site};
 use crate::syntax::File;
-use crate::syntax::tree::{Function, ItemKind, Where, WhereKind};
+use crate::syntax::tree::{Expr, Function, ItemKind, Where, WhereKind};
 
 const KEEP_FUNCTIONS: &str = "begin the hints with `optimize 0;`";
+/// A join keeps only linear facts, so a loop whose invariant needs others keeps so many paths apart.
+const NONLINEAR_PATHS: usize = 8;
 
 /// A loop or a block.
 pub struct Shape {
@@ -181,11 +185,47 @@ impl<'m> Map<'m> {
     }
 }
 
+fn is_nonlinear(compiler: &Compiler, assertion: &Assertion) -> bool {
+    fn has_operator(fact: &Fact) -> bool {
+        match fact {
+            Fact::Rel(Relation::Defined(function), _) => operator_of(*function).is_some(),
+            Fact::Never(_, _, body) => body.iter().any(has_operator),
+            _ => false,
+        }
+    }
+    let definition = compiler.scope.theory.predicate(assertion.predicate);
+    definition.is_some_and(|it| it.if_so.facts.iter().any(|(fact, _)| has_operator(fact)))
+}
+
 fn needs_entry(function: &Function) -> bool {
     let is_at_end = |(at, _): &(Where, _)| matches!(at.kind, WhereKind::Entry | WhereKind::Return);
     function.is_modular
         || function.requires.len() + function.ensures.len() + function.ghosts.len() > 0
         || function.points.iter().any(is_at_end)
+}
+
+/// For each loop and each join with hints, what the function says `always` of the variables there.
+fn lasting_facts<'f>(
+    compiler: &mut Compiler<'f>,
+    function: &Function,
+    map: &Map<'f>,
+) -> BTreeMap<u64, Vec<Expr>> {
+    let hinted = function.heads.iter().flat_map(|head| map.heads(&head.at));
+    let heads = BTreeSet::from_iter(hinted.flatten().chain(&map.loops).map(|it| it.head));
+    let mut all: BTreeMap<u64, Vec<Expr>> = BTreeMap::new();
+    for expr in &function.always {
+        let message = format!("`{}` has no loop, and no `join`", function.name.text);
+        let mut placed = Err(Problem::new(expr.span, message));
+        for head in &heads {
+            let here = compile::applicable(compiler, Site::At(map.routine, *head), expr);
+            if here.is_ok() {
+                all.entry(*head).or_default().push(expr.clone());
+            }
+            placed = placed.or(here);
+        }
+        compiler.scope.or_report(placed);
+    }
+    all
 }
 
 fn guide<'f>(
@@ -214,6 +254,7 @@ fn guide<'f>(
         guidance.is_bare = function.requires.is_empty() && function.ensures.is_empty();
         guidance.places.push((routine.entry(), name.span));
     }
+    let mut lasting = lasting_facts(compiler, function, map);
     for head in &function.heads {
         for shape in compiler
             .scope
@@ -227,9 +268,13 @@ fn guide<'f>(
                     .or_report::<()>(Err(Problem::new(span, "this loop has hints already")));
                 continue;
             }
-            let stated = Some(&head.invariants).filter(|clauses| !clauses.is_empty());
+            let mut clauses = lasting.remove(&shape.head).unwrap_or_default();
+            clauses.extend_from_slice(&head.invariants);
+            let stated = Some(&clauses).filter(|clauses| !clauses.is_empty());
             let invariant =
                 stated.and_then(|clauses| compile::invariant(compiler, site, clauses, span));
+            let is_nonlinear = (invariant.as_ref()).is_some_and(|it| is_nonlinear(compiler, it));
+            let paths = head.paths.or(is_nonlinear.then_some(NONLINEAR_PATHS));
             (guidance.invariants).extend(invariant.map(|invariant| (shape.head, invariant)));
             let actions = head
                 .statements
@@ -243,10 +288,15 @@ fn guide<'f>(
             let kept = shape
                 .instructions
                 .iter()
-                .filter_map(|pc| Some((*pc, head.paths?)));
+                .filter_map(|pc| Some((*pc, paths?)));
             guidance.paths_in_loops.extend(kept);
             guidance.places.push((shape.head, span));
         }
+    }
+    for (head, clauses) in lasting {
+        let site = Site::At(routine, head);
+        let invariant = compile::invariant(compiler, site, &clauses, clauses[0].span);
+        (guidance.invariants).extend(invariant.map(|invariant| (head, invariant)));
     }
     for (at, statements) in &function.points {
         let (site, actions) = match &at.kind {
@@ -339,7 +389,7 @@ pub fn place(file: &File, debug: &DebugInfo, layout: &mut dyn Layout) -> Hints {
             guidance.name.clone_from(&symbol.name);
             guidance.is_optional |= item.module.is_some();
             guidance.digest ^= file.digest(item.span);
-            let shapes = match function.heads.is_empty() {
+            let shapes = match function.heads.is_empty() && function.always.is_empty() {
                 true => Default::default(),
                 false => (layout.loops(symbol.start), layout.joins(symbol.start)),
             };

@@ -13,6 +13,8 @@ mod digest;
 #[doc(hidden)]
 pub mod formula;
 mod lemma;
+#[doc(hidden)]
+pub mod operator;
 mod plan;
 mod predicate;
 mod rocq;
@@ -24,6 +26,8 @@ pub mod stated;
 mod theory;
 
 pub use array::{ITEM, array, array_parts, element_tag, yields};
+#[doc(hidden)]
+pub use array::{MEMBER, OWNERS};
 pub use digest::digest;
 pub use lemma::Claim;
 pub use plan::{Action, Assertion, Contract, Ghost, Guidance, Hints, Observation, Probe};

@@ -10,10 +10,14 @@ mod function;
 mod lower;
 mod memory;
 mod operand;
+mod owners;
+mod recursion;
 mod scope;
 mod values;
 mod variable;
 
 pub use declaration::Compiler;
-pub use function::{begin_function, begin_inlined, finish_function, invariant, statement};
+pub use function::{
+    applicable, begin_function, begin_inlined, finish_function, invariant, statement,
+};
 pub use scope::Site;

@@ -6,7 +6,7 @@ use crashproof_spec::{ITEM, Problem, Span};
 
 use super::declaration::Compiler;
 use super::values::{Compiled, Operand, Place, premise, typed};
-use super::{arithmetic, memory, variable};
+use super::{arithmetic, memory, recursion, variable};
 use crate::syntax::tree::{Expr, ExprKind, ItemKind};
 
 impl<'f> Compiler<'f> {
@@ -23,9 +23,13 @@ impl<'f> Compiler<'f> {
             ExprKind::Number(value) => number(Value::number(*value)),
             ExprKind::Name(name) => variable::named(&mut self.scope, name, span),
             ExprKind::Call(name, arguments) if !self.is_predicate(&name.text) => {
-                self.call(name, arguments, span)
+                match recursion::call(self, name, arguments)? {
+                    Some(value) => number(value),
+                    None => self.call(name, arguments, span),
+                }
             }
             ExprKind::Unary("-", a) => number(self.value(a)?.times(-1)),
+            ExprKind::Unary("~", a) => number(Value::number(-1).minus(self.value(a)?)),
             ExprKind::Unary("*", a) => {
                 let (address, target) = self.pointer(a)?;
                 Ok(Operand::Place(Place::new(address, &target)))
@@ -73,7 +77,12 @@ impl<'f> Compiler<'f> {
                         format!("this has no member `{}`, or it is a bit-field", name.text);
                     return Err(Problem::new(span, message));
                 };
-                Ok(Operand::Place(place.member(offset, kind)))
+                let member = place.member(offset, kind);
+                Ok(Operand::Place(memory::set_apart(
+                    &mut self.scope,
+                    member,
+                    span,
+                )))
             }
             ExprKind::Index(a, index) => self.index(a, index),
             ExprKind::Choice(test, yes, no) => {
@@ -83,7 +92,7 @@ impl<'f> Compiler<'f> {
                 number(Value::Choice(condition.into(), yes.into(), no.into()))
             }
             ExprKind::Binary(sign @ ("+" | "-"), a, b) => self.sum(sign, a, b),
-            ExprKind::Binary(sign @ ("*" | "/" | "%" | "<<" | ">>" | "&"), a, b) => {
+            ExprKind::Binary(sign @ ("*" | "/" | "%" | "<<" | ">>" | "&" | "|" | "^"), a, b) => {
                 let (a, b) = (self.value(a)?, self.value(b)?);
                 arithmetic::product(&mut self.scope, sign, a, b, span).map(Operand::Number)
             }

@@ -320,7 +320,7 @@ impl Strategy<'_> {
                 ..Slicing::default()
             },
             unrolling: uses(Refinement::Unrolling) || uses(Refinement::Automata),
-            element_stores: match uses(Refinement::Elements) && !self.needs.hints {
+            element_stores: match uses(Refinement::Elements) {
                 true => self.candidates.indexed_stores.clone(),
                 false => BTreeSet::new(),
             },

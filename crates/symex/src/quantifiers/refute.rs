@@ -1,6 +1,7 @@
 //! The search for a contradiction. It splits cases in solvers of its own, and drops each split
 //! that its refutation does not use. Only what is left is then replayed as steps.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -9,11 +10,12 @@ use crashproof_logic::{Ending, Fact, FactId, Law, Refutation, Script, Term};
 use crashproof_spec::{ITEM, array_parts};
 
 use super::instance::{self, Instance, are_comparable};
-use super::lemmas;
+use super::{lemmas, operators, propagate, tables};
 use crate::state::{Call, Path, mentions};
 
 const MOST_CASES: u32 = 2500;
 const MOST_INSTANCES: usize = 400;
+const MOST_EVALUATIONS: usize = 100;
 /// An instance brings calls that trigger further instances, so many times over.
 pub const GENERATIONS: u32 = 4;
 /// On one branch.
@@ -50,18 +52,33 @@ struct Search<'a> {
     generations: Vec<u32>,
     most_generations: u32,
     fuel: u32,
+    /// How many calls have been made for the values of solutions.
+    evaluations: usize,
+    /// The solution of the latest branch that no instance breaks.
+    example: Option<Solution>,
 }
 
+/// Why there is no refutation: values that break no rule that was tried, unless the search ran out.
+pub type Example = Option<Solution>;
+
 /// `first` gives the first fact and the first call that belong to the goal.
-pub fn refute(path: Path, first: (FactId, usize)) -> Option<Script> {
-    refute_within(path, first, GENERATIONS)
+pub fn refute(mut path: Path, first: (FactId, usize)) -> Result<Script, Example> {
+    propagate::interpret(&mut path);
+    operators::prepare(&mut path, first.0);
+    let by_rules = |path| refute_within(path, first, GENERATIONS);
+    by_rules(path.clone()).or_else(|example| {
+        let row = RefCell::new(None);
+        let search = |path| by_rules(path).map_err(|it| row.replace(it)).ok();
+        let evaluated = tables::evaluate(&path, first.0, &search);
+        evaluated.ok_or_else(|| row.take().or(example))
+    })
 }
 
 pub fn refute_within(
     path: Path,
     (goal, first_call): (FactId, usize),
     most_generations: u32,
-) -> Option<Script> {
+) -> Result<Script, Example> {
     let known = &path.state.known;
     let generation = |(position, call): (usize, &Call)| {
         let is_asked = |var| known.since(goal).any(|(_, fact)| mentions(fact, var));
@@ -98,6 +115,8 @@ pub fn refute_within(
             .collect(),
         most_generations,
         fuel: MOST_CASES,
+        evaluations: 0,
+        example: None,
         path,
     };
     let closed = search.close(branch, None);
@@ -106,7 +125,8 @@ pub fn refute_within(
     }
     let (cases, instances) = (MOST_CASES - search.fuel, search.instances.len());
     tracing::debug!(cases, instances, is_closed = closed.is_some(), "search");
-    replay(search.path, &closed?.0, &search.instances)
+    let (refuted, _) = closed.ok_or(search.example)?;
+    replay(search.path, &refuted, &search.instances).ok_or(None)
 }
 
 fn facts_used(refutation: &Refutation, found: &mut BTreeSet<FactId>) {
@@ -188,16 +208,17 @@ impl Search<'_> {
             if !generations
                 .any(|g| self.compare_calls(&solution, g) || self.instantiate(&solution, g))
                 && !self.bound_elements(&solution)
+                && !self.evaluate(&branch, &solution)
             {
                 branch.roundings += 1;
                 let term = self
                     .fraction(&branch, &solution)
-                    .filter(|_| self.most_generations > 1);
-                return self.split(
-                    &branch,
-                    term.filter(|_| branch.roundings <= MOST_ROUNDINGS)?,
-                    None,
-                );
+                    .filter(|_| self.most_generations > 1 && branch.roundings <= MOST_ROUNDINGS);
+                let Some(term) = term else {
+                    self.example = Some(solution);
+                    return None;
+                };
+                return self.split(&branch, term, None);
             }
         }
     }
@@ -309,6 +330,18 @@ impl Search<'_> {
             }
         }
         self.path.state.known.next_fact() > before
+    }
+
+    /// Adds the true results of the operators to which the solution gives others.
+    fn evaluate(&mut self, branch: &Branch, solution: &Solution) -> bool {
+        let before = self.path.quantified.calls.len();
+        self.generations.resize(before, self.most_generations);
+        let has_added = self.most_generations > 1
+            && self.evaluations < MOST_EVALUATIONS
+            && operators::evaluate(&mut self.path, &branch.solver, solution);
+        self.evaluations += self.path.quantified.calls.len() - before;
+        self.generations.resize(self.path.quantified.calls.len(), 0);
+        has_added
     }
 
     /// A term that is between -1 and 0 in the solution, and has a bearing on the goal.

@@ -11,7 +11,7 @@ use crashproof_logic::{
 };
 use crashproof_spec::shapes::Shapes;
 
-use super::alarm::Alarm;
+use super::alarm::{Alarm, Route};
 use super::context::Context;
 use super::heuristic::Heuristic;
 use super::interval::Interval;
@@ -58,6 +58,7 @@ pub struct Path<'a> {
     pub last_test: Option<Fact>,
     /// The address of the last jump that was no return, until the next label.
     pub last_jump: u64,
+    pub route: Route,
 }
 
 impl<'a> Path<'a> {
@@ -97,6 +98,7 @@ impl<'a> Path<'a> {
             provenance: None,
             last_test: None,
             last_jump: 0,
+            route: Route::default(),
         }
     }
 
@@ -128,6 +130,7 @@ impl<'a> Path<'a> {
             provenance: self.provenance.clone(),
             last_test: self.last_test.clone(),
             last_jump: self.last_jump,
+            route: Rc::clone(&self.route),
         };
         path.catch_up();
         path
@@ -149,12 +152,12 @@ impl<'a> Path<'a> {
     pub fn catch_up(&mut self) {
         for (id, fact) in self.state.known.since(self.solver.next_fact()) {
             self.solver.assume(id, fact);
-            if self.context.precision.quantifiers {
-                self.quantified.learn(id, fact);
-            } else if let Fact::Never(_, _, body) = fact
+            if let Fact::Never(_, _, body) = fact
                 && let Some(Fact::Rel(Relation::Reads(size), _)) = body.first()
             {
                 Rc::make_mut(&mut self.element_bounds).push((id, *size as u8));
+            } else if self.context.precision.quantifiers {
+                self.quantified.learn(id, fact);
             }
         }
     }

@@ -1,13 +1,15 @@
 //! Reads from a path the numbers that a specification speaks of.
 
+use std::rc::Rc;
+
 use crashproof_binary::{RegisterSet, View};
 use crashproof_logic::{Reshape, Term, Var};
-use crashproof_spec::{Observation, Probe, Span};
+use crashproof_spec::{MEMBER, OWNERS, Observation, Probe, Span};
 
 use super::folder::Folder;
 use super::ghosts;
 use crate::state::{Path, Split};
-use crate::theories::{arrays, values};
+use crate::theories::{arrays, shapes, values};
 use crate::{bits, memory, quantifiers};
 
 /// What a probe has seen.
@@ -19,6 +21,21 @@ pub struct Observed {
 }
 
 impl Observed {
+    /// The value of each expression. The last that is seen for one is no address on the way to it.
+    pub fn readings(&self, probe: &Probe) -> Rc<[(Span, Term)]> {
+        let mut all: Vec<(Span, Option<&Term>)> = Vec::new();
+        for ((observation, span), value) in probe.observations.iter().zip(&self.values) {
+            all.retain(|(other, _)| other != span);
+            let is_number = !matches!(
+                observation,
+                Observation::Contents(..) | Observation::Position(..) | Observation::Call(..)
+            );
+            all.push((*span, value.as_ref().filter(|_| is_number)));
+        }
+        let known = all.into_iter();
+        (known.filter_map(|(span, value)| Some((span, value?.clone())))).collect()
+    }
+
     pub fn results(&self, probe: &Probe) -> Vec<Term> {
         let values = Vec::from_iter(self.values.iter().map(|v| v.clone().unwrap_or_default()));
         probe
@@ -86,6 +103,18 @@ fn read(
         Observation::Ghost(ghost) => {
             ghosts::find(path, *ghost).map(|(_, all, index)| all[index].clone())
         }
+        Observation::Call(MEMBER, range) => {
+            let first = at(&range[0]);
+            arrays::note_member(path, &first, &(&first + &range[1]));
+            Some(first)
+        }
+        // A path that fails goes on, since inference learns an array from its first rounds.
+        Observation::Call(OWNERS, operands) => {
+            match shapes::owns_blocks(path, &Vec::from_iter(operands.iter().map(at))) {
+                true => Some(Term::constant(1)),
+                false => Some(quantifiers::arbitrary(path)),
+            }
+        }
         Observation::Call(function, operands) => {
             quantifiers::call(path, *function, &Vec::from_iter(operands.iter().map(at)))
         }
@@ -102,8 +131,9 @@ pub fn value_at(path: &mut Path, address: &Term, view: View) -> Result<Option<Te
         return Ok(None);
     };
     let is_element = arrays::array_around(path, slot, address, &last).is_some();
+    let count = path.object(slot).notes.len();
     let value = values::note_value(path, slot, address, view);
-    if is_element && value.is_some() {
+    if is_element && path.object(slot).notes.len() > count {
         path.reshape(Reshape::DropNotes(vec![0]), slot);
     }
     Ok(value.map(|value| match path.rough_range(&value).single() {

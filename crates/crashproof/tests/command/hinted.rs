@@ -1,0 +1,68 @@
+//! Each harness in `tests/hinted` has true hints beside it, which one attempt must turn into a proof.
+//! With `-DBUG` it can crash, and no attempt may prove it.
+
+use serde_json::json;
+
+use super::*;
+
+fn is_proved_but_for_its_bug(name: &str) {
+    let file = twins_folder().join("../hinted").join(name);
+    let read = |extension| fs::read(file.with_extension(extension)).unwrap();
+    let project = Project::new(read("c"));
+    project.write("h.hints", read("hints"));
+    let safe = project.prove("--hints h.hints --quick --json");
+    assert_eq!(
+        safe.expect(PROVED, &[]).json()["hints"]["problems"],
+        json!([])
+    );
+    let buggy = project.prove("--hints h.hints --no-search --json -DBUG");
+    assert_eq!(buggy.expect(UNDECIDED, &[]).json()["cause"], "open_checks");
+}
+
+macro_rules! hinted {
+    ($($name:ident,)*) => {$(
+        #[test]
+        fn $name() {
+            is_proved_but_for_its_bug(stringify!($name));
+        }
+    )*};
+}
+
+hinted! {
+    always,
+    measure,
+    rows,
+    two_levels,
+    slice,
+    unsigned_size,
+    member,
+    fields,
+    terminator,
+    early_store,
+    table,
+    pointers,
+    bits,
+    block_size,
+    same_bytes,
+}
+
+#[test]
+fn a_hint_elsewhere_leaves_shapes_and_bounds_on_elements_to_inference() {
+    for name in ["shapes/words", "tables/element_bounds"] {
+        let file = twins_folder().join(format!("../cases/{name}.c"));
+        let project = Project::new(fs::read(file).unwrap());
+        project.write("h.hints", "function LLVMFuzzerTestOneInput { paths 1; }");
+        (project.prove("--hints h.hints --no-search")).expect(PROVED, &[]);
+    }
+}
+
+#[test]
+fn a_claim_of_owned_pointers_is_checked() {
+    let file = twins_folder().join("../hinted/pointers");
+    let read = |extension| fs::read_to_string(file.with_extension(extension)).unwrap();
+    let project = Project::new(read("c"));
+    for (old, new) in [("k < i ", "k < i + 1 "), ("(v[k])", "(v[k], 2)")] {
+        project.write("h.hints", read("hints").replacen(old, new, 1));
+        (project.prove("--hints h.hints --quick")).expect(UNDECIDED, &["this hint may not hold"]);
+    }
+}
