@@ -131,7 +131,8 @@ impl<'a> Fixpoint<'a, '_> {
             }
             _ => RegisterSet::NONE,
         };
-        for leaf in merge::thin_out(self.engine, outgoing, last.relevant.registers | passed) {
+        let relevant = last.relevant.registers | passed;
+        for leaf in merge::thin_out(self.engine, function, outgoing, relevant) {
             self.leave(function, pc, last, leaf, waiting)?;
         }
         Ok(())

@@ -10,7 +10,7 @@ use crashproof_symex::theories::ASSERTED;
 use crashproof_symex::theories::shapes::Occasion;
 
 use super::{hints, shapes};
-use crate::cfg::Block;
+use crate::cfg::{Block, Function};
 use crate::config::Partition;
 use crate::domain::{Arrival, Invariant, Store};
 use crate::engine::{Engine, Leaf};
@@ -121,8 +121,12 @@ pub fn merge_at<'a>(
 }
 
 /// Joins the paths that leave one block, if a table has split it into very many.
+///
+/// Those that go to a join or to the head of a loop are joined there. Two labels in a row might be
+/// of one group, and the kernel wants an instruction between those.
 pub fn thin_out<'a>(
     engine: &mut Engine<'a>,
+    function: &Function,
     leaves: Vec<Leaf<'a>>,
     relevant: RegisterSet,
 ) -> Vec<Leaf<'a>> {
@@ -139,8 +143,17 @@ pub fn thin_out<'a>(
     for leaf in leaves {
         (by_address.entry(leaf.path.state.pc.clone()).or_default()).push(leaf);
     }
-    let groups = by_address.into_values();
-    groups.flat_map(|g| merge(engine, g, relevant)).collect()
+    let thin = |group: Vec<Leaf<'a>>| {
+        let address = group[0].path.state.address();
+        let next = address.and_then(|address| function.position(address));
+        let next = next.map(|position| function.block(position));
+        if next.is_some_and(|block| block.merges || block.loop_end.is_some()) {
+            group
+        } else {
+            merge(engine, group, relevant)
+        }
+    };
+    by_address.into_values().flat_map(thin).collect()
 }
 
 /// Joins the paths that are alike. A null pointer stays apart from one into an object, and so
