@@ -45,7 +45,8 @@ Proof.
   revert Hall Hfront. generalize (firstn (Z.to_nat index) all). intros front <- ->. splits.
   - rewrite Nat2Z.id. apply nth_middle.
   - apply in_elt.
-  - pose proof (suffix_app (front ++ [x]) rest) as Hlonger. now rewrite <- app_assoc, app_length, Nat2Z.inj_add in Hlonger.
+  - pose proof (suffix_app (front ++ [x]) rest) as Hlonger.
+    now rewrite <- app_assoc, app_length, Nat2Z.inj_add in Hlonger.
 Qed.
 
 Lemma listed_size u n : 0 <= n -> size_of (listed u n) = n.
@@ -182,7 +183,8 @@ Proof.
   rewrite quot_div, Hsame, reduced_word by lia. pose proof (bias_for_range 32 (scaled + scaled / size)). lia.
 Qed.
 
-Lemma reduced_step x : 0 <= x <= 0xffffffff -> reduced x = if 455 <? x then 36 + reduced (x / 35) else 36 * x / (x + 38).
+Lemma reduced_step x : 0 <= x <= 0xffffffff ->
+  reduced x = if 455 <? x then 36 + reduced (x / 35) else 36 * x / (x + 38).
 Proof.
   intros Hx. rewrite !reduced_word by (Z.div_mod_to_equations; lia).
   now rewrite (bias_for_fuel 32 33 x), (bias_for_step 32) by lia.
@@ -190,10 +192,12 @@ Qed.
 
 Lemma reduction x : 0 <= x -> x <= 0xffffffff -> 0 <= reduced x /\ (x > 455 -> reduced x = 36 + reduced (x / 35)).
 Proof.
-  intros Hlow Hhigh. split; [now apply bias_for_range|]. rewrite (reduced_step x) by lia. destruct (Z.ltb_spec 455 x); lia.
+  intros Hlow Hhigh. split; [now apply bias_for_range|]. rewrite (reduced_step x) by lia.
+  destruct (Z.ltb_spec 455 x); lia.
 Qed.
 
-Lemma last_reduction x rest quotient : 0 <= x -> x <= 455 -> rest = reduced x -> quotient = operate Quot (36 * x) (x + 38) ->
+Lemma last_reduction x rest quotient :
+  0 <= x -> x <= 455 -> rest = reduced x -> quotient = operate Quot (36 * x) (x + 38) ->
   rest = quotient.
 Proof. intros Hlow Hhigh -> ->. rewrite quot_div, reduced_step by lia. destruct (Z.ltb_spec 455 x); lia. Qed.
 
@@ -284,7 +288,8 @@ Definition Owes b h owed :=
 (** Between scans. All code points below [n] are done. *)
 Definition waiting b n h delta bias out :=
   let owed := distances n (- delta) h (later n) in
-  truth (Owes b h owed /\ h = up_to (n - 1) count /\ Unwritten out (integers (h =? b) bias h owed) /\ out <= 11 * h + 1).
+  truth (Owes b h owed /\ h = up_to (n - 1) count /\
+         Unwritten out (integers (h =? b) bias h owed) /\ out <= 11 * h + 1).
 
 (** In the scan for [n], at the place [j]. [delta] is large only while an occurrence lies ahead. *)
 Definition owed n j h delta := distances n (up_to n j - delta) h (onward n j ++ later (n + 1)).
@@ -315,7 +320,8 @@ Lemma copy_point j out c : copying j out = 1 -> 0 <= j -> j < count -> c = u j -
 Proof.
   intros [-> Hrange]%truth_holds Hlow Hhigh ->.
   assert (Hnext : u j <= 0x10ffff -> copying (j + 1) (basic_count (listed u j) + Z.b2z (u j <? 128)) = 1).
-  { intros Hc. apply truth_holds. unfold basic_count. rewrite listed_snoc, filter_app, app_length, forallb_app, Hrange by easy.
+  { intros Hc. apply truth_holds. unfold basic_count.
+    rewrite listed_snoc, filter_app, app_length, forallb_app, Hrange by easy.
     cbn [filter forallb]. change (is_basic (u j)) with (u j <? 128). unfold in_range.
     destruct (u j <? 128); cbn [length Z.b2z]; lia. }
   assert (Hbad : is_unicode (u j) = false -> hopeless = 1).
@@ -355,7 +361,8 @@ Proof.
   intros (Howes & Hh & Hj & Hdelta) Hmore Hother.
   assert (Hsame : onward n j = onward n (j + 1)) by (rewrite onward_step by lia; now destruct (Z.eqb_spec (u j) n)).
   assert (Howed : owed n (j + 1) h next = owed n j h delta).
-  { unfold owed, next. rewrite Hsame, up_to_step by lia. f_equal. destruct (Z.leb_spec (u j) n), (Z.ltb_spec (u j) n); lia. }
+  { unfold owed, next. rewrite Hsame, up_to_step by lia. f_equal.
+    destruct (Z.leb_spec (u j) n), (Z.ltb_spec (u j) n); lia. }
   split; trivial. unfold Scan. rewrite Howed, <- Hsame, !up_to_step by lia. split; trivial. unfold next.
   destruct (Z.leb_spec (u j) n), (Z.leb_spec (u j) (n - 1)), (Z.ltb_spec (u j) n); lia.
 Qed.
@@ -393,13 +400,15 @@ Proof.
   intros [Hhere|Hlater]; [easy|]. apply IH; trivial; lia.
 Qed.
 
-Lemma least_spec n (m := least u n count) : 0 <= count -> forallb in_range points = true -> up_to (n - 1) count < count ->
+Lemma least_spec n (m := least u n count) :
+  0 <= count -> forallb in_range points = true -> up_to (n - 1) count < count ->
   n <= m <= 0x10ffff /\ In m points /\ forall c, In c points -> n <= c -> m <= c.
 Proof.
   intros Hcount Hrange Hmore. pose proof (count_up_to_rest n points) as Hrest. rewrite listed_size in Hrest by easy.
   destruct (filter _ points) as [|c rest] eqn:Hfilter; [unfold up_to in Hmore; cbn [length] in Hrest; lia|].
   assert (Hc : In c (c :: rest)) by now left. rewrite <- Hfilter in Hc. apply filter_In in Hc as [Hc Habove].
-  destruct (lesser_spec n 0xffffffff points) as [Hin Hleast]. fold (least u n count) in Hin, Hleast. fold m in Hin, Hleast.
+  destruct (lesser_spec n 0xffffffff points) as [Hin Hleast]. fold (least u n count) in Hin, Hleast.
+  fold m in Hin, Hleast.
   rewrite forallb_forall in Hrange. pose proof (Hrange c Hc) as Hsmall. unfold in_range in Hsmall.
   assert (Hbelow : m <= c) by (apply Hleast; [easy|lia]). destruct Hin as [Htop|[Hin Hm]]; splits; trivial; lia.
 Qed.
@@ -413,7 +422,8 @@ Proof.
   intros (Howes & Hh & Htext & Hroom)%truth_holds Hm Hlow Hmore Hcount Hsign Hfits.
   destruct (least_spec n) as (Hrange & Hin & Hleast); [lia|apply Howes|lia|]. rewrite <- Hm in *. clear Hm.
   assert (Howed : owed m 0 h (delta + (m - n) * (h + 1)) = distances n (- delta) h (later n)).
-  { unfold owed, later. rewrite (ascending_least n m), (proj2 (existsb_exists _ _)) by (easy || (exists m; split; [easy|lia])).
+  { unfold owed, later. rewrite (ascending_least n m), (proj2 (existsb_exists _ _))
+      by (easy || (exists m; split; [easy|lia])).
     unfold onward. rewrite Nat.sub_0_r. apply distances_shift. change (up_to m 0) with 0. lia. }
   assert (Hscan : Scan b m 0 h (delta + (m - n) * (h + 1))).
   { unfold Scan. rewrite Howed. splits; trivial; try lia.
@@ -533,7 +543,8 @@ Context (data : Z -> Z) (size : Z) (u : Z -> Z) (count : Z).
 Notation Parsed := (forall k, 0 <= k -> k < count ->
   u k = 0x1000000 * data (4 * k) + 0x10000 * data (4 * k + 1) + 0x100 * data (4 * k + 2) + data (4 * k + 3)).
 
-Lemma code_points_whole : 0 <= count -> size = 4 * count -> Parsed -> code_points (listed data size) = Some (listed u count).
+Lemma code_points_whole : 0 <= count -> size = 4 * count -> Parsed ->
+  code_points (listed data size) = Some (listed u count).
 Proof.
   intros Hcount Hsize Hpoints. rewrite (code_points_from data u size count), span_empty by (trivial; lia).
   cbn. now rewrite app_nil_r.

@@ -134,7 +134,10 @@ Qed.
 (** * The schedule of a block *)
 
 Lemma extend_length n words : length (Nat.iter n extend words) = (length words + n)%nat.
-Proof. induction n as [|n IH]; [easy|]. cbn [Nat.iter nat_rect]. unfold extend at 1. rewrite app_length. cbn. unfold Nat.iter in IH. lia. Qed.
+Proof.
+  induction n as [|n IH]; [easy|]. cbn [Nat.iter nat_rect]. unfold extend at 1. rewrite app_length. cbn.
+  unfold Nat.iter in IH. lia.
+Qed.
 
 Lemma extend_keeps words n m t : (n <= m)%nat -> (t < length words + n)%nat ->
   nth t (Nat.iter m extend words) 0 = nth t (Nat.iter n extend words) 0.
@@ -144,7 +147,8 @@ Proof.
 Qed.
 
 Lemma extend_adds words m t (w := Nat.iter m extend words) : length words = 16%nat -> (16 <= t < 16 + m)%nat ->
-  nth t w 0 = word (small_sigma1 (nth (t - 2) w 0) + nth (t - 7) w 0 + small_sigma0 (nth (t - 15) w 0) + nth (t - 16) w 0).
+  nth t w 0 =
+  word (small_sigma1 (nth (t - 2) w 0) + nth (t - 7) w 0 + small_sigma0 (nth (t - 15) w 0) + nth (t - 16) w 0).
 Proof.
   intros Hwords Ht. unfold w.
   rewrite (extend_keeps words (S (t - 16)) m t), !(extend_keeps words (t - 16) m) by lia.
@@ -161,7 +165,8 @@ Definition constant (t : Z) : Z := item constants t.
 Fixpoint agreement (k : Z -> Z) (t : Z) (all : list Z) (goal : Prop) : Prop :=
   match all with [] => goal | c :: rest => k t = c -> agreement k (t + 1) rest goal end.
 
-Lemma agreement_holds k all : forall t (goal : Prop), (span k t (t + size_of all) = all -> goal) -> agreement k t all goal.
+Lemma agreement_holds k all : forall t (goal : Prop),
+  (span k t (t + size_of all) = all -> goal) -> agreement k t all goal.
 Proof.
   induction all as [|c all IH]; intros t goal Hgoal; cbn [agreement length] in *.
   - apply Hgoal, span_empty. lia.
@@ -186,7 +191,9 @@ Lemma round_length variables inputs : length (round variables inputs) = length v
 Proof. destruct inputs. now do 9 (destruct variables as [|? variables]; trivial). Qed.
 
 Lemma rounds_length inputs : forall variables, length (fold_left round inputs variables) = length variables.
-Proof. induction inputs as [|first rest IH]; intros variables; [easy|]. cbn [fold_left]. now rewrite IH, round_length. Qed.
+Proof.
+  induction inputs as [|first rest IH]; intros variables; [easy|]. cbn [fold_left]. now rewrite IH, round_length.
+Qed.
 
 Lemma hash_length blocks : length (fold_left compress blocks initial_hash) = 8%nat.
 Proof.
@@ -286,7 +293,8 @@ Proof.
   unfold scheduled, item, schedule. rewrite (extend_keeps _ 0) by lia. rewrite map_length in Hwords.
   change (Nat.iter 0 extend ?words) with words. rewrite (nth_map_within _ _ _ []) by lia.
   destruct (pieces_nth 4 (block n) (Z.to_nat t)) as [Hfour Hpiece]; [lia..|].
-  assert (Hpadded : forall i, 0 <= i < 4 -> padded (64 * n + 4 * t + i) = item (nth (Z.to_nat t) (pieces 4 (block n)) []) i).
+  assert (Hpadded : forall i, 0 <= i < 4 ->
+            padded (64 * n + 4 * t + i) = item (nth (Z.to_nat t) (pieces 4 (block n)) []) i).
   { intros i Hi. unfold padded, item. rewrite Hpiece, Hbytes by lia. f_equal. lia. }
   rewrite <- (Z.add_0_r (64 * n + 4 * t)) at 1. rewrite !Hpadded by lia. clear - Hfour.
   destruct (nth _ _ _) as [|b0 [|b1 [|b2 [|b3 [|]]]]]; try easy.
@@ -299,7 +307,8 @@ Lemma extension n t w2 w7 w15 w16 zero : zero = 0 -> 0 <= n -> 64 * n <= size + 
   scheduled n t = low (small w2 17 19 10 zero + w7 + small w15 7 18 3 zero + w16) zero.
 Proof.
   intros -> Hn Hfits Hsize Hlow Hhigh Hlow2 Hhigh2 Hlow15 Hhigh15.
-  unfold scheduled, item, schedule. rewrite (extend_adds _ 48 (Z.to_nat t)), !Z2Nat.inj_sub by (now apply block_words || lia).
+  unfold scheduled, item, schedule.
+  rewrite (extend_adds _ 48 (Z.to_nat t)), !Z2Nat.inj_sub by (now apply block_words || lia).
   intros Hw2 Hw7 Hw15 Hw16. rewrite low_word.
   transitivity (word (small_sigma1 w2 + w7 + small_sigma0 w15 + w16)); [now rewrite Hw2, Hw7, Hw15, Hw16|].
   apply alike_word. unfold small. now rewrite !turned_alike by (clear - Hlow2 Hhigh2 Hlow15 Hhigh15; lia).
@@ -309,14 +318,16 @@ Qed.
 Local Opaque schedule word rotate Z.lxor Z.shiftr.
 
 Lemma first_round n :
-  working n 0 (chained n 0) (chained n 1) (chained n 2) (chained n 3) (chained n 4) (chained n 5) (chained n 6) (chained n 7) = 1.
+  working n 0 (chained n 0) (chained n 1) (chained n 2) (chained n 3)
+    (chained n 4) (chained n 5) (chained n 6) (chained n 7) = 1.
 Proof.
   apply working_holds. change (variables n 0) with (hash n). unfold chained.
   assert (Hlength : length (hash n) = 8%nat) by apply hash_length.
   revert Hlength. generalize (hash n). intros words. now do 9 (destruct words as [|? words]; try easy).
 Qed.
 
-Definition first_sum e f g rest zero := big e 6 11 25 zero + chosen (extended e zero) (extended f zero) (extended g zero) + rest.
+Definition first_sum e f g rest zero :=
+  big e 6 11 25 zero + chosen (extended e zero) (extended f zero) (extended g zero) + rest.
 Definition second_sum a b c zero := big a 2 13 22 zero + most (extended a zero) (extended b zero) (extended c zero).
 
 Lemma next_round n t a b c d e f g h k w zero : zero = 0 -> 0 <= n -> 64 * n <= size + 8 -> 0 <= size ->
@@ -351,8 +362,10 @@ Proof.
   { unfold hash. replace (Z.to_nat (n + 1)) with (S (Z.to_nat n)) by lia. apply fold_left_step.
     rewrite pieces_length. apply Nat.div_le_lower_bound; [easy|now apply block_fits]. }
   assert (Hlength : length (hash n) = 8%nat) by apply hash_length.
-  unfold chained, variable, variables, item. rewrite low_word, Hnext, firstn_all2 by (rewrite combine_length; apply Nat.le_min_l).
-  unfold compress. rewrite (nth_map_within _ _ _ (0, 0)), combine_nth; rewrite ?combine_length, ?rounds_length; trivial. lia.
+  unfold chained, variable, variables, item.
+  rewrite low_word, Hnext, firstn_all2 by (rewrite combine_length; apply Nat.le_min_l).
+  unfold compress. rewrite (nth_map_within _ _ _ (0, 0)), combine_nth; rewrite ?combine_length, ?rounds_length;
+    trivial. lia.
 Qed.
 
 (** * The digest *)
@@ -377,14 +390,16 @@ Lemma digest_word n k x zero : zero = 0 -> 0 <= size -> 64 * n - 72 <= size -> s
 Proof.
   intros -> Hsize Hlow Hhigh Hfirst Hlast Hx.
   assert (Hall : (length (pieces 64 whole) <= Z.to_nat n)%nat).
-  { rewrite pieces_length. apply Nat.div_le_upper_bound; [easy|]. pose proof (whole_size Hsize). Z.div_mod_to_equations. lia. }
+  { rewrite pieces_length. apply Nat.div_le_upper_bound; [easy|]. pose proof (whole_size Hsize).
+    Z.div_mod_to_equations. lia. }
   assert (Hbytes : forall j, 0 <= j < 4 -> digested (4 * k + j) = item (bytes_of 4 x) j).
   { intros j Hj. rewrite Hx. unfold digested, digest, chained, hash, item. rewrite (firstn_all2 _ Hall).
     rewrite <- (proj2 (words_spelled _)) by (rewrite ?hash_length; lia). f_equal. lia. }
   rewrite <- (Z.add_0_r (4 * k)) at 1. rewrite !Hbytes, bytes_of_word by lia. now splits.
 Qed.
 
-Lemma acceptance bytes : (forall k, 0 <= k -> k < 32 -> bytes k = digested k) -> accepts specification message size bytes 32 = 1.
+Lemma acceptance bytes : (forall k, 0 <= k -> k < 32 -> bytes k = digested k) ->
+  accepts specification message size bytes 32 = 1.
 Proof.
   intros Hbytes. apply accepts_expected; [easy|]. cbn [expected specification]. f_equal. symmetry. apply listed_is.
   - unfold digest. now rewrite (proj1 (words_spelled _)), hash_length.
