@@ -132,8 +132,8 @@ Definition stored_block : reader (list token) :=
   bytes <- several (Z.to_nat count) (number 8) ;; give (map Literal bytes).
 
 (** Section 3.2.6. *)
-Definition fixed_literals : list Z := repeat 8 144 ++ repeat 9 112 ++ repeat 7 24 ++ repeat 8 8.
-Definition fixed_distances : list Z := repeat 5 32.
+Definition fixed_literals : reader Z := symbol_of (repeat 8 144 ++ repeat 9 112 ++ repeat 7 24 ++ repeat 8 8).
+Definition fixed_distances : reader Z := symbol_of (repeat 5 32).
 
 (** Section 3.2.7. The lengths of a block's two codes are one sequence, which is written in a third code.
     That one's 19 lengths come first, in this order, and those that are left out are 0. *)
@@ -225,7 +225,7 @@ Section Reading.
   (** Section 3.2.3. *)
   Definition block_of (type : Z) : reader (list token) :=
     if type =? 0 then stored_block
-    else if type =? 1 then coded (symbol_of fixed_literals) (symbol_of fixed_distances)
+    else if type =? 1 then coded fixed_literals fixed_distances
     else if type =? 2 then dynamic_block
     else fail.
 
