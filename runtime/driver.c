@@ -1,4 +1,5 @@
 // Starts musl, reads standard input, calls the harness once, and runs the destructors.
+// Under a specification the exchange has read the input, and the harness ends in a reply.
 // Nothing that Linux put on the first stack is read, so the proof need not describe it.
 #include <elf.h>
 #include <stdint.h>
@@ -24,6 +25,22 @@ static inline _Noreturn void leave(enum status status) {
   __builtin_unreachable();
 }
 
+#ifdef ANSWERING
+extern const uint8_t __crashproof_inbox[];
+extern const size_t __crashproof_input_size;
+_Noreturn void __crashproof_accept(const uint8_t *data, size_t size);
+_Noreturn void __crashproof_refuse(void);
+
+_Noreturn void crashproof_accept(const uint8_t *data, size_t size) {
+  __crashproof_check(data, size);
+  __crashproof_accept(data, size);
+}
+
+_Noreturn void crashproof_refuse(void) { __crashproof_refuse(); }
+
+// To end without a reply is a crash. The emulator and the prover know this function by its name.
+__attribute__((noinline)) _Noreturn void __crashproof_finish(void) { __builtin_trap(); }
+#else
 // Each is linked only if the program can register a handler of its kind.
 __attribute__((weak)) void __crashproof_end_thread(void), __funcs_on_exit(void);
 extern void (*const __fini_array_start[])(void), (*const __fini_array_end[])(void);
@@ -46,6 +63,7 @@ static inline size_t read_on(uint8_t *block, size_t size, size_t room) {
   if (count < 0) leave(SET_UP_REFUSED);
   return size;
 }
+#endif
 
 // Rounds down to a multiple of 2^bits, as two shifts: a proof sees the multiple in those.
 static inline uintptr_t round_down(uintptr_t number, int bits) {
@@ -71,6 +89,11 @@ __attribute__((noinline)) const uint8_t *__crashproof_seal(const uint8_t *bytes,
 static int run_harness(int argc, char **argv) {
   if (LLVMFuzzerInitialize) LLVMFuzzerInitialize(&argc, &argv);
 
+#ifdef ANSWERING
+  size_t size = __crashproof_input_size;
+  if (size >= INPUT_LIMIT) leave(SET_UP_REFUSED);
+  const uint8_t *data = __crashproof_seal(__crashproof_inbox, size);
+#else
   // Allocation takes time in proportion to size, so the start of the input decides how much room
   // it gets: INPUT_LIMIT only if it fills the first block. A formula spares the proof two cases.
   uint8_t *head = __crashproof_allocate(HEAD_SIZE);
@@ -83,6 +106,7 @@ static int run_harness(int argc, char **argv) {
 
   const uint8_t *data = __crashproof_seal(staging, size);
   __crashproof_release(staging);
+#endif
   LLVMFuzzerTestOneInput(data, size);
   __crashproof_finish();
 }

@@ -54,7 +54,7 @@ Inductive script :=
 | Contradict (id : fact_id) (witnesses : list term) (proofs : list proof)
     (** values that satisfy the body of a [Never] *)
 | Finish
-    (** the process exits with a status that is no crash *)
+    (** the process exits with a status that is no crash, or gives a reply that is right *)
 | Labels (group : list (name * sketch * script)) (rest : script)
 | Goto (label : name) (args : list term) (proofs : list proof)
 | Contracts (group : list (name * sketch * list (name * sketch) * script)) (rest : script)

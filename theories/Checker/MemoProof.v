@@ -1,7 +1,7 @@
 (** The table of instructions changes nothing but the time. *)
 
 From Coq Require Import ZArith.
-From Crashproof Require Import Logic.Rules Checker.Memo.
+From Crashproof Require Import Logic.Rules Logic.SeparationProof Logic.Dialogue Checker.Memo.
 
 Lemma look_up_tabulate {A : Type} key : forall f : positive -> A, look_up key (tabulate f) = f key.
 Proof. induction key as [key IH|key IH|]; intros f; cbn; now rewrite ?IH. Qed.
@@ -9,9 +9,13 @@ Proof. induction key as [key IH|key IH|]; intros f; cbn; now rewrite ?IH. Qed.
 Lemma fetch_memoized p a : fetch (memoized p) a = fetch p a.
 Proof. destruct a as [|key|key]; [reflexivity|exact (look_up_tabulate key _)|reflexivity]. Qed.
 
-Lemma memoized_sound p : provably_safe (memoized p) -> provably_safe p.
+Lemma memoized_sound right p : provably_right right (memoized p) -> provably_right right p.
 Proof.
-  intros Hsafe safe Hrules n top regs h [Hpointer Hbounds Hstack Hregions].
-  apply Hsafe with (top := top); [|now split].
-  destruct Hrules. split; try assumption; intros *; rewrite fetch_memoized; eauto.
+  intros Hright safe contents size Hrules Hreplies n top regs h Hstart.
+  assert (Hinitial : forall part, initial p top regs part -> initial (memoized p) top regs part).
+  { intros part [Hpointer Hbounds Hstack Hregions]. now split. }
+  apply (Hright safe contents size) with (top := top); [|exact Hreplies|].
+  - destruct Hrules. split; try assumption; intros *; rewrite fetch_memoized; eauto.
+  - revert Hstart. unfold starts. cbn [memoized answering]. destruct (answering p); [|apply Hinitial].
+    intros (Hregister & Hsize & Hmemory). eauto using star_mono_right.
 Qed.

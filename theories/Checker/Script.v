@@ -8,7 +8,7 @@ From Coq Require Import ZArith List Bool FMapPositive.
 From Crashproof Require Import Logic.Micro Logic.Services Logic.Rules.
 From Crashproof Require Import Checker.Term Checker.Fact Checker.Evidence Checker.Resource.
 From Crashproof Require Import Checker.Expression Checker.Extension Checker.Certificate.
-From Crashproof Require Import Checker.State Checker.Step.
+From Crashproof Require Import Checker.State Checker.Step Checker.Reply.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -156,7 +156,7 @@ Fixpoint run_script (x : extension) (p : program) (sc : scope) (st : state) (s :
       end
   | Absurd r => if refutes (known st) r then None else fail st (Unproved 0)
   | Contradict id found proofs => finish st (contradict st id found proofs)
-  | Finish => if exits_cleanly p st then None else fail st Misapplied
+  | Finish => if exits_cleanly p st || replies_well p st then None else fail st Misapplied
   | Labels group rest =>
       let heads := map fst group in
       if sketches_scoped st (next_var st) heads then
@@ -186,7 +186,7 @@ Fixpoint run_script (x : extension) (p : program) (sc : scope) (st : state) (s :
   end.
 
 Definition run_program (x : extension) (p : program) (s : script) : verdict :=
-  match initial_state p with
+  match first_state p with
   | Some st => run_script x p empty_scope st s
   | None => Some (Failure None 1%positive Unloadable)
   end.

@@ -4,12 +4,13 @@
     the number of steps: a body may use its own group only after an instruction, so for fewer. *)
 
 From Coq Require Import ZArith List Bool Lia FMapPositive Wf_nat.
-From Crashproof Require Import Logic.Micro Logic.Heap Logic.Services Logic.Rules.
+From Crashproof Require Import Logic.Micro Logic.Heap Logic.Services Logic.Rules Logic.Dialogue.
 From Crashproof Require Import Checker.Term Checker.Fact Checker.Evidence Checker.Expression.
 From Crashproof Require Import Checker.Extension Checker.Certificate Checker.State Checker.Step.
 From Crashproof Require Import Checker.Script Checker.Meaning Checker.Invariant.
 From Crashproof Require Import Checker.TermProof Checker.FactProof Checker.EvidenceProof.
-From Crashproof Require Import Checker.StateProof Checker.InitialProof Checker.StepProof Checker.ScopeProof.
+From Crashproof Require Import Checker.StateProof Checker.StepProof Checker.ScopeProof.
+From Crashproof Require Import Checker.Reply Checker.ReplyProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -145,9 +146,9 @@ Section Scripts.
       unfold exits_cleanly. intros Exits address words h Holds.
       destruct (called_service p st) as [[[[] [|]] back]|] eqn:Called; try discriminate.
       destruct (PositiveMap.find _ _) as [[status [|]]|] eqn:Status; try discriminate.
-      apply (called_service_sound _ _ _ _ _ _ _ _ Holds) in Called as (next & _ & Fetched & Service).
+      apply (called_service_sound _ _ _ _ _ _ _ _ Holds) in Called as (next & _ & Fetched & Service & Allowed).
       destruct n as [|fewer]; [apply (safe_now _ _ Rules)|].
-      apply (safe_system _ _ Rules _ _ _ _ _ _ Fetched Service); [|contradiction].
+      apply (safe_system _ _ Rules _ _ _ _ _ _ Fetched Service Allowed); [|contradiction].
       unfold called, requires. rewrite (regs_hold _ _ _ _ _ _ _ _ Holds _ _ Status).
       rewrite !orb_true_iff, !Z.eqb_eq in Exits. destruct Exits as [[->| ->]| ->]; auto.
     Qed.
@@ -155,23 +156,29 @@ Section Scripts.
 
   (** * Groups *)
 
+  Context (contents size : Z).
+  Hypothesis Replies : forall d, answering p = Some d -> reply_rules d (approved x) contents size safe.
+  Notation pinned := (pinned p contents size).
+
   Definition sound (s : script) : Prop :=
-    forall sc st n env frame, run_script x p sc st s = None -> state_scoped st ->
+    forall sc st n env frame, run_script x p sc st s = None -> pinned (next_var st) env -> state_scoped st ->
       scope_safe x p safe n env frame st sc -> state_safe x p safe n env frame st.
 
   Lemma sound_continues s sc st after n env frame :
-    sound s -> run_script x p sc after s = None -> scope_safe x p safe n env frame st sc ->
-    continues x p safe n env frame st after.
+    sound s -> run_script x p sc after s = None -> pinned (next_var st) env ->
+    scope_safe x p safe n env frame st sc -> continues x p safe n env frame st after.
   Proof.
-    intros Sound Runs Scope m later Advances.
-    apply (Sound _ _ _ _ _ Runs); [apply Advances|eapply scope_safe_advances; eassumption].
+    intros Sound Runs Pinned Scope m later Advances. apply (Sound _ _ _ _ _ Runs).
+    - apply (pinned_later _ _ _ _ _ _ _ Pinned); apply Advances.
+    - apply Advances.
+    - eapply scope_safe_advances; eassumption.
   Qed.
 
   Lemma labels_sound group rest : sound rest -> Forall sound (map snd group) -> sound (Labels group rest).
   Proof.
     rewrite Forall_map, Forall_forall. intros Rest Bodies sc st n env frame. cbn [run_script].
     destruct (sketches_scoped _ _ _) eqn:Heads; [|discriminate].
-    intros [Runs Each]%and_also_passes Scoped [Outer Contracts] address words h Holds.
+    intros [Runs Each]%and_also_passes Pinned Scoped [Outer Contracts] address words h Holds.
     assert (Group : forall m, (m <= n)%nat -> forall id head, In (id, head) (map fst group) ->
                       label_safe x p safe m env frame (Label (next_var st) (expand st head))).
     { induction m as [m IH] using lt_wf_ind. intros Le id head Listed inner Agree.
@@ -180,12 +187,13 @@ Section Scripts.
       pose proof (advance_le (next_var st) (count (expand st head))) as Grows.
       pose proof (fun id k => available_inner n m (map fst (map fst group)) (waiting st) id k Le) as Available.
       eapply enter_safe; [apply (known_agree _ _ _ _ Scoped Agree), Holds|].
-      apply (Bodies _ Listed _ _ _ _ _ (each_passes _ _ _ Each Listed)); [now apply enter_scoped|].
+      apply (Bodies _ Listed _ _ _ _ _ (each_passes _ _ _ Each Listed)
+               (pinned_later _ _ _ _ _ _ _ Pinned Grows Agree)); [now apply enter_scoped|].
       split; [|exact (contracts_safe_later _ _ _ _ _ _ _ _ _ _ _ Grows Agree Available _ Contracts)].
       apply add_labels_safe; [exact Grows|eapply labels_safe_later; eassumption|].
       intros other s k Member Fewer%available_blocked; [|exact (in_map fst _ _ Member)].
       intros final Final. apply (IH k Fewer ltac:(lia) _ _ Member), (agree_trans _ _ _ _ Agree Final). }
-    apply (Rest _ _ _ env frame Runs Scoped); [|exact Holds]. split; [|exact Contracts].
+    apply (Rest _ _ _ env frame Runs Pinned Scoped); [|exact Holds]. split; [|exact Contracts].
     apply add_labels_safe; [reflexivity|exact Outer|eauto using available_le].
   Qed.
 
@@ -194,7 +202,7 @@ Section Scripts.
   Proof.
     rewrite Forall_map, Forall_forall. intros Rest Bodies sc st n env frame. cbn [run_script].
     set (names := map _ (map fst group)).
-    intros [Each Runs]%and_also_passes Scoped [Labels Outer] address words h Holds.
+    intros [Each Runs]%and_also_passes Pinned Scoped [Labels Outer] address words h Holds.
     assert (Group : forall m, (m <= n)%nat -> forall id head outs, In (id, head, outs) (map fst group) ->
                       contract_safe x p safe m env (contract_of st head outs)).
     { induction m as [m IH] using lt_wf_ind. intros Le id head outs Listed outer args beside Around Length Exits.
@@ -206,7 +214,8 @@ Section Scripts.
       pose proof (advance_le (next_var st) (count (expand st head))) as Grows.
       pose proof (fun id k => available_inner n m names (waiting st) id k Le) as Available.
       eapply enter_safe; [apply (known_agree _ _ _ _ Scoped Agree), Holds|].
-      apply (Bodies _ Listed _ _ _ _ _ Body); [now apply enter_scoped|]. split.
+      apply (Bodies _ Listed _ _ _ _ _ Body (pinned_later _ _ _ _ _ _ _ Pinned Grows Agree));
+        [now apply enter_scoped|]. split.
       - apply add_labels_safe; [reflexivity|apply entries_empty|].
         intros out s k Member Fewer%available_le. rewrite <- Length in *.
         apply exit_label_safe; [exact (proj1 (forallb_forall _ _) Outs _ Member)|].
@@ -216,7 +225,7 @@ Section Scripts.
         intros other s ends k Member Fewer%available_blocked; [|exact (in_map _ _ _ Member)].
         intros final more aside Final.
         apply (IH k Fewer ltac:(lia) _ _ _ Member), (agree_trans _ _ _ _ Agree Final). }
-    apply (Rest _ _ _ env frame Runs Scoped); [|exact Holds]. split; [exact Labels|].
+    apply (Rest _ _ _ env frame Runs Pinned Scoped); [|exact Holds]. split; [exact Labels|].
     apply add_contracts_safe; [reflexivity|exact Outer|eauto using available_le].
   Qed.
 
@@ -228,7 +237,7 @@ Section Scripts.
       cbn [children] in IH; rewrite ?Forall_cons_iff in IH.
     8: apply labels_sound; apply IH.
     9: apply contracts_sound; apply IH.
-    all: intros sc st n env frame Runs Scoped Scope; cbn [run_script] in Runs.
+    all: intros sc st n env frame Runs Pinned Scoped Scope; cbn [run_script] in Runs.
     - destruct (run_step _ _ _ _ _) eqn:Step; [|discriminate].
       destruct IH as [Rest _]. eauto using run_step_sound, sound_continues.
     - destruct (branch _ _ _ _) as [[a b]|] eqn:Fork; [|discriminate].
@@ -243,7 +252,9 @@ Section Scripts.
     - destruct (refutes _ _) eqn:Refutes; [|discriminate].
       intros address words h [_ _ _ Knows]. destruct (refutes_sound _ _ _ _ Refutes Knows).
     - destruct (contradict _ _ _ _) eqn:Ending; [|discriminate]. eapply contradict_sound, Ending.
-    - destruct (exits_cleanly p st) eqn:Ending; [|discriminate]. apply exits_cleanly_sound, Ending.
+    - destruct (_ || _) eqn:Ending; [|discriminate]. apply orb_prop in Ending as [Exits|Answers].
+      + apply exits_cleanly_sound, Exits.
+      + exact (replies_well_sound _ _ _ _ _ _ _ _ _ Replies Pinned Answers).
     - destruct (goto _ _ _ _ _) eqn:Ending; [|discriminate]. eapply goto_sound; eassumption.
     - destruct (call _ _ _ _ _) as [states|] eqn:Called; [|discriminate].
       eapply call_sound; try eassumption. intros after Listed. rewrite Forall_forall in IH.
@@ -252,12 +263,12 @@ Section Scripts.
   Qed.
 End Scripts.
 
-Theorem run_program_sound x p s : extension_holds x -> run_program x p s = None -> provably_safe p.
+Theorem run_program_sound x p s :
+  extension_holds x -> run_program x p s = None -> provably_right (approved x) p.
 Proof.
-  unfold run_program. destruct (initial_state p) as [st|] eqn:Initial; [|discriminate].
-  intros Extension Runs safe Rules n top words h Start.
-  eapply (run_script_sound x p safe Extension Rules s _ _ _ _ _ Runs).
-  - exact (initial_state_scoped _ _ Initial).
-  - split; apply entries_empty.
-  - exact (initial_state_holds _ _ _ _ _ _ Initial Start).
+  unfold run_program. destruct (first_state p) as [st|] eqn:First; [|discriminate].
+  intros Extension Runs safe contents size Rules Replies n top words h Start.
+  destruct (first_state_sound x _ _ _ _ _ _ _ First Start) as (env & Scoped & Pinned & Holds).
+  refine (run_script_sound x p safe Extension Rules _ _ Replies s _ _ _ _ _ Runs Pinned Scoped _ _ _ _ Holds).
+  split; apply entries_empty.
 Qed.

@@ -138,14 +138,17 @@ Definition serve_write (next : var) (x y z : term) (taken : list resource) : ser
   | _ => None
   end.
 
-(** Of the object, only one addressable note is kept, as an object that cannot be written. *)
+(** Of the object, only one addressable note is kept, as an object that cannot be written. Further
+    marks name other notes to keep, each of the same range. *)
 Definition serve_protect (x y z : term) (taken : list resource) (u : usage) : served :=
   match taken, marks u with
-  | [Bytes o], [index] =>
+  | [Bytes o], index :: others =>
       let? n := nth_error (notes o) index in
       require divisible page x && mutable o && is_addressable n in
+      let same_range m := term_eqb (from m) (from n) && term_eqb (until m) (until n) in
+      let kept := filter same_range (map (fun other => nth other (notes o) n) others) in
       Some (Effect (equal z (constant 1) :: Ge y :: in_object o x (plus (add x y) page)) 0 []
-                   (Some [Bytes (Object (from n) (until n) false [n])]), None)
+                   (Some [Bytes (Object (from n) (until n) false (kept ++ [n]))]), None)
   | _, _ => None
   end.
 

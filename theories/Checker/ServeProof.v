@@ -319,7 +319,7 @@ Section Services.
     meets Protect (word first) (word size) (word how) taken (serve_protect first size how taken u).
   Proof.
     unfold serve_protect. destruct taken as [|[o| |] [|]]; try apply meets_none.
-    destruct (marks u) as [|index [|]]; try apply meets_none.
+    destruct (marks u) as [|index others]; try apply meets_none.
     destruct (nth_error _ _) as [n|] eqn:Hn; [|apply meets_none].
     destruct (_ && _) eqn:Hfits; [apply meets_some|apply meets_none].
     apply andb_prop in Hfits as [[Haligned%(divisible_sound env) Hmutable]%andb_prop Hkind].
@@ -337,10 +337,15 @@ Section Services.
       apply held_cons, (star_change _ _ _ _ _ _ (fun _ c => Cell (value c) false (addressable c)) Hheld).
       intros part _ [Hcells Hnotes]. split.
       + intros a Ha. destruct (Hcells a) as (c & Hc & _); [lia|now exists c].
-      + pose proof (proj1 (Forall_forall _ _) Hnotes n (nth_error_In _ _ Hn)) as Hnote.
-        unfold note_holds in Hnote. rewrite (is_addressable_says _ Hkind) in Hnote.
-        split; [|repeat constructor]; (apply owns_change; [|intros a Ha; destruct (Hnote a Ha) as (c & Hc & _ & Hopen); exists c]);
-          cbn [start stop mutable] in *; rewrite ?(is_addressable_says _ Hkind); easy.
+      + rewrite Forall_forall in Hnotes. apply nth_error_In in Hn. split.
+        * apply owns_change; [easy|]. intros a Ha. destruct (Hnotes n Hn a Ha) as (c & Hc & _). now exists c.
+        * apply Forall_forall. cbn [notes start stop]. intros m Hm.
+          assert (Hkept : In m (notes o) /\ from m = from n /\ until m = until n).
+          { apply in_app_or in Hm as [Hm|[<-|[]]]; [|easy].
+            apply filter_In in Hm as [(other & <- & _)%in_map_iff [Hfrom%term_eqb_eq Huntil%term_eqb_eq]%andb_prop].
+            split; [|easy]. now destruct (nth_in_or_default other (notes o) n) as [Hin| ->]. }
+          destruct Hkept as (Hnote%Hnotes & <- & <-). apply owns_change; [easy|]. intros a Ha.
+          destruct (Hnote a Ha) as (c & Hc & _ & Hsays). now exists c.
   Qed.
 End Services.
 

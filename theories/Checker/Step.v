@@ -96,6 +96,9 @@ Definition plan_instruction (p : program) (st : state) (m : micro) (s : step) : 
   | _, _ => None
   end.
 
+Definition constant_word (st : state) (r : register) : option Z :=
+  let? t := PositiveMap.find r (regs st) in let? c := as_constant t in Some (c mod modulus).
+
 (** The service that the state is about to call: whether it is the core's, and where it returns. *)
 Definition called_service (p : program) (st : state) : option (service * bool * term) :=
   let? a := address_of st in
@@ -109,6 +112,7 @@ Definition called_service (p : program) (st : state) : option (service * bool * 
           let? number := PositiveMap.find number_register (regs st) in
           let? number := as_constant number in
           let? s := system_service number in
+          require may_call p s (constant_word st first_argument) in
           Some (s, false, constant next)
       | _ => None
       end

@@ -73,13 +73,25 @@ Section Steps.
     - apply (safe_if_less _ _ Rules _ _ _ _ _ _ _ _ _ Fetched). case Z.ltb_spec0; assumption.
   Qed.
 
+  Lemma may_call_sound s :
+    may_call p s (constant_word st first_argument) = true ->
+    may_call p s (Some (words first_argument)) = true.
+  Proof.
+    assert (Unknown : may_call p s None = true -> may_call p s (Some (words first_argument)) = true).
+    { unfold may_call. now destruct (answering p), s. }
+    unfold constant_word. destruct (PositiveMap.find _ _) as [t|] eqn:Found; [|exact Unknown].
+    destruct (as_constant t) eqn:Constant; [|exact Unknown].
+    now rewrite (Regs _ _ Found), (as_constant_sound _ _ _ Constant).
+  Qed.
+
   (** The service is the core's or Linux's, and returns to [back]. *)
   Lemma called_service_sound s core back :
     called_service p st = Some (s, core, back) ->
     if core then core_service p address = Some s /\ PositiveMap.find link_register (regs st) = Some back
                  /\ words link_register mod 2 = 0
     else exists next, back = constant next /\ fetch p address = Some (System next)
-                      /\ system_service (words number_register) = Some s.
+                      /\ system_service (words number_register) = Some s
+                      /\ may_call p s (Some (words first_argument)) = true.
   Proof.
     unfold called_service. destruct (address_of st) as [a|] eqn:Address; [|discriminate].
     apply address_of_sound in Address as <-. destruct (core_service p address) as [found|].
@@ -90,9 +102,10 @@ Section Steps.
     - destruct (fetch p address) as [[| | | | | |next]|]; try discriminate.
       destruct (PositiveMap.find _ _) as [t|] eqn:Number; [|discriminate].
       destruct (as_constant t) as [number|] eqn:Constant; [|discriminate].
-      destruct (system_service number) eqn:Service; [intros [= <- <- <-]|discriminate]. exists next.
+      destruct (system_service number) eqn:Service; [|discriminate].
+      destruct (may_call _ _ _) eqn:Allowed; [intros [= <- <- <-]|discriminate]. exists next.
       rewrite (Regs _ _ Number), (as_constant_sound _ _ _ Constant), (system_service_small _ _ Service).
-      auto.
+      auto using may_call_sound.
   Qed.
 
   (** * Instructions *)
@@ -219,8 +232,8 @@ Section Steps.
       apply (Afterwards later); trivial.
       + split; [intros r [_ Kept]; exact (Saved r (Kept eq_refl))|intros r t [= <- <-]; exact Result].
       + right. rewrite (eval_agree _ _ _ _ Agree (regs_scoped _ Scoped _ _ Link)). exact (Regs _ _ Link).
-    - destruct Called as (next & -> & Fetched & Service).
-      apply (safe_system _ _ Rules _ _ _ _ _ _ Fetched Service Requires).
+    - destruct Called as (next & -> & Fetched & Service & Allowed).
+      apply (safe_system _ _ Rules _ _ _ _ _ _ Fetched Service Allowed Requires).
       intros word after _ (later & Agree & Gives & Result & After)%Ensures.
       apply (Afterwards later); trivial.
       + eapply updates_assign; [reflexivity|exact Result].

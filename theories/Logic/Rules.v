@@ -10,14 +10,28 @@ Local Open Scope Z_scope.
 
 Record region := Region { region_start : Z; region_stop : Z; region_writable : bool }.
 
+(** Where a program that is proved against a specification finds its input, and the two addresses
+    at which it gives its reply. See [Dialogue.v]. *)
+Record dialogue := Dialogue { inbox : Z; accept_at : Z; refuse_at : Z }.
+
 (** What the logic sees of an ELF file. *)
 Record program := Program {
   fetch : Z -> option micro;
   core_service : Z -> option service;
   image : Z -> Z;          (** the byte that the loader puts at an address *)
   regions : list region;   (** the loaded segments *)
-  ordinary_start : Z       (** where the core's set-up hands over *)
+  ordinary_start : Z;      (** where the core's set-up hands over *)
+  answering : option dialogue
 }.
+
+(** In a dialogue, ordinary code neither reads, nor writes to standard output, nor exits with 0. *)
+Definition may_call (p : program) (s : service) (x : option Z) : bool :=
+  match answering p, s, x with
+  | Some _, Read, _ | Some _, (Write | Exit), None => false
+  | Some _, Write, Some descriptor => negb (descriptor =? 1)
+  | Some _, Exit, Some status => negb (status =? 0)
+  | _, _, _ => true
+  end.
 
 Definition well_formed (regs : registers) (h : heap) : Prop :=
   (forall r, 0 <= regs r < modulus)
@@ -72,6 +86,7 @@ Record rules (p : program) (safe : nat -> Z -> registers -> heap -> Prop) : Prop
   safe_system : forall n pc regs h next s,
     fetch p pc = Some (System next) ->
     system_service (regs number_register) = Some s ->
+    may_call p s (Some (regs first_argument)) = true ->
     called s regs h ->
     (forall result after, 0 <= result < modulus -> returned s regs h result after ->
        safe n next (assign regs result_register result) after) ->

@@ -3,14 +3,14 @@
 
 From Coq Require Import ZArith Bool Lia.
 From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Elf Spec.Execute
-  Model.WordProof Model.MemoryProof Logic.Micro Logic.Heap Logic.Rules
+  Spec.Decode Spec.Output Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro Logic.Heap Logic.Rules
   Runtime.Represents Runtime.RepresentsProof
   Machine.Survives Machine.MemoryProof Machine.Prepare Machine.Safe Machine.LowerProof
   Machine.PrepareProof Runtime.Layout.
 Local Open Scope Z_scope.
 
 Section Core.
-Context {lay : layout}.
+Context {lay : layout} {reg : regime}.
 
 (** * Owned bytes *)
 
@@ -51,14 +51,22 @@ Section Steps.
   (** The frame of every rule: whatever [op] may lead to must go well. *)
   Lemma safe_step n pc regs h op :
     fetch (program_of e) pc = Some op ->
+    match op with
+    | System _ => watched = true -> speaks (regs number_register) (regs first_argument) = false
+    | _ => True
+    end ->
     (forall gp a s o,
        mirrors gp regs s -> code_intact e (state_memory s) -> represents (state_memory s) gp h ->
        performs gp regs a s op o -> goes_well (survives n) o) ->
     safe e (S n) pc regs h.
   Proof.
-    cbn [program_of fetch]. intros Hfetch Hstep gp s <- Hmirrors Hintact Hrep a.
+    cbn [program_of fetch]. intros Hfetch Hquiet Hstep gp s <- Hmirrors Hintact Hrep _.
     destruct (code_word e (state_pc s)) as [word|] eqn:Hword; [|discriminate].
-    apply (Hstep gp a s); trivial. eapply lower_sound; eauto using code_intact_fetch.
+    apply (code_intact_fetch _ _ _ _ Hintact) in Hword. split.
+    - unfold admissible, talks, calls_linux. rewrite Hword. unfold Lower.lower in Hfetch.
+      destruct (decode word) as [[]|]; try reflexivity. injection Hfetch as <-.
+      now rewrite !(mirrors_ordinary _ _ _ Hmirrors) in Hquiet.
+    - intros a. apply (Hstep gp a s); trivial. eapply lower_sound; eassumption.
   Qed.
 
   Lemma safe_arrives n gp o pc regs m h :
@@ -88,7 +96,7 @@ Section Steps.
     safe e n next (assign regs r loaded) h ->
     safe e (S n) pc regs h.
   Proof.
-    intros Hfetch a Howns loaded Hsafe. apply (safe_step _ _ _ _ _ Hfetch).
+    intros Hfetch a Howns loaded Hsafe. apply (safe_step _ _ _ _ _ Hfetch I).
     intros gp answer s o _ Hintact Hrep Hload.
     specialize (Hload (owns_readable _ _ _ _ _ _ Hrep Howns)). fold a in Hload.
     rewrite (owns_number _ _ _ _ _ _ Hrep Howns) in Hload. eauto using safe_arrives.
@@ -101,7 +109,7 @@ Section Steps.
     safe e n next regs (write h a (a + size) (fun b => byte_of (compute regs stored) (b - a))) ->
     safe e (S n) pc regs h.
   Proof.
-    intros Hfetch a Howns Hsafe. apply (safe_step _ _ _ _ _ Hfetch).
+    intros Hfetch a Howns Hsafe. apply (safe_step _ _ _ _ _ Hfetch I).
     intros gp answer s o _ Hintact Hrep [Hsize Hstore]. fold a in Hstore.
     refine (safe_arrives_written _ _ _ _ _ _ _ _ _ _ _ (Hstore _) Hintact Hrep Howns _ _ Hsafe).
     - apply allows_spec. eauto using owns_writable.

@@ -49,7 +49,8 @@ Definition program_of (e : executable) : program := {|
   core_service pc := service_at (pc - executable_entry e);
   image := loaded_byte e;
   regions := map region_of (executable_segments e);
-  ordinary_start := executable_entry e + core_size
+  ordinary_start := executable_entry e + core_size;
+  answering := None
 |}.
 
 (** The core stands at the entry point, and keeps shadow for every segment. *)

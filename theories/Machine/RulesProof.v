@@ -15,7 +15,7 @@ Lemma registers_of_mirrors s : mirrors (get_register s global_pointer) (register
 Proof. split; trivial. intros r. apply get_register_range. Qed.
 
 Section Core.
-Context {lay : layout}.
+Context {lay : layout} {reg : regime}.
 
 Lemma core_safe e n pc regs h service :
   has_runtime e = true ->
@@ -45,9 +45,11 @@ Proof.
   - rewrite Hkept; [exact Hafter|]. cbn [In]. intuition discriminate.
 Qed.
 
-Theorem safe_rules e : has_runtime e = true -> rules (program_of e) (safe e).
+(** The rules do not speak of the regions or the start. *)
+Theorem safe_rules e bytes owned start d : has_runtime e = true -> (watched = true -> d <> None) ->
+  rules (Program (fetch (program_of e)) (core_service (program_of e)) bytes owned start d) (safe e).
 Proof.
-  intros Hruntime. split.
+  intros Hruntime Hwatched. split.
   - easy.
   - intros n pc regs h Hsafe gp s Hpc Hmirrors Hintact Hrep. now apply survives_sooner, (Hsafe gp).
   - intros n pc regs h Hnot gp s Hpc Hmirrors Hintact Hrep. apply survives_stable. intros Hcrash.
@@ -56,17 +58,18 @@ Proof.
     split; [apply Hmirrors|split].
     + intros a c. apply (represents_well_formed _ _ _ _ _ Hrep).
     + apply (blocks_ordered _ _ _ (represents_allocated _ _ _ Hrep)).
-  - intros * Hfetch Hsafe. apply (safe_step _ _ _ _ _ _ Hfetch).
+  - intros * Hfetch Hsafe. apply (safe_step _ _ _ _ _ _ Hfetch I).
     eauto using safe_arrives.
   - apply load_safe.
   - apply store_safe.
-  - intros * Hfetch Hsafe. apply (safe_step _ _ _ _ _ _ Hfetch).
+  - intros * Hfetch Hsafe. apply (safe_step _ _ _ _ _ _ Hfetch I).
     eauto using safe_arrives.
-  - intros * Hfetch read Hsafe. apply (safe_step _ _ _ _ _ _ Hfetch).
+  - intros * Hfetch read Hsafe. apply (safe_step _ _ _ _ _ _ Hfetch I).
     eauto using safe_arrives.
-  - intros * Hfetch Hsafe. apply (safe_step _ _ _ _ _ _ Hfetch).
+  - intros * Hfetch Hsafe. apply (safe_step _ _ _ _ _ _ Hfetch I).
     eauto using safe_arrives.
-  - apply system_safe.
+  - intros * Hfetch Hservice Hallowed. apply (system_safe _ _ _ _ _ _ _ Hfetch Hservice).
+    intros Hdialogue%Hwatched. now apply may_call_quiet with (2 := Hservice) (3 := Hallowed).
   - intros *. now apply core_safe.
 Qed.
 End Core.

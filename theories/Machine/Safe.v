@@ -20,8 +20,8 @@ Definition code_intact (e : executable) (m : memory) : Prop :=
     (forall a, pc <= a < pc + 4 -> permission_at m a = Some ReadExecute)
     /\ read_number m pc 4 = word.
 
-Definition safe {lay : layout} (e : executable) (n : nat) (pc : Z) (regs : registers) (h : heap)
-    : Prop :=
+Definition safe {lay : layout} {reg : regime} (e : executable) (n : nat) (pc : Z) (regs : registers)
+    (h : heap) : Prop :=
   forall gp s,
     state_pc s = pc -> mirrors gp regs s ->
     code_intact e (state_memory s) -> represents (state_memory s) gp h ->

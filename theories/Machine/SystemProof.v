@@ -2,7 +2,7 @@
 
 From Coq Require Import ZArith Bool List Lia.
 From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.Elf
-  Model.WordProof Model.MemoryProof Logic.Micro Logic.Heap Logic.Services Logic.Rules
+  Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro Logic.Heap Logic.Services Logic.Rules
   Runtime.Represents Runtime.RepresentsProof
   Machine.PrepareProof Machine.Survives Machine.NumberProof Machine.Prepare Machine.Safe
   Machine.LowerProof Machine.InstructionProof Runtime.Layout.
@@ -23,6 +23,15 @@ Proof.
   repeat match goal with
          | |- match ?x with _ => _ end = Some _ -> _ => destruct x; try discriminate
          end; now intros [= <-].
+Qed.
+
+Lemma may_call_quiet p number x service : answering p <> None ->
+  system_service number = Some service -> may_call p service (Some x) = true -> speaks number x = false.
+Proof.
+  unfold may_call, system_service, speaks. destruct (answering p); [intros _|easy].
+  repeat match goal with
+         | |- match ?n with _ => _ end = Some _ -> _ => destruct n; try discriminate
+         end; intros [= <-]; now destruct (x =? 1), (x =? 0).
 Qed.
 
 Lemma transfer_range a limit : -4095 <= transfer a limit <= Z.max 0 limit.
@@ -53,7 +62,7 @@ Proof.
 Qed.
 
 Section Core.
-Context {lay : layout}.
+Context {lay : layout} {reg : regime}.
 
 Section Calls.
   Variables (e : executable) (n : nat) (gp : Z) (regs : registers) (h : heap) (s : state).
@@ -124,13 +133,14 @@ End Calls.
 Theorem system_safe e n pc regs h next service :
   fetch (program_of e) pc = Some (System next) ->
   system_service (regs number_register) = Some service ->
+  (watched = true -> speaks (regs number_register) (regs first_argument) = false) ->
   called service regs h ->
   (forall result after, 0 <= result < modulus -> returned service regs h result after ->
      safe e n next (assign regs result_register result) after) ->
   safe e (S n) pc regs h.
 Proof.
-  unfold called, returned. intros Hfetch Hnumber Hcalled Hresumes.
-  apply (safe_step _ _ _ _ _ _ Hfetch). intros gp a s o Hmirrors Hintact Hrep [-> ->].
+  unfold called, returned. intros Hfetch Hnumber Hquiet Hcalled Hresumes.
+  apply (safe_step _ _ _ _ _ _ Hfetch Hquiet). intros gp a s o Hmirrors Hintact Hrep [-> ->].
   pose proof (mirrors_ordinary _ _ _ Hmirrors) as Hregs. rewrite Hregs in Hnumber by easy.
   rewrite (Hregs first_argument), (Hregs second_argument), (Hregs third_argument)
     in Hcalled, Hresumes by easy.

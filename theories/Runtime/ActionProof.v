@@ -2,7 +2,7 @@
 
 From Coq Require Import ZArith Bool List Lia.
 From Crashproof Require Import Spec.Word Spec.Memory Spec.Instruction Spec.Decode Spec.Arithmetic
-  Spec.State Spec.Linux Spec.Execute Model.WordProof Model.MemoryProof Logic.Micro
+  Spec.State Spec.Linux Spec.Execute Spec.Output Model.WordProof Model.MemoryProof Logic.Micro
   Machine.NumberProof Machine.MemoryProof
   Runtime.Code Runtime.Represents Runtime.RepresentsProof Runtime.Action
   Runtime.Layout Runtime.LayoutProof.
@@ -31,9 +31,10 @@ Proof.
   split; [apply Hsame|apply Hkept; now rewrite Ha].
 Qed.
 
-Lemma instruction_at_sound s base offset i a :
+Lemma instruction_at_sound s base offset i :
   core_loaded (state_memory s) base -> state_pc s = base + offset ->
-  instruction_at offset = Some i -> 0 <= offset < core_size /\ step a s = execute a s i.
+  instruction_at offset = Some i ->
+  0 <= offset < core_size /\ exists w, fetch_word (state_memory s) (state_pc s) = Some w /\ decode w = Some i.
 Proof.
   intros [Haligned _ Hexecutable Hcontents] Hpc. unfold instruction_at.
   destruct (Z.leb_spec 0 offset) as [Hlow|], (Z.eqb_spec (offset mod 4) 0) as [Hfour|];
@@ -45,7 +46,7 @@ Proof.
     assert (Hsize : 4 * Z.of_nat (length core_words) = core_size) by reflexivity. arith. }
   apply Hcontents in Hword.
   replace (4 * Z.of_nat (Z.to_nat (offset / 4))) with offset in Hword by arith.
-  split; [lia|]. unfold step. rewrite Hpc, fetch_word_executable, Hword, Hdecode; [easy|arith|].
+  split; [lia|]. exists word. rewrite Hpc, fetch_word_executable, Hword; [easy|arith|].
   intros b Hb. apply Hexecutable. lia.
 Qed.
 
@@ -160,14 +161,31 @@ Proof.
   - now intros [= <-].
 Qed.
 
-Theorem action_at_sound a s base offset act next :
+(** The next step is the action [act]. *)
+Definition acts (s : state) (base : Z) (act : action) : Prop :=
+  calls_linux s = match act with SystemCall => true | _ => false end
+  /\ forall a, performs a s base act (step a s).
+
+Lemma fetched_acts s base offset w i act : state_pc s = base + offset ->
+  fetch_word (state_memory s) (state_pc s) = Some w -> decode w = Some i ->
+  action_of offset i = Some act -> acts s base act.
+Proof.
+  unfold acts, calls_linux, step. intros Hpc -> -> Hact. split; [|eauto using action_of_sound].
+  revert Hact. destruct i; cbn [action_of]; unfold option_map;
+    repeat match goal with
+           | |- context [if ?x then _ else _] => destruct x
+           | |- match ?x with _ => _ end = _ -> _ => destruct x
+           end; now intros [= <-].
+Qed.
+
+Theorem action_at_sound s base offset act next :
   core_loaded (state_memory s) base -> state_pc s = base + offset ->
   action_at offset = Some (act, next) ->
-  next = offset + 4 /\ 0 <= offset < core_size /\ performs a s base act (step a s).
+  next = offset + 4 /\ 0 <= offset < core_size /\ acts s base act.
 Proof.
   intros Hloaded Hpc. unfold action_at. destruct instruction_at as [i|] eqn:Hi; [|discriminate].
   destruct action_of as [found|] eqn:Hact; [|discriminate]. intros [= -> <-].
-  destruct (instruction_at_sound s base offset i a Hloaded Hpc Hi) as [Hoffset ->].
-  eauto using action_of_sound.
+  destruct (instruction_at_sound s base offset i Hloaded Hpc Hi) as (Hoffset & w & Hfetch & Hdecode).
+  eauto using fetched_acts.
 Qed.
 End Core.

@@ -2,7 +2,7 @@
 
 From Coq Require Import ZArith Bool List Lia.
 From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.Execute
-  Model.WordProof Model.MemoryProof Logic.Micro Logic.Heap Machine.NumberProof Machine.MemoryProof
+  Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro Logic.Heap Machine.NumberProof Machine.MemoryProof
   Machine.Survives Machine.SurvivesProof
   Runtime.Code Runtime.Represents Runtime.RepresentsProof Runtime.Action Runtime.ActionProof
   Runtime.Runs Runtime.Layout Runtime.LayoutProof.
@@ -10,14 +10,18 @@ Local Open Scope Z_scope.
 
 Notation word x := (0 <= x < 0x10000000000000000) (only parsing).
 
-Lemma eventually_survives n o : eventually (goes_well (survives n)) o -> goes_well (survives n) o.
-Proof. induction 1 as [o Hnow|s _ IH]; [assumption|now apply survives_silent_step]. Qed.
+Lemma eventually_survives {reg : regime} n o :
+  eventually (goes_well (survives n)) o -> goes_well (survives n) o.
+Proof. induction 1 as [o Hnow|s Hquiet _ IH]; [assumption|now apply survives_silent_step]. Qed.
+
+Lemma memory_calls_quiet number x : number = 222 \/ number = 226 -> speaks number x = false.
+Proof. unfold speaks. now intros [-> | ->]; destruct (x =? 1), (x =? 0). Qed.
 
 Section Core.
 Context {lay : layout}.
 
 Lemma runs_arrives c offset r m : runs c offset r m -> arrives c (base c + offset) r m.
-Proof. intros Hruns s Hs. now apply eventually_later, Hruns. Qed.
+Proof. intros Hruns s Hs. apply eventually_later; now apply Hruns. Qed.
 
 Lemma base_bounds c : base c mod 4 = 0 /\ 0 <= base c < 0x40000000.
 Proof.
@@ -131,15 +135,17 @@ Proof.
 Qed.
 
 Lemma runs_action act : action_at offset = Some (act, next) ->
+  match act with SystemCall => speaks (x 17) (x 10) = false | _ => True end ->
   (forall a s o, matches c (base c + offset) r m s -> performs a s (base c) act o ->
      base c + offset + 4 = base c + next -> word (base c + next) -> eventually (goal c) o) ->
   runs c offset r m.
 Proof.
-  intros Hact Hrule s Hs a. pose proof Hs as [Hpc _ Hmemory Hevolves].
+  intros Hact Hquiet Hrule s Hs. pose proof Hs as [Hpc Hregisters Hmemory Hevolves].
   rewrite <- Hmemory in Hevolves.
-  destruct (action_at_sound a s _ _ _ _ (core_loaded_evolves _ _ _ (loaded c) Hevolves) Hpc Hact)
-    as (Hnext & Hoffset & Hperforms).
-  pose proof (base_bounds c). unfold core_size in Hoffset. apply (Hrule a s); trivial; lia.
+  destruct (action_at_sound s _ _ _ _ (core_loaded_evolves _ _ _ (loaded c) Hevolves) Hpc Hact)
+    as (Hnext & Hoffset & Hcalls & Hperforms). split.
+  - unfold talks, argument. rewrite Hcalls, !Hregisters. now destruct act.
+  - intros a. pose proof (base_bounds c). unfold core_size in Hoffset. apply (Hrule a s); trivial; lia.
 Qed.
 
 Lemma arrives_advance later changed s :
@@ -155,7 +161,7 @@ Lemma runs_compute rd f v : action_at offset = Some (Compute rd f, next) ->
   evaluate x f mod 0x10000000000000000 = v ->
   arrives c (base c + next) (put r rd v) m -> runs c offset r m.
 Proof.
-  intros Hact Hv Harrives. apply (runs_action _ Hact).
+  intros Hact Hv Harrives. apply (runs_action _ Hact I).
   intros a s o Hs (raw & Hraw & ->) Hnext Hword.
   apply (arrives_advance _ _ _ (matches_set_register Hs rd raw) Hnext Hword).
   replace (evaluate (get_register s) f) with (evaluate x f) in Hraw
@@ -167,7 +173,7 @@ Lemma runs_get size rd p k address : action_at offset = Some (Get size rd p k, n
   x p + k = address /\ word address -> readable c address (address + size) ->
   arrives c (base c + next) (put r rd (read_number m address size)) m -> runs c offset r m.
 Proof.
-  intros Hact [Haddress Hrange] Hreadable Harrives. apply (runs_action _ Hact).
+  intros Hact [Haddress Hrange] Hreadable Harrives. apply (runs_action _ Hact I).
   intros a s o Hs Hperforms Hnext Hword. pose proof Hs as [_ Hregisters Hmemory [Hsame _]].
   cbn [performs] in Hperforms. rewrite Hregisters, Hmemory in Hperforms. fold x in Hperforms.
   rewrite Haddress, unsigned_64, Z.mod_small in Hperforms by exact Hrange.
@@ -183,7 +189,7 @@ Lemma runs_put size p source k address : action_at offset = Some (Put size p sou
      arrives c (base c + next) r later) ->
   runs c offset r m.
 Proof.
-  intros Hact [Haddress Hrange] Hchangeable Harrives. apply (runs_action _ Hact).
+  intros Hact [Haddress Hrange] Hchangeable Harrives. apply (runs_action _ Hact I).
   intros a s o Hs [Hsize ->] Hnext Hword. pose proof Hs as [_ Hregisters Hmemory [Hsame _]].
   unfold execute_store. rewrite !Hregisters, Hmemory. fold x.
   rewrite Haddress, unsigned_64, Z.mod_small by exact Hrange.
@@ -197,7 +203,7 @@ Lemma runs_branch test p q target : action_at offset = Some (Branch test p q tar
   (branch_taken test (x p) (x q) -> arrives c (base c + target) r m) ->
   (branch_passed test (x p) (x q) -> arrives c (base c + next) r m) -> runs c offset r m.
 Proof.
-  intros Hact Htarget Htaken Hpassed. apply (runs_action _ Hact).
+  intros Hact Htarget Htaken Hpassed. apply (runs_action _ Hact I).
   intros a s o Hs [[Htest ->]|[Htest ->]] Hnext Hword;
     rewrite !(matches_registers _ _ _ _ _ Hs) in Htest.
   - now apply (Htaken Htest), (matches_set_pc Hs), in_core_word.
@@ -207,14 +213,14 @@ Qed.
 Lemma runs_goto target : action_at offset = Some (Goto target, next) -> in_core target ->
   arrives c (base c + target) r m -> runs c offset r m.
 Proof.
-  intros Hact Htarget Harrives. apply (runs_action _ Hact). intros a s o Hs -> _ _.
+  intros Hact Htarget Harrives. apply (runs_action _ Hact I). intros a s o Hs -> _ _.
   now apply Harrives, (matches_set_pc (matches_discard Hs _)), in_core_word.
 Qed.
 
 Lemma runs_call rd target : action_at offset = Some (Call rd target, next) -> in_core target ->
   arrives c (base c + target) (put r rd (base c + next)) m -> runs c offset r m.
 Proof.
-  intros Hact Htarget Harrives. apply (runs_action _ Hact). intros a s o Hs -> Hnext Hword.
+  intros Hact Htarget Harrives. apply (runs_action _ Hact I). intros a s o Hs -> Hnext Hword.
   apply Harrives. rewrite (matches_pc _ _ _ _ _ Hs), Hnext.
   rewrite <- (Z.mod_small (base c + next) modulus Hword) at 1.
   now apply (matches_set_pc (matches_set_register Hs _ _)), in_core_word.
@@ -223,20 +229,20 @@ Qed.
 Lemma runs_return p : action_at offset = Some (Return p, next) -> x p mod 2 = 0 ->
   arrives c (x p) r m -> runs c offset r m.
 Proof.
-  intros Hact Heven Harrives. apply (runs_action _ Hact). intros a s o Hs Hperforms _ _.
+  intros Hact Heven Harrives. apply (runs_action _ Hact I). intros a s o Hs Hperforms _ _.
   unfold x in *. rewrite <- (matches_registers _ _ _ _ _ Hs) in Heven, Harrives.
   rewrite (Hperforms Heven).
   apply Harrives, (matches_set_pc (matches_discard Hs _)), get_register_range.
 Qed.
 
-Lemma runs_system : action_at offset = Some (SystemCall, next) ->
+Lemma runs_system : action_at offset = Some (SystemCall, next) -> speaks (x 17) (x 10) = false ->
   (forall a s, matches c (base c + offset) r m s -> eventually (goal c) (system_call a s)) ->
   runs c offset r m.
-Proof. intros Hact Hcall. apply (runs_action _ Hact). intros a s o Hs -> _ _. auto. Qed.
+Proof. intros Hact Hquiet Hcall. apply (runs_action _ Hact Hquiet). intros a s o Hs -> _ _. auto. Qed.
 
 Lemma runs_trap : action_at offset = Some (Trap, next) ->
   goal c (Crashed Breakpoint) -> runs c offset r m.
-Proof. intros Hact Hgoal. apply (runs_action _ Hact). intros a s o _ -> _ _. now constructor. Qed.
+Proof. intros Hact Hgoal. apply (runs_action _ Hact I). intros a s o _ -> _ _. now constructor. Qed.
 End Rules.
 
 Lemma inner_even c offset : offset mod 2 = 0 -> (base c + offset) mod 2 = 0.
@@ -301,7 +307,7 @@ Ltac step :=
     | Goto _ => refine (runs_goto _ _ _ _ _ _ Hact eq_refl _)
     | Call _ _ => refine (runs_call _ _ _ _ _ _ _ Hact eq_refl _)
     | Return _ => refine (runs_return _ _ _ _ _ _ Hact _ _); [assumption|]
-    | SystemCall => refine (runs_system _ _ _ _ _ Hact _)
+    | SystemCall => refine (runs_system _ _ _ _ _ Hact _ _); [apply memory_calls_quiet; read_registers; auto|]
     | Trap => refine (runs_trap _ _ _ _ _ Hact _)
     end; read_registers).
 
@@ -338,7 +344,10 @@ Lemma exit_runs {lay : layout} c r m status :
 Proof.
   intros Hstatus Hknown Hgoal.
   set_constant 94.
-  step. intros a s [_ Hregisters _ _]. unfold system_call, argument. rewrite !Hregisters.
+  with_action ltac:(fun _ Hact => refine (runs_system _ _ _ _ _ Hact _ _)).
+  { unfold listed in *. rewrite !find_listed_put. cbn in Hstatus |- *. rewrite Hstatus.
+    now destruct Hknown as [-> | ->]. }
+  intros a s [_ Hregisters _ _]. unfold system_call, argument. rewrite !Hregisters.
   unfold listed in *. rewrite !find_listed_put. cbn in Hstatus |- *. rewrite Hstatus.
   destruct Hknown as [-> | ->]; now constructor.
 Qed.

@@ -1,7 +1,7 @@
 (** Each service of the core meets its contract in [Logic/Services.v]. *)
 
 From Coq Require Import ZArith List Lia.
-From Crashproof Require Import Spec.Memory Spec.State Spec.Execute Model.MemoryProof Logic.Heap
+From Crashproof Require Import Spec.Memory Spec.State Spec.Execute Model.MemoryProof Model.OutputProof Logic.Heap
   Logic.Services Machine.Survives Machine.SurvivesProof Runtime.Code Runtime.Represents
   Runtime.ShadowProof Runtime.Runs Runtime.RunsProof Runtime.CheckProof Runtime.MoveProof
   Runtime.AllocatorProof Runtime.Layout Runtime.LayoutProof.
@@ -9,7 +9,7 @@ Import ListNotations.
 Local Open Scope Z_scope.
 
 Section Core.
-Context {lay : layout}.
+Context {lay : layout} {reg : regime}.
 
 Lemma service_runs c ra gp h sv offset x y z t0 t1 t2 t3 t4 t5 t6 :
   represents (origin c) gp h -> word ra -> ra mod 2 = 0 -> word x -> word y -> word z ->
@@ -50,7 +50,7 @@ Lemma runs_eventually s b Hloaded accepted offset :
   runs (called_from s b Hloaded accepted) offset
     (registers_of (x 1) (x 3) (x 10) (x 11) (x 12) (x 5) (x 6) (x 7) (x 28) (x 29) (x 30) (x 31))
     (state_memory s) ->
-  forall a, eventually accepted (step a s).
+  talks s = false /\ forall a, eventually accepted (step a s).
 Proof. intros x Hpc Hruns. apply Hruns, matches_start; [assumption|repeat constructor]. Qed.
 
 Theorem service_survives n s base sv offset h :
@@ -69,7 +69,9 @@ Theorem service_survives n s base sv offset h :
      survives n later) ->
   survives (S n) s.
 Proof.
-  intros Hloaded Hoffset Hpc Heven Hrep Hrequires Hlater a. apply eventually_survives.
+  intros Hloaded Hoffset Hpc Heven Hrep Hrequires Hlater.
+  enough (talks s = false /\ forall a, eventually (goes_well (survives n)) (step a s)) as [Hquiet Hruns].
+  { apply survives_step; [easy|]. intros a. apply eventually_survives, Hruns. }
   apply (runs_eventually s base Hloaded _ offset Hpc).
   apply (service_runs (called_from s base Hloaded _) _ _ h sv); try apply get_register_range;
     try easy.

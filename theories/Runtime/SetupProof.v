@@ -19,7 +19,7 @@ Notation setup_registers a0 a1 a2 a3 a4 a5 a7 :=
   [(10, a0); (11, a1); (12, a2); (13, a3); (14, a4); (15, a5); (17, a7)].
 
 Section Core.
-Context {lay : layout}.
+Context {lay : layout} {reg : regime}.
 
 Definition with_region (m : memory) (start : Z) : memory :=
   map_area m (Area start (start + region_size) ReadWrite) (fun _ => 0).
@@ -251,14 +251,15 @@ Theorem setup_survives n s base p :
      survives n later) ->
   survives n s.
 Proof.
-  intros Hloaded Hpc Hsegments Hlater. apply (eventually_survives n (Running s)), eventually_later.
-  apply (setup_runs (Context _ _ Hloaded (get_register s) (goes_well (survives n)))).
+  intros Hloaded Hpc Hsegments Hlater. apply (eventually_survives n (Running s)).
+  set (c := Context _ _ Hloaded (get_register s) (goes_well (survives n))).
+  refine (runs_arrives c 0 [] _ (setup_runs c _ _) s _).
   - exact I.
   - intros m gp Hgp Hfresh Hkeeps later Hend Hmemory Hsp Hpointer.
     apply (segments_loaded_keeps _ _ m) in Hsegments; [|assumption].
     apply (Hlater later ((gp + heap_offset) / 16) (first_heap p m gp));
       rewrite ?Hmemory, ?Hsp, ?Hpointer;
       auto using first_heap_represents, first_heap_initial.
-  - apply matches_start; [cbn [Runs.base]; lia|constructor].
+  - apply matches_start; [cbn [c Runs.base]; lia|constructor].
 Qed.
 End Core.

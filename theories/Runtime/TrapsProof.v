@@ -16,7 +16,7 @@ Proof.
   intros Htraps.
   change (match Running s with Running s => can_crash s | Exited _ => False | Crashed _ =>
     True end).
-  induction Htraps as [o <-|now _ IH]; [exact I|]. specialize (IH 0).
+  induction Htraps as [o <-|now _ _ IH]; [exact I|]. specialize (IH 0).
   destruct (step 0 now) eqn:Hstep; [eapply crash_later|easy|eapply crash_now]; eassumption.
 Qed.
 
@@ -39,8 +39,9 @@ Lemma calls_trap s sv h offset : calls s sv h -> service_offset sv = Some offset
   must_trap s.
 Proof.
   intros (b & entry & Hloaded & -> & Hpc & Heven & Hrep) [= ->] Hruns.
-  apply eventually_later, (runs_eventually s b Hloaded _ offset Hpc).
-  apply (Hruns (called_from s b Hloaded _)); try easy. apply get_register_range.
+  destruct (runs_eventually s b Hloaded (eq (Crashed Breakpoint)) offset Hpc) as [Hquiet Hsteps].
+  - apply (Hruns (called_from s b Hloaded _)); try easy. apply get_register_range.
+  - now apply eventually_later.
 Qed.
 
 Lemma calls_represents {s sv h} : calls s sv h -> represents (state_memory s) (get_register s 3) h.

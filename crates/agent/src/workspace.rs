@@ -1,8 +1,9 @@
 //! One target, and the folder that holds what a model has written for it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crashproof_build::Source;
@@ -107,6 +108,16 @@ impl Workspace {
 
     pub(crate) fn lemmas(&self) -> PathBuf {
         self.folder.join("target.v")
+    }
+
+    /// The text of the target's specification.
+    pub(crate) fn specification(&self) -> Result<Option<Vec<u8>>, Error> {
+        let options = self.build.iter().take_while(|word| *word != "--");
+        let path = options
+            .filter_map(|word| word.as_bytes().strip_prefix(b"--spec="))
+            .last();
+        let path = path.map(|path| Path::new(OsStr::from_bytes(path)));
+        Ok(path.map(|path| fs::read(path).at(path)).transpose()?)
     }
 
     pub fn transcript(&self) -> PathBuf {

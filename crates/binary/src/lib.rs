@@ -7,6 +7,7 @@
 mod abi;
 mod debug_info;
 mod declarations;
+mod dialogue;
 mod error;
 mod isa;
 mod micro;
@@ -29,4 +30,4 @@ pub use service::{
 };
 pub use symbol::Symbol;
 #[doc(hidden)]
-pub use {abi::Abi, register_set::RegisterSet};
+pub use {abi::Abi, dialogue::Dialogue, register_set::RegisterSet};

@@ -4,7 +4,7 @@ use object::LittleEndian;
 use object::elf::{ET_EXEC, FileHeader64, PF_W, PF_X, PT_LOAD};
 use object::read::elf::{FileHeader, ProgramHeader};
 
-use crate::{Abi, Error, Micro, Service, isa};
+use crate::{Abi, Dialogue, Error, Micro, Service, isa};
 
 /// Where each service of the core starts, counted from the entry point, as in
 /// `theories/Runtime/Code.v`.
@@ -48,6 +48,7 @@ pub struct Program {
     entry: u64,
     regions: Vec<Region>,
     contents: Vec<Contents>,
+    dialogue: Option<Dialogue>,
 }
 
 impl Program {
@@ -63,6 +64,7 @@ impl Program {
             entry,
             regions: Vec::new(),
             contents: Vec::new(),
+            dialogue: None,
         };
         for segment in header.program_headers(endian, elf)? {
             if segment.p_type(endian) != PT_LOAD {
@@ -91,12 +93,26 @@ impl Program {
             });
         }
         program.word(entry).ok_or(Error::Entry(entry))?;
+        let start = program.ordinary_start();
+        if let Some(inbox) = program.word(start).and_then(isa::inbox) {
+            program.dialogue = Some(Dialogue { start, inbox });
+            for region in &mut program.regions {
+                (region.start, region.stop) = (region.start.min(inbox), region.stop.min(inbox));
+            }
+        }
         Ok(program)
+    }
+
+    /// If the program is built for a specification. Its regions then end below the inbox.
+    #[doc(hidden)]
+    pub fn dialogue(&self) -> Option<Dialogue> {
+        self.dialogue
     }
 
     /// The instruction at `pc`, if there is one that the logic knows.
     pub fn fetch(&self, pc: u64) -> Option<Micro> {
-        isa::lower(pc, self.word(pc)?)
+        let is_exchange = (self.dialogue).is_some_and(|it| (it.start..it.stop()).contains(&pc));
+        isa::lower(pc, self.word(pc).filter(|_| !is_exchange)?)
     }
 
     #[doc(hidden)]
@@ -175,7 +191,7 @@ impl Program {
 
     /// Where the core's set-up hands over.
     pub fn ordinary_start(&self) -> u64 {
-        self.entry.wrapping_add(CORE_SIZE)
+        (self.dialogue).map_or(self.entry.wrapping_add(CORE_SIZE), |it| it.stop())
     }
 
     fn segment(&self, address: u64) -> Option<(&Region, &Contents)> {

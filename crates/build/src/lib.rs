@@ -55,9 +55,9 @@ pub use level::Level;
 pub use native::{Clang, Native};
 #[doc(hidden)]
 pub use released::rebuild as rebuild_released;
-#[doc(hidden)]
-pub use request::MAY_RETURN_NULL;
 pub use request::Request;
+#[doc(hidden)]
+pub use request::{ANSWERING, MAY_RETURN_NULL};
 pub use source::{Source, files_of, line_of, lines};
 pub use zig::{VERSION as ZIG_VERSION, Zig};
 
@@ -130,6 +130,10 @@ impl Error {
                 "also name the harness: a file with `int {HARNESS}(const uint8_t *data, size_t size)`, \
                  which in C++ must be `extern \"C\"`"
             )),
+            Error::Link { output } if output.contains("undefined symbol: crashproof_") => Some(
+                "a harness that gives a reply needs a specification: name it with --spec"
+                    .to_owned(),
+            ),
             Error::Link { output } if output.contains("undefined symbol") => {
                 Some("name every source file of the library that the harness uses".to_owned())
             }

@@ -15,6 +15,9 @@ use crate::{Checks, Error, Level};
 /// definition, it stays with a bundle's flags.
 pub const MAY_RETURN_NULL: &str = "CRASHPROOF_ALLOCATOR_MAY_RETURN_NULL";
 
+/// The definition that makes a program reply to its input, as `--spec` needs.
+pub const ANSWERING: &str = "CRASHPROOF_SPECIFIED";
+
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub files: Vec<PathBuf>,
@@ -50,6 +53,12 @@ impl Request {
     #[doc(hidden)]
     pub fn may_return_null(&self) -> bool {
         self.checks.malloc_may_fail || self.definitions.iter().any(|it| it == MAY_RETURN_NULL)
+    }
+
+    /// Whether the harness ends in a reply, for a specification to judge.
+    #[doc(hidden)]
+    pub fn is_answering(&self) -> bool {
+        self.definitions.iter().any(|it| it == ANSWERING)
     }
 
     /// Its `-I` and `-D`.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crashproof_cache::{Entry, Key, write};
 
 use crate::{Error, Request, Zig, carried, flags, libc, zig};
-use Role::{Allocator, Exit, Plain};
+use Role::{Allocator, Answering, Exit, Plain};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -14,14 +14,18 @@ enum Role {
     Allocator(bool, bool),
     /// Linked only if `allow_exit` has this value.
     Exit(bool),
+    /// Linked only if `is_answering` has this value.
+    Answering(bool),
 }
 
 const UNITS: &[(&str, Role)] = &[
-    ("runtime/start.S", Plain),
+    ("runtime/start.S", Answering(false)),
+    ("runtime/start_answering.S", Answering(true)),
     ("runtime/stubs.S", Plain),
     ("runtime/interface.S", Plain),
     ("runtime/jump.S", Plain),
-    ("runtime/driver.c", Plain),
+    ("runtime/driver.c", Answering(false)),
+    ("runtime/driver_answering.c", Answering(true)),
     ("runtime/redzones.c", Plain),
     ("runtime/malloc.c", Allocator(false, false)),
     ("runtime/malloc_may_return_null.c", Allocator(false, true)),
@@ -44,7 +48,8 @@ pub fn objects(folder: &Path, request: &Request) -> Vec<PathBuf> {
             (may_fail, refuses) == (checks.malloc_may_fail, request.may_return_null())
         }
         Exit(allowed) => allowed == checks.allow_exit,
-        _ => true,
+        Answering(answers) => answers == request.is_answering(),
+        Plain => true,
     });
     let own = wanted.map(|(name, _)| zig::object(folder, name));
     own.chain(libc::objects(folder)).collect()

@@ -1,17 +1,19 @@
 //! The runtime's core: the linked bytes are the proved ones, and under QEMU it is a sanitizer.
 
 use std::fs::{self, File};
+use std::ops::Range;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crashproof_build::{Built, Request, build};
+use crashproof_build::{ANSWERING, Built, Request, build};
 use crashproof_cache::scratch;
 use object::{Object, ObjectSegment, ObjectSymbol};
 
 const CASES: &str = include_str!("core.c");
 const PROVED: &str = include_str!("../../../theories/Runtime/Code.v");
+const EXCHANGE: &str = include_str!("../../../theories/Exchange/Code.v");
 
 fn build_cases() -> Built {
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -23,9 +25,9 @@ fn build_cases() -> Built {
     build(&request).unwrap()
 }
 
-/// The text of `Code.v` between the first `start` and the next `end`.
-fn proved_between(start: &str, end: char) -> &'static str {
-    let (_, rest) = PROVED.split_once(start).expect(start);
+/// What lies between the first `start` and the next `end`.
+fn between(text: &'static str, start: &str, end: char) -> &'static str {
+    let (_, rest) = text.split_once(start).expect(start);
     rest.split_once(end).expect(start).0
 }
 
@@ -33,31 +35,59 @@ fn proved_between(start: &str, end: char) -> &'static str {
 fn the_linked_core_is_the_proved_one() {
     let built = build_cases();
     let elf = object::File::parse(&*built.debug).unwrap();
-    let offset = |name: &str| {
-        let symbol = elf.symbol_by_name(&format!("__crashproof_{name}"));
-        symbol.expect(name).address() - elf.entry()
-    };
+    let offset = |name: &str| address(&elf, name) - elf.entry();
 
     let size = offset("core_end");
-    assert_eq!(proved_between("core_size : Z := ", '.'), size.to_string());
+    assert_eq!(between(PROVED, "core_size : Z := ", '.'), size.to_string());
     for service in [
         "Check", "Mark", "Allocate", "Release", "Measure", "Move", "Copy", "Fill",
     ] {
-        let proved = proved_between(&format!("{service} => Some "), '\n');
+        let proved = between(PROVED, &format!("{service} => Some "), '\n');
         let linked = offset(&service.to_lowercase()).to_string();
         assert_eq!(proved, linked, "offset of {service}");
     }
 
+    let proved = between(PROVED, "assembled : list Z := [", ']');
+    assert_words(&elf, elf.entry()..elf.entry() + size, proved);
+}
+
+#[test]
+fn the_linked_exchange_is_the_proved_one() {
+    let request = Request {
+        files: vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/conformance/hex.c")],
+        definitions: vec![ANSWERING.to_owned()],
+        ..Request::default()
+    };
+    let built = build(&request).unwrap();
+    let elf = object::File::parse(&*built.debug).unwrap();
+    let start = address(&elf, "core_end");
+    for (name, symbol) in [
+        ("refuse_offset", "refuse"),
+        ("accept_offset", "accept"),
+        ("exchange_size", "hand_over"),
+    ] {
+        let proved = between(EXCHANGE, &format!("{name} : Z := "), '.');
+        assert_eq!(proved, (address(&elf, symbol) - start).to_string());
+    }
+    let proved = between(EXCHANGE, "exchange_words : list Z := [", ']');
+    assert_words(&elf, start + 4..address(&elf, "hand_over"), proved);
+}
+
+fn address(elf: &object::File, name: &str) -> u64 {
+    let symbol = elf.symbol_by_name(&format!("__crashproof_{name}"));
+    symbol.expect(name).address()
+}
+
+fn assert_words(elf: &object::File, range: Range<u64>, proved: &str) {
     let mut segments = elf.segments();
-    let code = segments.find_map(|segment| segment.data_range(elf.entry(), size).unwrap());
+    let code = segments.find_map(|it| it.data_range(range.start, range.end - range.start).unwrap());
     let words = code.unwrap().chunks(4);
     let linked: Vec<_> = words
         .map(|word| format!("{:#010x}", u32::from_le_bytes(word.try_into().unwrap())))
         .collect();
-    let proved = proved_between("assembled : list Z := [", ']').split(';');
     assert!(
-        proved.map(str::trim).eq(&linked),
-        "core.S and Code.v differ; the assembler gives\n{}",
+        proved.split(';').map(str::trim).eq(&linked),
+        "the assembly and Code.v differ; the assembler gives\n{}",
         linked.join("; ")
     );
 }

@@ -10,6 +10,9 @@ pub const CRASH: &str = "crash.bin";
 pub const CRASHES: &str = "crashes";
 /// An input that crashes only the native build.
 pub const NATIVE_CRASH: &str = "native-crash.bin";
+/// An input whose reply the specification does not allow.
+pub const DIFFERENCE: &str = "difference.bin";
+pub const SPECIFICATION: &str = "specification.v";
 pub const REACHED: &str = "reached.json";
 pub const PATCHES: &str = "patches";
 pub const SOURCES: &str = "sources";

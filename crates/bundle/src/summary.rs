@@ -14,6 +14,7 @@ pub const FILE_NAME: &str = "summary.json";
 pub enum Outcome {
     Proved,
     Undecided,
+    Differs,
     Crash,
     Error,
 }
@@ -50,7 +51,7 @@ impl Outcome {
     pub fn status(self) -> u8 {
         match self {
             Outcome::Proved => 0,
-            Outcome::Crash => 1,
+            Outcome::Differs | Outcome::Crash => 1,
             Outcome::Error => 2,
             Outcome::Undecided => 3,
         }
@@ -88,6 +89,8 @@ fn place(stack: &[Frame]) -> String {
 pub fn described(report: &Report) -> (Outcome, String) {
     match &report.verdict {
         Verdict::Proved(_) => {
+            let conforms =
+                (report.specification.as_ref()).map(|it| format!("conforms to {}", it.name));
             let patched = report.patched.then(|| "patched".to_owned());
             let warning = report
                 .warnings
@@ -95,7 +98,7 @@ pub fn described(report: &Report) -> (Outcome, String) {
                 .map(|warning| format!("warning: {}", warning.message));
             (
                 Outcome::Proved,
-                Vec::from_iter(patched.into_iter().chain(warning)).join("; "),
+                Vec::from_iter(conforms.into_iter().chain(patched).chain(warning)).join("; "),
             )
         }
         Verdict::Crash(crash) => {
@@ -110,6 +113,9 @@ pub fn described(report: &Report) -> (Outcome, String) {
                     more.unwrap_or_default()
                 ),
             )
+        }
+        Verdict::Differs(difference) => {
+            (Outcome::Differs, format!("on {}", difference.description))
         }
         Verdict::Undecided(undecided) => {
             let first = undecided

@@ -7,7 +7,7 @@ use crashproof_cache::{Scratch, scratch, write};
 
 use crate::rocq::{Confinement, Job};
 use crate::statement::BYTES;
-use crate::{Error, Lemmas, Library, Run, theories};
+use crate::{Error, Lemmas, Library, Run, Specification, theories};
 
 /// Of a program or a certificate. The checker needs about 300 times their size in memory.
 const LARGEST_FILE: usize = 16 << 20;
@@ -79,6 +79,8 @@ impl Default for Limits {
 pub(crate) struct Hearing<'a> {
     pub library: &'a Library,
     pub claim: &'a Claim<'a>,
+    /// With one, the claim is that the program conforms to it.
+    pub specification: Option<&'a Specification>,
     pub limits: Limits,
     pub own: Scratch,
     pub theirs: Scratch,
@@ -89,6 +91,7 @@ impl<'a> Hearing<'a> {
         Ok(Hearing {
             library,
             claim,
+            specification: None,
             limits,
             own: scratch()?,
             theirs: scratch()?,
@@ -109,6 +112,7 @@ impl<'a> Hearing<'a> {
     pub fn job<'b>(&'b self, file: &'b Path) -> Job<'b> {
         let confinement = Confinement {
             lemmas: self.claim.lemmas.map(|_| self.theirs.path()),
+            specification: self.specification.map(Specification::folder),
             memory: self.limits.memory,
         };
         Job {

@@ -29,8 +29,21 @@ Definition extension := Crashproof.Library.Inferred.extended lemmas certificate.
 Local Open Scope Z_scope.
 Definition plain (f : failure) :=
   (match failed_at f with Some pc => pc | None => -1 end, Zpos (failed_after f), failed_because f).
-Redirect "objection" Eval vm_compute in
+"#;
+
+const OF_SAFETY: &str = r#"Redirect "objection" Eval vm_compute in
   option_map plain (Crashproof.Checker.Check.diagnose extension elf certificate).
+"#;
+
+/// An example that fails is told as a failure with no address and the reason `Example`.
+const OF_CONFORMANCE: &str = r#"From Crashproof Require Conforms Witness.Examples.
+From Trusted Require Specification.
+Inductive example := Example.
+Redirect "objection" Eval vm_compute in
+  option_map plain (Crashproof.Checker.Check.judge extension (Crashproof.Conforms.load_answering elf) certificate).
+Redirect "examples" Eval vm_compute in
+  if Crashproof.Witness.Examples.passes_examples Trusted.Specification.specification elf then None
+  else Some (-1, 1, Example).
 "#;
 
 /// Whatever follows, the parser fails. The VM stops at the unknown `rest`, if it gets so far.
@@ -55,9 +68,17 @@ pub(crate) fn objection(hearing: &Hearing) -> Result<Option<Failure>, Error> {
     let elf = statement::bytes("elf", claim.elf);
     let certificate = statement::bytes("certificate", claim.certificate);
     let lemmas = statement::lemmas(claim.lemmas.is_some());
-    let run = hearing.compile(&[PRELUDE, &elf, &certificate, lemmas, QUESTION].concat())?;
+    let about = hearing.specification.map_or(OF_SAFETY, |_| OF_CONFORMANCE);
+    let run = hearing.compile(&[PRELUDE, &elf, &certificate, lemmas, QUESTION, about].concat())?;
     run.expect_accepted("Question")?;
-    let output = redirected(hearing.own.path(), "objection")?;
+    match answer(hearing, "objection")? {
+        None if hearing.specification.is_some() => answer(hearing, "examples"),
+        failure => Ok(failure),
+    }
+}
+
+fn answer(hearing: &Hearing, file: &str) -> Result<Option<Failure>, Error> {
+    let output = redirected(hearing.own.path(), file)?;
     match output.lines().next().unwrap_or_default().trim() {
         "= None" => Ok(None),
         answer => Failure::parse(answer).map(Some).ok_or(Error::Rocq {
@@ -81,6 +102,12 @@ pub(crate) fn bad_beginning(hearing: &Hearing) -> Result<Option<Failure>, Error>
 }
 
 impl Failure {
+    /// The certificate is good, but the run on an example of the specification is not.
+    #[doc(hidden)]
+    pub fn is_of_example(&self) -> bool {
+        self.reason == "Example"
+    }
+
     fn parse(answer: &str) -> Option<Failure> {
         let mut fields = answer
             .strip_prefix("= Some (")?
@@ -111,6 +138,7 @@ impl fmt::Display for Failure {
             "UnknownName" => "the certificate uses a name that it does not define",
             "Unguarded" => "the certificate argues in a circle",
             "Mismatch" => "the state does not have the shape that the certificate claims",
+            "Example" => "in 2^24 steps of the model, the binary does not give the reply of one of the specification's examples",
             _ => &self.reason,
         })
     }

@@ -88,9 +88,13 @@ impl fmt::Display for LemmaFile {
     }
 }
 
-fn offence(line: &str) -> Option<String> {
-    let is_in_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '\'';
-    for word in line.split(|c| !is_in_word(c)) {
+pub(crate) fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_' || c == '\''))
+}
+
+/// `kind` is that of the file, such as "a lemma file".
+pub(crate) fn offence(line: &str, kind: &str) -> Option<String> {
+    for word in words(line) {
         // Rocq ends a number where a word begins.
         let is_glued = !word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
         for (what, keywords) in FORBIDDEN {
@@ -99,7 +103,7 @@ fn offence(line: &str) -> Option<String> {
                 .find(|k| word == **k || is_glued && word.ends_with(**k))
             {
                 return Some(format!(
-                    "`{keyword}` {what}; a lemma file may not have this word, even in a comment"
+                    "`{keyword}` {what}; {kind} may not have this word, even in a comment"
                 ));
             }
         }
@@ -112,14 +116,14 @@ fn offence(line: &str) -> Option<String> {
     let has_attribute = !line.match_indices("#[").all(is_allowed);
     (has_attribute || line.contains("<<:")).then(|| {
         format!(
-            "a lemma file may have no native cast, and no attribute but {}",
+            "{kind} may have no native cast, and no attribute but {}",
             ATTRIBUTES.join(" and ")
         )
     })
 }
 
 /// The line of Rocq's last error, and its words.
-fn complaint(output: &str) -> (Option<u32>, String) {
+pub(crate) fn complaint(output: &str) -> (Option<u32>, String) {
     let (before, words) = output.rsplit_once("Error:").unwrap_or(("", output));
     let line = before
         .rsplit_once(", line ")
@@ -172,7 +176,7 @@ impl Lemmas {
             let offending = || {
                 text.lines()
                     .zip(1..)
-                    .find_map(|(line, number)| Some((Some(number), offence(line)?)))
+                    .find_map(|(line, number)| Some((Some(number), offence(line, "a lemma file")?)))
             };
             too_large
                 .or_else(offending)
@@ -184,7 +188,7 @@ impl Lemmas {
     pub(crate) fn compile(
         &self,
         library: &Library,
-        folder: &Path,
+        (folder, specification): (&Path, Option<&Path>),
         deadline: Option<Instant>,
     ) -> Result<Option<Refusal>, Error> {
         if let Some(refusal) = self.refusal() {
@@ -192,6 +196,7 @@ impl Lemmas {
         }
         let confinement = Confinement {
             lemmas: Some(folder),
+            specification,
             memory: MEMORY,
         };
         for (file, text) in self.texts() {

@@ -10,6 +10,7 @@ mod lemmas;
 mod library;
 mod packed;
 mod rocq;
+mod specification;
 mod statement;
 mod theorem;
 mod theories;
@@ -24,6 +25,10 @@ pub use lemmas::{LemmaFile, Lemmas, Refusal};
 pub use library::{Library, Progress};
 pub use packed::packed;
 pub use rocq::{Coqchk, Rocq, Run};
+#[doc(hidden)]
+pub use specification::{Exchange, Flaw, Specification};
+#[doc(hidden)]
+pub use statement::CONFORMS;
 pub use statement::{CHECKER, THEOREMS};
 pub use theorem::{Proved, Verdict};
 pub use theories::modules;

@@ -47,6 +47,8 @@ pub(crate) struct Job<'a> {
 pub(crate) struct Confinement<'a> {
     /// The folder of the modules below `Hints`.
     pub lemmas: Option<&'a Path>,
+    /// And of the one below `Trusted`.
+    pub specification: Option<&'a Path>,
     /// In bytes.
     pub memory: u64,
 }
@@ -179,6 +181,9 @@ impl<'a> Job<'a> {
         command.arg("-Q").arg(self.library).arg("Crashproof");
         if let Some(lemmas) = self.confinement.and_then(|confined| confined.lemmas) {
             command.arg("-Q").arg(lemmas).arg("Hints");
+        }
+        if let Some(folder) = self.confinement.and_then(|confined| confined.specification) {
+            command.arg("-Q").arg(folder).arg("Trusted");
         }
         command
     }

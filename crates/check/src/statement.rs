@@ -1,4 +1,4 @@
-//! Trusted: the Rocq text that states `no_crash` for the bytes of a program, and proves it.
+//! Trusted: the Rocq text that states `no_crash` or `conforms` for the bytes of a program, and proves it.
 //!
 //! The text comes in stages, so that Rocq can read each as soon as it is known: the [`PRELUDE`], the
 //! [`program`], and the [`proof`]. It holds our own words and numerals alone. So the theorem assumes
@@ -12,7 +12,9 @@ use crate::packed;
 pub const THEOREMS: &str = "Theorems";
 /// The module that [`Library::diagnose`](crate::Library::diagnose) needs.
 pub const CHECKER: &str = "Library.Inferred";
-/// Both need this one too.
+/// The module that [`Library::check_conformance`](crate::Library::check_conformance) needs.
+pub const CONFORMS: &str = "Conforms";
+/// All need this one too.
 pub(crate) const BYTES: &str = "Spec.Bytes";
 
 /// The files to which a text redirects Rocq's answers, less their extension.
@@ -105,6 +107,36 @@ Proof.
 Qed.
 Definition {theorem} : statement := conclude accepted.
 {walk}
+Redirect "{ANSWER}" Check {theorem}.
+"#
+    )
+}
+
+/// The whole text for `conforms`. All that can be is stated before the specification is loaded, and
+/// the rest before any lemma file is. The extension's two functions must be the specification's by
+/// their definition.
+pub(crate) fn conformance(elf: &[u8], certificate: &[u8], has_lemmas: bool) -> String {
+    let (theorem, lemmas) = (theorem(elf), lemmas(has_lemmas));
+    let (elf, certificate) = (bytes("elf", elf), bytes("certificate", certificate));
+    format!(
+        r#"{PRELUDE}From Crashproof Require Spec.Conformance Conforms.
+{elf}{certificate}
+Definition conforming spec : Prop := Crashproof.Spec.Conformance.conforms spec elf.
+Definition evident spec : Prop := Crashproof.Conforms.evidence spec elf certificate.
+Definition conclude spec : evident spec -> conforming spec :=
+  Crashproof.Conforms.evidence_sound spec elf certificate.
+From Trusted Require Specification.
+Definition spec := Trusted.Specification.specification.
+Definition statement : Prop := conforming spec.
+{lemmas}
+Lemma accepted : evident spec.
+Proof.
+  refine (Crashproof.Conforms.Evidence spec elf certificate lemmas Hints.Extension.lemmas_hold
+            (conj (fun _ _ _ _ _ same => same) (fun _ _ same => same)) _ _);
+    vm_cast_no_check (@eq_refl bool true).
+Qed.
+Definition {theorem} : statement := conclude spec accepted.
+Redirect "{ASSUMPTIONS}" Print Assumptions {theorem}.
 Redirect "{ANSWER}" Check {theorem}.
 "#
     )

@@ -12,7 +12,9 @@ use crate::assumptions::primitives;
 use crate::claim::Hearing;
 use crate::rocq::redirected;
 use crate::statement::{self, ANSWER, ASSUMPTIONS, PRELUDE, THEORY, Walk};
-use crate::{Claim, Coqchk, Error, Failure, Library, Limits, Refusal, Run, diagnose};
+use crate::{
+    Claim, Coqchk, Error, Failure, Library, Limits, Refusal, Run, Specification, diagnose,
+};
 
 /// Rocq takes seconds to read a file of more bytes than this.
 pub(crate) const LARGE: usize = 1 << 20;
@@ -32,7 +34,7 @@ pub enum Verdict {
     Disputed(String),
 }
 
-/// That the kernel has accepted `no_crash` for a program. Only this module can make one.
+/// That the kernel has accepted `no_crash` for a program, or `conforms`. Only this module can make one.
 #[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Proved {
@@ -76,7 +78,7 @@ fn verdict(judged: Result<Proved, Verdict>) -> Verdict {
 impl Library {
     /// Has the kernel judge the claim.
     pub fn check(&self, claim: &Claim, deadline: Option<Instant>) -> Result<Verdict, Error> {
-        judge(self, claim, Limits::until(deadline), None).map(verdict)
+        judge(Hearing::new(self, claim, Limits::until(deadline))?, None).map(verdict)
     }
 
     /// The same, but Rocq lists the assumptions of this very theorem. Then `coqchk` checks it and
@@ -88,36 +90,61 @@ impl Library {
     /// The same within limits. It gives the theorem, or a verdict other than `Accepted`.
     #[doc(hidden)]
     pub fn check_paranoid(&self, claim: &Claim, coqchk: &Coqchk, limits: Limits) -> Judged {
-        judge(self, claim, limits, Some(coqchk))
+        judge(Hearing::new(self, claim, limits)?, Some(coqchk))
+    }
+
+    /// Has the kernel judge that the claim's program conforms to a specification. The library must
+    /// hold [`CONFORMS`](crate::CONFORMS).
+    #[doc(hidden)]
+    pub fn check_conformance(
+        &self,
+        (claim, specification): (&Claim, &Specification),
+        coqchk: Option<&Coqchk>,
+        limits: Limits,
+    ) -> Judged {
+        let mut hearing = Hearing::new(self, claim, limits)?;
+        hearing.specification = Some(specification);
+        judge(hearing, coqchk)
     }
 }
 
-pub(crate) fn judge(
-    library: &Library,
-    claim: &Claim,
-    limits: Limits,
-    coqchk: Option<&Coqchk>,
-) -> Judged {
+pub(crate) fn judge(hearing: Hearing, coqchk: Option<&Coqchk>) -> Judged {
+    let Hearing {
+        library,
+        claim,
+        limits,
+        ..
+    } = hearing;
     claim.validate()?;
-    let hearing = Hearing::new(library, claim, limits)?;
     if claim.certificate.len() > LARGE
         && let Some(failure) = diagnose::bad_beginning(&hearing)?
     {
         return Ok(Err(Verdict::Rejected(failure)));
     }
+    let folders = (
+        hearing.theirs.path(),
+        hearing.specification.map(Specification::folder),
+    );
     if let Some(lemmas) = claim.lemmas
-        && let Some(refusal) = lemmas.compile(library, hearing.theirs.path(), limits.deadline)?
+        && let Some(refusal) = lemmas.compile(library, folders, limits.deadline)?
     {
         return Ok(Err(Verdict::Refused(refusal)));
     }
     let walk = match (coqchk, claim.lemmas) {
+        _ if hearing.specification.is_some() => Walk::Theorem,
         (Some(_), _) => Walk::Theorem,
         (None, Some(_)) => Walk::Evidence,
         (None, None) => Walk::None,
     };
-    let program = statement::program(claim.elf);
-    let proof = statement::proof(claim.elf, claim.certificate, claim.lemmas.is_some(), walk);
-    let run = hearing.compile(&[PRELUDE, THEORY, &program, &proof].concat())?;
+    let has_lemmas = claim.lemmas.is_some();
+    let text = match hearing.specification {
+        Some(_) => statement::conformance(claim.elf, claim.certificate, has_lemmas),
+        None => {
+            let proof = statement::proof(claim.elf, claim.certificate, has_lemmas, walk);
+            [PRELUDE, THEORY, &statement::program(claim.elf), &proof].concat()
+        }
+    };
+    let run = hearing.compile(&text)?;
     let judged = read(&hearing, walk, run, hearing.own.path())?;
     let (Ok(_), Some(coqchk)) = (&judged, coqchk) else {
         return Ok(judged);
@@ -150,7 +177,11 @@ fn read(hearing: &Hearing, walk: Walk, run: Run, folder: &Path) -> Judged {
             output: format!("{}\nIt ended without naming the theorem.", run.output),
         });
     }
-    let mut assumptions = library.assumptions()?;
+    // Only a walk of the theorem itself lists what the theories assume too.
+    let mut assumptions = match walk {
+        Walk::Theorem => Vec::new(),
+        Walk::Evidence | Walk::None => library.assumptions()?,
+    };
     if walk != Walk::None {
         match primitives(&redirected(folder, ASSUMPTIONS)?) {
             Ok(listed) => assumptions = listed,

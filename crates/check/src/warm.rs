@@ -11,6 +11,7 @@ use std::process::ChildStdin;
 
 use crashproof_cache::{Scratch, scratch, write};
 
+use crate::claim::Hearing;
 use crate::rocq::{Confinement, Job, Running};
 use crate::statement::{self, BYTES, PRELUDE, THEOREMS, THEORY, Walk};
 use crate::{Claim, Error, Library, Limits, Proved, Rocq, Run, Verdict, theorem};
@@ -78,7 +79,7 @@ impl Kernel {
                 let (run, folder) = session.finish(claim, limits)?;
                 theorem::conclude(library, claim, limits, run, folder.path())
             }
-            None => theorem::judge(library, claim, limits, None),
+            None => theorem::judge(Hearing::new(library, claim, limits)?, None),
         }
     }
 }
@@ -88,6 +89,7 @@ impl Session {
         let folder = scratch()?;
         let confinement = Confinement {
             lemmas: None,
+            specification: None,
             memory: Limits::MEMORY,
         };
         let job = Job {

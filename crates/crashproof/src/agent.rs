@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crashproof_agent::{Api, Event, KEY_VARIABLE, Stop, Workspace, converse_aloud};
 use crashproof_bundle::VERSION;
+use crashproof_bundle::report::Verdict;
 use crashproof_driver::targets::{Described, Targets};
 use crashproof_driver::{Error, Events, Notice};
 use crashproof_project::Additions;
@@ -158,7 +159,7 @@ pub fn run(arguments: &args::Agent, events: Events) -> Result<Finished, Error> {
         );
     }
     let has = |verdict: &&str| targets.values().any(|it| it.verdict == *verdict);
-    let verdict = ["crash", "undecided"]
+    let verdict = ["crash", "differs", "undecided"]
         .into_iter()
         .find(has)
         .unwrap_or("proved");
@@ -201,8 +202,11 @@ fn converse(
     if let Some(name) = name.filter(|_| arguments.save && ending.status == 0) {
         save(workspace, name, &arguments.work)?;
     }
+    let report = crashproof_bundle::report(&workspace.bundle());
+    let differs = report.is_ok_and(|it| matches!(it.verdict, Verdict::Differs(_)));
     let (verdict, status) = match ending.status {
         0 => ("proved", 0),
+        1 if differs => ("differs", 1),
         1 => ("crash", 1),
         _ => ("undecided", 3),
     };

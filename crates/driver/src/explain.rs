@@ -26,6 +26,7 @@ pub fn run(folder: &Path, number: Option<NonZeroUsize>) -> Result<(Explained, Te
     let (verdict, mut open) = match report.verdict {
         Verdict::Undecided(undecided) => ("undecided", undecided.open),
         Verdict::Proved(_) => ("proved", Vec::new()),
+        Verdict::Differs(_) => ("differs", Vec::new()),
         Verdict::Crash(_) => ("crash", Vec::new()),
     };
     let first = number.map_or(1, usize::from);

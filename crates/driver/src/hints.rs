@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crashproof_build::{Level, Toolchain, line_of};
-use crashproof_bundle::names::{EXTENSION, HINTS, LEMMAS, PREDICATES};
+use crashproof_bundle::names::{EXTENSION, HINTS, LEMMAS, PREDICATES, SPECIFICATION};
 use crashproof_bundle::report::{HintPlace, HintProblem, OpenCheck};
 use crashproof_bundle::{self as bundle, Files};
 use crashproof_check::{LemmaFile, Lemmas, Refusal};
@@ -97,14 +97,15 @@ impl Written {
         hints.into_iter().chain(lemmas).collect()
     }
 
-    /// The macros of the program take time to list, so they are read only if a hint has a problem.
+    /// The macros of a C program take time to list, so they are read only if a hint has a problem.
     pub fn place_with_macros(
         self,
         toolchain: &Toolchain,
         compiled: &Compiled,
     ) -> Result<Placed, Error> {
         let placed = self.place(compiled);
-        if placed.problems(&[]).is_empty() {
+        let is_rust = (compiled.built.sources.iter()).any(|it| it.name.ends_with(".rs"));
+        if is_rust || placed.problems(&[]).is_empty() {
             return Ok(placed);
         }
         let file = (placed.written.file).with_macros(&toolchain.macros(&compiled.built)?);
@@ -241,6 +242,7 @@ pub fn stored_lemmas(folder: &Path) -> Result<Result<Option<Lemmas>, String>, Er
     let is_stray = |path: &&PathBuf| {
         path.extension()
             .is_some_and(|e| ["v", "vo", "vos", "vok", "vio"].iter().any(|own| e == *own))
+            && *path != Path::new(SPECIFICATION)
             && LEMMA_FILES.iter().all(|(_, name)| *path != Path::new(name))
     };
     if let Some(path) = bundle::list(folder)?.iter().find(is_stray) {

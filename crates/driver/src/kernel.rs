@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use crashproof_bundle::report::{self, Theorem};
 use crashproof_cache::At;
 use crashproof_check::{
-    Claim, Coqchk, Error, Failure, Kernel, Lemmas, Library, Limits, Refusal, Rocq, THEOREMS,
-    Verdict,
+    CONFORMS, Claim, Coqchk, Error, Failure, Kernel, Lemmas, Library, Limits, Refusal, Rocq,
+    Specification, THEOREMS, Verdict,
 };
 use crashproof_process::MemoryWatch;
 
@@ -41,13 +41,13 @@ pub struct Answer {
 }
 
 /// The compiled theories, with a step if they must be compiled first.
-fn theories(rocq: &Rocq, claim: &Claim, events: Events) -> Result<Library, Error> {
+fn theories(rocq: &Rocq, modules: &[&str], events: Events) -> Result<Library, Error> {
     let step = OnceLock::new();
     let progress = |done, total| {
         step.get_or_init(|| events.start(Step::SetUpTheories));
         events.emit(Event::Advanced { done, total });
     };
-    Library::prepare(rocq, &claim.modules(THEOREMS), &progress)
+    Library::prepare(rocq, modules, &progress)
 }
 
 /// Compiles the theories for claims with lemmas and without.
@@ -60,13 +60,20 @@ pub fn prepare_all(rocq: &Rocq, events: Events) -> Result<(), Error> {
     };
     [plain, hinted]
         .iter()
-        .try_for_each(|claim| theories(rocq, claim, events).map(drop))
+        .try_for_each(|claim| theories(rocq, &claim.modules(THEOREMS), events).map(drop))
 }
 
-/// Fails at once only if the kernel cannot be set up.
-pub fn ask_kernel(rocq: &Rocq, claim: &Claim, mode: Mode, events: Events) -> Result<Answer, Error> {
+/// With a specification, the claim is that the program conforms to it. Fails at once only if the
+/// kernel cannot be set up.
+pub fn ask_kernel(
+    rocq: &Rocq,
+    (claim, specification): (&Claim, Option<&Specification>),
+    mode: Mode,
+    events: Events,
+) -> Result<Answer, Error> {
     let set_up = Instant::now();
-    let library = theories(rocq, claim, events)?;
+    let main = specification.map_or(THEOREMS, |_| CONFORMS);
+    let library = theories(rocq, &claim.modules(main), events)?;
     let start = Instant::now();
     let _step = events.start(match mode {
         Mode::Twice(..) => Step::KernelAndCoqchk,
@@ -75,6 +82,11 @@ pub fn ask_kernel(rocq: &Rocq, claim: &Claim, mode: Mode, events: Events) -> Res
     let later = |limits: Limits| Limits {
         deadline: limits.deadline.map(|end| end + (start - set_up)),
         ..limits
+    };
+    let check = |kernel: Kernel, coqchk: Option<&Coqchk>, limits| match (specification, coqchk) {
+        (Some(it), _) => library.check_conformance((claim, it), coqchk, later(limits)),
+        (None, Some(coqchk)) => library.check_paranoid(claim, coqchk, later(limits)),
+        (None, None) => kernel.check(&library, claim, later(limits)),
     };
     let judged = match mode {
         Mode::Watched {
@@ -87,15 +99,15 @@ pub fn ask_kernel(rocq: &Rocq, claim: &Claim, mode: Mode, events: Events) -> Res
                 deadline,
                 ..Limits::default()
             };
-            match kernel.check(&library, claim, later(limits)) {
+            match check(kernel, None, limits) {
                 Ok(Ok(proved)) => Ok(Ok(proved)),
                 // The watch has killed Rocq, so its last words mean nothing.
                 _ if watch.ran_short() => Err(Error::OutOfMemory),
                 other => other,
             }
         }
-        Mode::Once(limits) => Kernel::default().check(&library, claim, later(limits)),
-        Mode::Twice(limits, coqchk) => library.check_paranoid(claim, &coqchk, later(limits)),
+        Mode::Once(limits) => check(Kernel::default(), None, limits),
+        Mode::Twice(limits, coqchk) => check(Kernel::default(), Some(&coqchk), limits),
     };
     let theorem = judged.map(|judged| match judged {
         Ok(proved) => Ok(Theorem {

@@ -24,6 +24,7 @@ pub mod prove;
 pub mod repository;
 pub mod run;
 pub mod setup;
+mod specification;
 mod stored;
 pub mod targets;
 pub mod worker;

@@ -16,9 +16,11 @@ const LONGEST_RUN: Duration = Duration::from_secs(60);
 /// A native build takes up to so many times as long as ours.
 const BUILD_FACTOR: u32 = 2;
 
-/// A Rust target has no native build.
+/// A Rust target has no native build, nor has a harness that gives a reply.
 fn clang_for(request: &Request) -> Option<Clang> {
-    Clang::find().ok().filter(|_| !request.is_rust())
+    Clang::find()
+        .ok()
+        .filter(|_| !request.is_rust() && !request.is_answering())
 }
 
 /// Gives nothing if clang is not installed. `build` is how long our own build took.

@@ -188,6 +188,12 @@ impl Machine {
         observer: &mut impl Observer,
     ) -> Run {
         let run = self.run_until(FINISH, (fuel, pause), observer);
+        // The exchange exits with 0 once it has written a reply.
+        let is_success = self.state.register(Register::FIRST_ARGUMENT) == 0;
+        if run.ending == Ending::Exited && is_success && self.code.program.dialogue().is_some() {
+            let ending = Ending::Returned;
+            return Run { ending, ..run };
+        }
         let (Ending::Returned, Some(destructors)) = (&run.ending, self.code.destructors) else {
             return run;
         };

@@ -34,6 +34,12 @@ pub trait Layout {
 /// A line, and a column in bytes.
 type Position = (u32, u32);
 
+/// A frame of Rust has the whole path of its function.
+fn names(path: &str, routine: &Routine) -> bool {
+    let before = path.strip_suffix(&routine.name);
+    before.is_some_and(|before| before.is_empty() || before.ends_with("::"))
+}
+
 /// One copy of a function, with the source position of each of its instructions.
 struct Map<'m> {
     routine: &'m Routine,
@@ -55,7 +61,8 @@ impl<'m> Map<'m> {
         let size = debug.abi().instruction_size as usize;
         for pc in (routine.code.iter()).flat_map(|range| range.clone().step_by(size)) {
             let mut frames = debug.frames(pc).into_iter();
-            if let Some(frame) = frames.find(|frame| frame.function.as_ref() == Some(&routine.name))
+            if let Some(frame) =
+                frames.find(|frame| frame.function.as_ref().is_some_and(|it| names(it, routine)))
                 && let Some(line) = frame.line.filter(|line| *line > 0)
                 && *file.get_or_insert(frame.file.clone()) == frame.file
             {
@@ -357,7 +364,11 @@ pub fn place(file: &File, debug: &DebugInfo, layout: &mut dyn Layout) -> Hints {
         }
     }
     let mut functions: BTreeMap<u64, Guidance> = BTreeMap::new();
-    if !named.is_empty() {
+    let is_answering = debug.address_of("__crashproof_accept").is_some();
+    if is_answering {
+        compiler.scope.theory.add_replies();
+    }
+    if !named.is_empty() || is_answering {
         compiler.scope.theory.add_arrays();
         compiler
             .scope
@@ -365,15 +376,20 @@ pub fn place(file: &File, debug: &DebugInfo, layout: &mut dyn Layout) -> Hints {
             .add_ghosts(compiler.scope.global_ghosts.len());
     }
     for (name, (item, function)) in named {
-        let mut copies = debug
-            .declarations()
-            .routines()
-            .iter()
-            .filter(|r| {
-                r.name == *name && (item.module.is_none() || is_in_c_library(debug, r.entry()))
-            })
-            .peekable();
-        if copies.peek().is_none() && item.module.is_none() {
+        let mut copies = Vec::from_iter(debug.declarations().routines().iter().filter(|r| {
+            r.name == *name && (item.module.is_none() || is_in_c_library(debug, r.entry()))
+        }));
+        // A standard library has many functions with plain names, such as `next`.
+        let has_source = |routine: &&Routine| {
+            let mut frames = debug.frames(routine.entry()).into_iter();
+            let own = frames.find(|it| it.function.as_ref().is_some_and(|it| names(it, routine)));
+            own.and_then(|it| layout.line(&it.file?, it.line?))
+                .is_some()
+        };
+        if copies.iter().any(has_source) {
+            copies.retain(has_source);
+        }
+        if copies.is_empty() && item.module.is_none() {
             let help = "the linker drops a function that nothing calls";
             let problem = Problem::new(
                 function.name.span,

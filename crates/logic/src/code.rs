@@ -1,6 +1,6 @@
 //! What the logic sees of an executable. Mirrors `program` in `Logic/Rules.v`.
 
-use crashproof_binary::{Micro, Program, Region, Service};
+use crashproof_binary::{Dialogue, Micro, Program, Region, Service};
 
 use crate::Int;
 
@@ -12,6 +12,10 @@ pub trait Code {
     fn image(&self, address: u64) -> u8;
     fn regions(&self) -> &[Region];
     fn ordinary_start(&self) -> u64;
+    #[doc(hidden)]
+    fn dialogue(&self) -> Option<Dialogue> {
+        None
+    }
 }
 
 impl Code for Program {
@@ -33,6 +37,10 @@ impl Code for Program {
 
     fn ordinary_start(&self) -> u64 {
         Program::ordinary_start(self)
+    }
+
+    fn dialogue(&self) -> Option<Dialogue> {
+        Program::dialogue(self)
     }
 }
 

@@ -18,6 +18,8 @@ mod failure;
 mod int;
 mod laws;
 mod notes;
+#[doc(hidden)]
+pub mod reply;
 mod reshape;
 mod resource;
 mod script;

@@ -238,10 +238,10 @@ impl Checker<'_> {
             Ending::Contradict(id, found, proofs) => state
                 .discharge(&state.contradict(*id, found)?, proofs)
                 .map(closed),
-            Ending::Finish => state
-                .exits_cleanly(self.code)
-                .then(Vec::new)
-                .ok_or(Reason::Misapplied),
+            Ending::Finish => (state.exits_cleanly(self.code)
+                || crate::reply::replies_well(self.code, &state))
+            .then(Vec::new)
+            .ok_or(Reason::Misapplied),
             Ending::Encoded(_) => Err(Reason::Misapplied),
             Ending::Labels(group, rest) => open_labels(scope, state, group, rest),
             Ending::Goto(name, args, proofs) => {

@@ -183,21 +183,31 @@ fn serve_transfer(
     Some(effect.naming(vec![Fact::Ge(count + 4095), le(count, z)]))
 }
 
-/// Of the object, only one addressable note is kept, as an object that cannot be written.
+/// Of the object, only one addressable note is kept, as an object that cannot be written. Further
+/// marks name other notes to keep, each of the same range.
 pub(crate) fn serve_protect(
     [x, y, z]: [Option<&Term>; 3],
     taken: &[Resource],
     usage: &Usage,
 ) -> Option<Effect> {
     let (x, y, z) = (x?, y?, z?);
-    let ([Bytes(o)], [index]) = (taken, &usage.marks[..]) else {
+    let ([Bytes(o)], [index, others @ ..]) = (taken, &usage.marks[..]) else {
         return None;
     };
     let note = o.notes.get(*index)?;
     require(x.divisible(PAGE_SIZE) && o.mutable && note.is_addressable())?;
     let owned = in_object(o, x, &(x + y + i128::from(PAGE_SIZE)));
     let goals = [vec![equal(z, &Term::constant(1))], ge(y), owned].concat();
-    let kept = Object::new(&note.from, &note.until, false, [note.clone()]);
+    let others = others
+        .iter()
+        .map(|other| o.notes.get(*other).unwrap_or(note));
+    let others = others.filter(|it| (&it.from, &it.until) == (&note.from, &note.until));
+    let kept = Object::new(
+        &note.from,
+        &note.until,
+        false,
+        others.chain([note]).cloned(),
+    );
     Some(Effect::demands(goals).leaving([kept]))
 }
 

@@ -92,14 +92,19 @@ impl State {
         let mut regs = Registers::default();
         regs.set(Register::STACK, Some(top));
         let pc = Term::constant(code.ordinary_start());
-        Some(State {
+        let free = Slot(memory.len() as u32 + 1);
+        let mut state = State {
             pc,
             regs,
             memory,
             known,
             next_var: Var(2),
             waiting: Vec::new(),
-        })
+        };
+        if let Some(dialogue) = code.dialogue() {
+            crate::reply::add_input(&mut state, dialogue, free);
+        }
+        Some(state)
     }
 
     /// The first resource in a slot.

@@ -122,7 +122,9 @@ impl State {
             return Some((service, true, back.clone()));
         }
         let (number, back) = self.system_call(code)?;
-        Some((system_service(number)?, false, back))
+        let service =
+            system_service(number).filter(|it| crate::reply::may_call(code, self, *it))?;
+        Some((service, false, back))
     }
 
     /// Whether it is about to call `Protect`, which [`Service`] does not list.

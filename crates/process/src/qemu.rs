@@ -72,7 +72,17 @@ impl Qemu {
         wait(&mut self.command(&[], input)?, Some(limit))
     }
 
-    /// The same, with where the program ended. If it is `heard`, all its output goes to standard
+    /// What the program writes to standard output, if it exits with 0 in time.
+    #[doc(hidden)]
+    pub fn output(&self, input: &[u8], limit: Duration) -> Result<Option<Vec<u8>>, FileError> {
+        let path = self.folder.path().join("output");
+        let mut command = self.command(&[], input)?;
+        let status = wait(command.stdout(File::create(&path).at(&path)?), Some(limit))?;
+        let succeeds = status.is_some_and(|status| status.success());
+        succeeds.then(|| fs::read(&path).at(&path)).transpose()
+    }
+
+    /// As [`Self::run`], with where the program ended. If it is `heard`, all its output goes to standard
     /// error.
     pub fn watch(
         &self,

@@ -50,6 +50,7 @@ pub struct Target {
     malloc_may_fail: Option<bool>,
     pub(crate) allocator_may_return_null: Option<bool>,
     allow_exit: Option<bool>,
+    spec: Option<String>,
     pub(crate) hints: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) patches: Vec<String>,
@@ -111,6 +112,7 @@ impl Target {
             allocator_may_return_null: (own.allocator_may_return_null)
                 .or(defaults.allocator_may_return_null),
             allow_exit: own.allow_exit.or(defaults.allow_exit),
+            spec: own.spec.or(defaults.spec),
             hints: own.hints.or(defaults.hints),
             patches: both(|t| &t.patches),
             crashes: both(|t| &t.crashes),
@@ -236,6 +238,7 @@ impl Manifest {
             &target.dictionaries,
         ];
         let mut paths = (lists.into_iter().flatten())
+            .chain(&target.spec)
             .chain(&target.hints)
             .chain(&target.cargo);
         paths.try_for_each(|path| self.split(folder, path, announce).map(drop))
@@ -300,6 +303,7 @@ impl Manifest {
         ];
         let mut options = Vec::from_iter(plain.into_iter().flatten().map(OsString::from));
         for (option, paths) in [
+            ("--spec=", target.spec.as_slice()),
             ("--hints=", target.hints.as_slice()),
             ("--patch=", &target.patches),
             ("--crash=", &target.crashes),

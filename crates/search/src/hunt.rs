@@ -69,6 +69,11 @@ impl<'c> Hunt<'c> {
         }
     }
 
+    /// The inputs that have added coverage, while it runs.
+    pub fn corpus(&self) -> Vec<Arc<[u8]>> {
+        self.search.as_ref().map_or(Vec::new(), Search::corpus)
+    }
+
     pub fn is_running(&self) -> bool {
         self.search.is_some()
     }

@@ -23,6 +23,8 @@ mod pump;
 mod repeats;
 #[doc(hidden)]
 pub mod replay;
+#[doc(hidden)]
+pub mod replies;
 mod runner;
 mod shape;
 mod solver;

@@ -21,11 +21,20 @@ Import ListNotations.
 Local Open Scope Z_scope.
 ";
 
-/// An author may spell arithmetic otherwise than the hint does.
+/// An author may spell arithmetic otherwise than the hint does, and join cases that it lists apart.
 const FOLLOWS: &str = "Ltac adapt := intros; first [eassumption | reflexivity | lia | auto with zarith].
+Ltac by_part proof := lazymatch type of proof with
+  | _ /\\ _ => first [by_part (proj1 proof) | by_part (proj2 proof)]
+  | _ => eapply proof; solve [adapt] end.
+Ltac in_order stated :=
+  repeat (let x := fresh in intros x; try specialize (stated x));
+  repeat lazymatch type of stated with ?premise -> _ =>
+    let given := fresh in assert (given : premise) by adapt; specialize (stated given) end;
+  repeat split; intros; by_part stated.
 Ltac follows proved :=
   let stated := fresh in pose proof proved as stated;
-  first [exact stated | intros; first [eapply stated; solve [adapt] | repeat split; intros; eapply stated; solve [adapt]]].
+  first [exact stated | intros; first [eapply stated; solve [adapt] | repeat split; intros; eapply stated; solve [adapt]]
+        | in_order stated].
 ";
 
 /// Words that Rocq or the generated text has a use for.
@@ -477,6 +486,9 @@ impl Theory {
             + "From Crashproof Require Import Library.Claims Library.ClaimsProof.\n";
         for module in self.modules.iter().filter(|module| !module.is_empty()) {
             text += &format!("From Crashproof Require {module}.\n");
+        }
+        if self.has_replies() {
+            text += "From Trusted Require Specification.\n";
         }
         text += "From Hints Require Predicates.\n";
         text += if needs_lemmas {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crashproof_binary::View;
+use crashproof_logic::reply::{ACCEPTS, REFUSES};
 use crashproof_logic::{DefinitionId, Extension, Fact, Term};
 
 use crate::array::ITEM;
@@ -61,7 +62,11 @@ impl Theory {
     /// Numbers stay the same when other hints change, so that proofs can be kept.
     #[doc(hidden)]
     pub fn id(name: &str) -> DefinitionId {
-        DefinitionId((digest(name) as u32 >> 4) + RESERVED_IDS)
+        match name {
+            "\\accepts" => ACCEPTS,
+            "\\refuses" => REFUSES,
+            _ => DefinitionId((digest(name) as u32 >> 4) + RESERVED_IDS),
+        }
     }
 
     /// The predicate that holds so many ghosts, and says nothing of them.
@@ -97,6 +102,27 @@ impl Theory {
         ] {
             self.claim(claim);
         }
+    }
+
+    /// Adds the two functions by which a specification judges a reply.
+    #[doc(hidden)]
+    pub fn add_replies(&mut self) {
+        self.modules.insert("Library.Replies");
+        for (id, name, arrays) in [(ACCEPTS, "accepts", 2), (REFUSES, "refuses", 1)] {
+            let function = Function {
+                rocq: format!(
+                    "Crashproof.Library.Replies.{name} Trusted.Specification.specification"
+                ),
+                takes_array: [true, false].repeat(arrays),
+                span: None,
+            };
+            self.add_function(id, function);
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn has_replies(&self) -> bool {
+        self.functions.contains_key(&ACCEPTS)
     }
 
     #[doc(hidden)]

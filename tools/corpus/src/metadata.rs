@@ -20,6 +20,8 @@ pub struct Metadata {
     pub buggy: bool,
     /// For a bug: why the search is not expected to find it.
     pub missed: Option<String>,
+    /// In `conforms`: a diff that changes some replies and crashes nothing, or such a feature of a crate.
+    pub fault: Option<String>,
     /// Well-formed inputs, from which the mutation test derives others.
     #[serde(default)]
     pub samples: Vec<String>,
@@ -49,6 +51,8 @@ pub enum Group {
     Patched,
     /// Proved with the hints in `corpus/hints/`.
     Deep,
+    /// Proved against a specification.
+    Conforms,
     /// Real bugs.
     Bugs,
     /// Real bugs from public reports.

@@ -100,11 +100,23 @@ impl Target {
     }
 
     pub fn hints(&self) -> Result<Option<PathBuf>> {
+        self.file("--hints=")
+    }
+
+    /// The file that an option names.
+    pub fn file(&self, option: &str) -> Result<Option<PathBuf>> {
         let options = self.options()?;
-        let file = options
-            .iter()
-            .find_map(|option| option.strip_prefix("--hints="));
+        let file = options.iter().find_map(|it| it.strip_prefix(option));
         Ok(file.map(PathBuf::from))
+    }
+
+    /// The option that plants its fault.
+    pub fn fault(&self) -> Option<String> {
+        let fault = self.metadata.fault.as_ref()?;
+        Some(match fault.ends_with(".diff") {
+            true => format!("--patch={CORPUS}/{fault}"),
+            false => format!("--features={fault}"),
+        })
     }
 
     /// The further options of `crashproof prove`.

@@ -1,4 +1,5 @@
 //! Checks each target's verdict: a target with a bug must get a crash, and any other a proof.
+//! A planted fault must leave it with neither.
 
 use std::fs;
 use std::path::Path;
@@ -66,5 +67,41 @@ fn verify(target: &Target, timeout: Duration) -> Result<String> {
             "`crashproof check` does not accept the proof"
         );
     }
-    Ok(format!("{:6.1} s  {verdict}", run.measured.seconds))
+    let planted = target.fault().map(|fault| plant(target, fault, timeout));
+    let planted = planted.transpose()?.unwrap_or_default();
+    Ok(format!(
+        "{:6.1} s  {verdict}{planted}",
+        run.measured.seconds
+    ))
+}
+
+/// The prover first runs alone, since the search would end it before it could be wrong.
+fn plant(target: &Target, fault: String, timeout: Duration) -> Result<String> {
+    let (request, mut options) = (target.request()?, target.options()?);
+    if fault.starts_with("--patch") {
+        options.push("--audit-time=0".into());
+    }
+    options.push(fault);
+    let bundle = Path::new(BUNDLES).join(format!("{}-fault", target.name));
+    let prove = |more: &[&str]| {
+        let options = Vec::from_iter(
+            options
+                .iter()
+                .map(String::as_str)
+                .chain(more.iter().copied()),
+        );
+        tool::prove(&request, &options, &bundle, timeout)
+    };
+    let alone = prove(&["--quick"])?;
+    ensure!(
+        alone.report.cause.as_deref() == Some("open_checks"),
+        "with its fault: {}\n{}",
+        alone.verdict(),
+        alone.measured.output
+    );
+    Ok(format!(
+        "; with its fault, {}, and then {}",
+        alone.verdict(),
+        prove(&["--search-time=20"])?.verdict()
+    ))
 }

@@ -12,10 +12,13 @@ use crate::{Error, Workspace};
 
 pub const MANUAL: &str = include_str!("../manual.md");
 const GUIDE: &str = include_str!("../guide.md");
+const CONFORMANCE: &str = include_str!("../conformance.md");
 const LIBRARY: &str = concat!(
     include_str!("../sums.hints"),
     "\n",
-    include_str!("../strings.hints")
+    include_str!("../strings.hints"),
+    "\n",
+    include_str!("../replies.hints")
 );
 
 const MOST_LINES: u32 = 400;
@@ -31,19 +34,28 @@ enum Page {
     Hints,
     Guide,
     Library,
+    Conformance,
+    Specification,
 }
 
 /// Gives the manual of the hint language. Read it before writing hints.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Manual {
-    /// `hints` by default. `guide` works through an example, and `library` states the lemmas that every file may use.
+    /// `hints` by default. `guide` works through an example, and `library` states the lemmas that every file may use. For a target with a specification, `conformance` says what to prove, and `specification` is its text.
     page: Option<Page>,
 }
 
 impl Step for Manual {
-    fn take(self, _: &Workspace) -> Result<Reply, Error> {
+    fn take(self, workspace: &Workspace) -> Result<Reply, Error> {
         said(match self.page {
+            Some(Page::Specification) => {
+                return match workspace.specification()? {
+                    Some(text) => said(String::from_utf8_lossy(&text)),
+                    None => refused("this target has no specification"),
+                };
+            }
+            Some(Page::Conformance) => CONFORMANCE,
             None | Some(Page::Hints) => MANUAL,
             Some(Page::Guide) => GUIDE,
             Some(Page::Library) => LIBRARY,

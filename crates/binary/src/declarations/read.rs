@@ -17,9 +17,12 @@ type Entry = gimli::DebuggingInformationEntry<Reader>;
 /// Of blocks and inlined calls in each other.
 const DEEPEST_SCOPE: u32 = 200;
 
+#[derive(Clone, Copy)]
 struct Unit<'a> {
     unit: gimli::UnitRef<'a, Reader>,
     number: usize,
+    /// In the order of the file. Units that were linked as IR share their types.
+    all: &'a [gimli::Unit<Reader>],
 }
 
 /// What encloses an entry.
@@ -33,18 +36,23 @@ struct Within {
 
 pub(crate) fn read(dwarf: &gimli::Dwarf<Reader>) -> Declarations {
     let mut found = Declarations::default();
-    let mut headers = dwarf.units();
+    let (mut headers, mut all) = (dwarf.units(), Vec::new());
     while let Ok(Some(header)) = headers.next() {
-        let (number, root) = (header.offset().0, header.root_offset());
-        if let Ok(unit) = dwarf.unit(header) {
-            let unit = unit.unit_ref(dwarf);
-            Unit { unit, number }.visit_children(root, &Within::default(), &mut found);
-        }
+        all.extend(dwarf.unit(header));
+    }
+    for unit in &all {
+        let root = unit.header.root_offset();
+        Unit::of(unit.unit_ref(dwarf), &all).visit_children(root, &Within::default(), &mut found);
     }
     found
 }
 
-impl Unit<'_> {
+impl<'a> Unit<'a> {
+    fn of(unit: gimli::UnitRef<'a, Reader>, all: &'a [gimli::Unit<Reader>]) -> Self {
+        let number = unit.header.offset().0;
+        Self { unit, number, all }
+    }
+
     fn children(&self, parent: UnitOffset) -> Vec<Entry> {
         let mut all = Vec::new();
         if let Ok(mut tree) = self.unit.entries_tree(Some(parent))
@@ -58,30 +66,53 @@ impl Unit<'_> {
         all
     }
 
-    fn referred(&self, value: AttributeValue<Reader>) -> Option<Entry> {
-        match value {
-            AttributeValue::UnitRef(offset) => self.unit.entry(offset).ok(),
-            _ => None,
-        }
+    fn referred(&self, value: AttributeValue<Reader>) -> Option<(Self, Entry)> {
+        let (unit, offset) = match value {
+            AttributeValue::UnitRef(offset) => (*self, offset),
+            AttributeValue::DebugInfoRef(offset) => {
+                let after = self
+                    .all
+                    .partition_point(|it| it.header.offset().0 <= offset.0);
+                let unit = self.all[..after].last()?.unit_ref(self.unit.dwarf);
+                (
+                    Self::of(unit, self.all),
+                    offset.to_unit_offset(&unit.header)?,
+                )
+            }
+            _ => return None,
+        };
+        Some((unit, unit.unit.entry(offset).ok()?))
     }
 
-    /// An inlined copy inherits the attributes of the function.
-    fn attribute(&self, entry: &Entry, name: DwAt) -> Option<AttributeValue<Reader>> {
-        entry.attr_value(name).or_else(|| {
-            let origin = entry.attr_value(gimli::DW_AT_abstract_origin)?;
-            self.referred(origin)?.attr_value(name)
-        })
+    /// With the unit that holds it. An inlined copy inherits the attributes of the function, and a
+    /// method those of its declaration.
+    fn attribute(&self, entry: &Entry, name: DwAt) -> Option<(Self, AttributeValue<Reader>)> {
+        if let Some(value) = entry.attr_value(name) {
+            return Some((*self, value));
+        }
+        let origin = entry.attr_value(gimli::DW_AT_abstract_origin);
+        let (unit, origin) =
+            origin.map_or_else(|| Some((*self, entry.clone())), |it| self.referred(it))?;
+        if let Some(value) = origin.attr_value(name) {
+            return Some((unit, value));
+        }
+        let (unit, declaration) = unit.referred(origin.attr_value(gimli::DW_AT_specification)?)?;
+        Some((unit, declaration.attr_value(name)?))
     }
 
     fn name(&self, entry: &Entry) -> Option<String> {
-        let text = self
-            .unit
-            .attr_string(self.attribute(entry, gimli::DW_AT_name)?);
-        Some(text.ok()?.to_string_lossy().ok()?.into_owned())
+        let (Unit { unit, .. }, value) = self.attribute(entry, gimli::DW_AT_name)?;
+        Some(
+            unit.attr_string(value)
+                .ok()?
+                .to_string_lossy()
+                .ok()?
+                .into_owned(),
+        )
     }
 
     fn number(&self, entry: &Entry, name: DwAt) -> Option<u64> {
-        self.attribute(entry, name)?.udata_value()
+        self.attribute(entry, name)?.1.udata_value()
     }
 
     fn constant(&self, entry: &Entry) -> Option<i128> {
@@ -104,8 +135,8 @@ impl Unit<'_> {
 
     fn type_of(&self, entry: &Entry, depth: u32) -> Type {
         let referred = self.attribute(entry, gimli::DW_AT_type);
-        match referred.and_then(|value| self.referred(value)) {
-            Some(kind) if depth < DEEPEST_TYPE => self.as_type(&kind, depth + 1),
+        match referred.and_then(|(unit, value)| unit.referred(value)) {
+            Some((unit, kind)) if depth < DEEPEST_TYPE => unit.as_type(&kind, depth + 1),
             _ => Type::Void,
         }
     }
@@ -161,10 +192,20 @@ impl Unit<'_> {
             })
         };
         let children = self.children(entry.offset());
+        let mut members = Vec::from_iter(children.iter().filter_map(member));
+        // Rust's `enum` has a nameless member for its tag, and one for each variant.
+        let parts = children
+            .iter()
+            .filter(|it| it.tag() == gimli::DW_TAG_variant_part);
+        for inner in parts.flat_map(|part| self.children(part.offset())) {
+            let name = "tag".to_owned();
+            members.extend(member(&inner).map(|tag| Member { name, ..tag }));
+            members.extend(self.children(inner.offset()).iter().filter_map(member));
+        }
         Record {
             name,
             size: self.number(entry, gimli::DW_AT_byte_size).unwrap_or(0),
-            members: children.iter().filter_map(member).collect(),
+            members,
         }
     }
 
@@ -251,7 +292,7 @@ impl Unit<'_> {
             namesakes.push((unit, self.as_type(entry, 0)));
         };
         match (entry.tag(), name) {
-            (gimli::DW_TAG_typedef, Some(name)) => declare(&name),
+            (gimli::DW_TAG_typedef | gimli::DW_TAG_base_type, Some(name)) => declare(&name),
             (gimli::DW_TAG_enumeration_type, Some(name)) => declare(&format!("enum {name}")),
             (gimli::DW_TAG_enumerator, Some(name)) => {
                 let namesakes = found.enumerators.entry(name).or_default();

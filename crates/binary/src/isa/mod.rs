@@ -2,5 +2,5 @@
 
 mod riscv;
 
-pub(crate) use riscv::{ABI, MACHINE, NAME, RELEASED_CORE, dwarf_register, is_trap};
+pub(crate) use riscv::{ABI, MACHINE, NAME, RELEASED_CORE, dwarf_register, inbox, is_trap};
 pub use riscv::{lower, system_call_name};

@@ -1,6 +1,7 @@
 //! The contents of `report.json`, which is also what `prove --json` prints.
 
 mod audit;
+mod conformance;
 mod crash;
 mod hints;
 mod statistics;
@@ -12,6 +13,7 @@ use crashproof_binary::{Budget, Program, STACK_SIZE};
 use serde::{Deserialize, Serialize};
 
 pub use audit::{Audit, Comparison, Flag, Justification, Kind};
+pub use conformance::{Difference, Reply, Specification};
 pub use crash::{Access, Crash, FailedAllocation, Native, Object, OtherCrash, Region, Unsupported};
 pub use hints::{HintPlace, HintProblem, Hints};
 pub use statistics::{FunctionWork, Joins, LoopWork, Statistics};
@@ -34,6 +36,9 @@ pub struct Report {
     pub level: Option<String>,
     #[serde(default)]
     pub hints: Option<Hints>,
+    /// With one, a proof is of `conforms`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub specification: Option<Specification>,
     #[serde(flatten)]
     pub verdict: Verdict,
     pub warnings: Vec<Warning>,
@@ -104,6 +109,8 @@ impl Digest {
 pub enum Verdict {
     Proved(Proof),
     Crash(Box<Crash>),
+    /// Only under a specification.
+    Differs(Box<Difference>),
     Undecided(Undecided),
 }
 

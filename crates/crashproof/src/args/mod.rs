@@ -22,14 +22,15 @@ const EXAMPLES: &str = "Examples:
 const PROVE_EXAMPLES: &str = "Examples:
   crashproof prove fuzz.c parser.c -I include --out proof
   crashproof prove fuzz.c parser.c --hints fuzz.hints --quick --out proof
+  crashproof prove reply.c adler32.c --spec adler32.v --hints reply.hints --out proof
   crashproof prove --cargo . --target parse
   crashproof prove --on slurm --timeout 600
   crashproof prove --shard 1/4 --baseline baseline.json
 
-Exit status: 0 proved, 1 crash, 2 error, 3 undecided";
+Exit status: 0 proved, 1 crash or difference, 2 error, 3 undecided";
 
 /// These mean nothing for the targets of a manifest.
-const FOR_FILES: [&str; 13] = [
+const FOR_FILES: [&str; 14] = [
     "include_folders",
     "definitions",
     "level",
@@ -39,6 +40,7 @@ const FOR_FILES: [&str; 13] = [
     "allocator_may_return_null",
     "features",
     "allow_exit",
+    "spec",
     "hints",
     "corpus",
     "dict",
@@ -143,6 +145,9 @@ pub struct Checking {
     /// Do not count a call of `exit` as a crash
     #[arg(long)]
     allow_exit: bool,
+    /// Also prove that every reply of the harness is one that this specification allows
+    #[arg(long, value_name = "FILE")]
+    spec: Option<PathBuf>,
 }
 
 #[derive(Args)]

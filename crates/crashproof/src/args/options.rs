@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use crashproof_build::{Checks, MAY_RETURN_NULL, Request};
+use crashproof_build::{ANSWERING, Checks, MAY_RETURN_NULL, Request};
 use crashproof_driver::{self as driver, Effort, Error, Target, check, fuzz, project, prove};
 use crashproof_project::{Additions, Script, fuzz_target};
 
@@ -37,7 +37,8 @@ impl Work {
         );
         let mut all = Vec::from_iter(all.into_iter().map(OsString::from));
         for (option, paths) in [
-            ("-I=", &sources.include_folders),
+            ("-I=", &sources.include_folders[..]),
+            ("--spec=", checking.spec.as_slice()),
             ("--patch=", &sources.patch),
             ("--corpus=", &seeds.corpus),
             ("--dict=", &seeds.dict),
@@ -75,6 +76,7 @@ impl Sources {
             request
                 .definitions
                 .extend(refuses.then(|| MAY_RETURN_NULL.to_owned()));
+            (request.definitions).extend(checking.spec.iter().map(|_| ANSWERING.to_owned()));
         }
         Target {
             request,
@@ -149,6 +151,7 @@ impl Prove {
             target: self.sources.target(Some(&self.checking), &self.seeds),
             auditing: self.auditing.options(),
             hints: self.hints.as_deref(),
+            specification: self.checking.spec.as_deref(),
             effort: self.effort(),
             out: self.out(),
             if_changed: self.if_changed,

@@ -62,7 +62,7 @@ fn states(target: &Target, places: &Places, findings: &[Finding]) -> Result<Stat
         .iter()
         .filter(|finding| finding.kind != Kind::Warning)
     {
-        let state = if finding.kind == Kind::Crash {
+        let state = if finding.kind <= Kind::Difference {
             State::Crashing
         } else {
             State::Open
@@ -98,9 +98,9 @@ fn listing(
         let here = findings
             .iter()
             .filter(|finding| finding.place == Some((file, *number)));
-        for (text, is_crash) in
-            BTreeSet::from_iter(here.map(|finding| (&finding.text, finding.kind == Kind::Crash)))
-        {
+        for (text, is_crash) in BTreeSet::from_iter(
+            here.map(|finding| (&finding.text, finding.kind <= Kind::Difference)),
+        ) {
             let class = if is_crash { "crash" } else { "open" };
             // A browser opens the page at the first such row.
             rows += &format!(
@@ -143,6 +143,12 @@ fn section(index: usize, target: &Target) -> Result<String, Error> {
     let meaning = match target.report.verdict {
         _ if target.damage.is_some() => {
             "The report's verdict does not count. Prove the target again."
+        }
+        Verdict::Proved(_) if target.report.specification.is_some() => {
+            "No input below 64 MiB crashes this binary, and its specification allows every reply that it gives. Nothing is claimed of lines that the harness does not reach."
+        }
+        Verdict::Differs(_) => {
+            "The specification does not allow this binary's reply to the bundle's difference.bin."
         }
         Verdict::Proved(_) => {
             "No input below 64 MiB crashes this binary. Nothing is claimed of lines that the harness does not reach."

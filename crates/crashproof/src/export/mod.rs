@@ -8,7 +8,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crashproof_binary::DebugInfo;
-use crashproof_bundle::names::{CERTIFICATE, CRASH, DEBUG, PROGRAM, REPORT};
+use crashproof_bundle::names::{
+    CERTIFICATE, CRASH, DEBUG, DIFFERENCE, PROGRAM, REPORT, SPECIFICATION,
+};
 use crashproof_bundle::report::{Digest, Frame, Report, Verdict};
 use crashproof_bundle::summary::{self, Outcome, described};
 use crashproof_bundle::{self as bundle, Places, to_json};
@@ -31,6 +33,7 @@ struct Target {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     Crash,
+    Difference,
     Open,
     Warning,
 }
@@ -96,6 +99,13 @@ impl Target {
                 });
                 each.collect()
             }
+            Verdict::Differs(it) => {
+                let text = format!(
+                    "The input is {}. The program {}, but the specification {}.",
+                    it.description, it.replied, it.expected
+                );
+                vec![at(Kind::Difference, text, &[])]
+            }
             Verdict::Undecided(undecided) if undecided.open.is_empty() => {
                 vec![at(Kind::Open, described(&self.report).1, &[])]
             }
@@ -133,12 +143,20 @@ fn damage(folder: &Path, report: &Report) -> Option<String> {
     let evidence = match &report.verdict {
         Verdict::Proved(proof) => Some((CERTIFICATE, &proof.certificate)),
         Verdict::Crash(crash) => Some((CRASH, &crash.input)),
+        Verdict::Differs(difference) => Some((DIFFERENCE, &difference.input)),
         Verdict::Undecided(_) => None,
     };
     let is_there = |(name, digest): &(&str, &Digest)| {
         bundle::required(folder, name).is_ok_and(|bytes| Digest::of(&bytes) == **digest)
     };
-    let mut files = [(PROGRAM, &report.program)].into_iter().chain(evidence);
+    let specification = report
+        .specification
+        .iter()
+        .map(|it| (SPECIFICATION, &it.text));
+    let mut files = [(PROGRAM, &report.program)]
+        .into_iter()
+        .chain(specification)
+        .chain(evidence);
     let (name, _) = files.find(|file| !is_there(file))?;
     Some(format!(
         "the bundle is damaged: its {name} is missing, or is not the one in its report"

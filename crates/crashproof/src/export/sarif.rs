@@ -31,6 +31,13 @@ fn rule(kind: Kind) -> Rule {
             meaning: "The input has killed the sanitized program under QEMU. The target's bundle holds it as crash.bin.",
             help: "Replay it with `crashproof run BUNDLE BUNDLE/crash.bin`, mend the cause, and prove the target again.",
         },
+        Kind::Difference => Rule {
+            id: "difference",
+            level: "error",
+            summary: "The harness gives a reply that its specification does not allow.",
+            meaning: "The program has given that reply under QEMU. The target's bundle holds the input as difference.bin.",
+            help: "Mend the library, or name a tolerance in the specification, and prove the target again.",
+        },
         Kind::Open => Rule {
             id: "open-check",
             level: "warning",
@@ -98,7 +105,7 @@ fn result(group: &[(&Target, Finding)]) -> Value {
 }
 
 pub(super) fn log(targets: &[Target]) -> Value {
-    let rules = [Kind::Crash, Kind::Open, Kind::Warning]
+    let rules = [Kind::Crash, Kind::Open, Kind::Warning, Kind::Difference]
         .map(rule)
         .map(|rule| {
             json!({

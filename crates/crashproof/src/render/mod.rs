@@ -1,5 +1,6 @@
 //! Verdicts and errors as text for people, in the manner of rustc.
 
+mod conformance;
 mod crash;
 mod notices;
 mod open;
@@ -13,7 +14,7 @@ mod words;
 use std::path::Path;
 
 use crashproof_bundle::names::PROGRAM;
-use crashproof_bundle::report::{Checks, Digest, Proof, Report, Theorem, Verdict};
+use crashproof_bundle::report::{Checks, Digest, Proof, Report, Specification, Theorem, Verdict};
 use crashproof_driver::Texts;
 use crashproof_driver::check::{Decision, Review};
 use crashproof_emulator::target;
@@ -33,6 +34,9 @@ pub fn report(report: &Report, texts: &Texts, bundle: &Path) -> String {
         + &match &report.verdict {
             Verdict::Proved(proof) => proved(proof, report, bundle),
             Verdict::Crash(found) => crash::verdict(found, &texts.sources, bundle),
+            Verdict::Differs(found) => {
+                conformance::differs(found, report.specification.as_ref(), bundle)
+            }
             Verdict::Undecided(state) => undecided::undecided(state, texts, bundle),
         }
 }
@@ -45,7 +49,12 @@ pub fn review(review: &Review, bundle: &Path) -> String {
             paranoid,
         } => format!(
             "accepted: {}{}{}\n\nThe theorem is about this binary, {} the sources beside it.",
-            statement(theorem, &review.program, ANY_BUILD, bundle),
+            statement(
+                (theorem, review.specification.as_ref()),
+                &review.program,
+                ANY_BUILD,
+                bundle
+            ),
             if *paranoid { COQCHK } else { "" },
             if review.patched { PATCHED } else { "" },
             if *rebuilt {
@@ -100,16 +109,27 @@ fn meaning(checks: &Checks) -> String {
     text
 }
 
-fn statement(theorem: &Theorem, program: &Digest, crash: &str, bundle: &Path) -> String {
+fn statement(
+    (theorem, specification): (&Theorem, Option<&Specification>),
+    program: &Digest,
+    crash: &str,
+    bundle: &Path,
+) -> String {
     let limits = &theorem.limits;
     format!(
-        "no input below {input} MiB crashes {path}
+        "no input below {input} MiB crashes {path}{conforming}
 
   binary   sha256 {hash} ({machine})
   crash    {crash}
   limits   one call of the harness, with {stack} MiB of stack; it may run for ever, or be stopped
-           for allocating more than {one} GiB at once or {all} GiB in all
-  kernel   Rocq {rocq} accepted `no_crash`, assuming only its primitive integers",
+           for allocating more than {one} GiB at once or {all} GiB in all{replies}
+  kernel   Rocq {rocq} accepted `{name}`, assuming only its primitive integers",
+        conforming = specification.map_or(String::new(), |it| format!(
+            ", and it conforms to {}",
+            it.name.escape_debug()
+        )),
+        replies = specification.map_or(String::new(), conformance::replies),
+        name = specification.map_or("no_crash", |_| "conforms"),
         input = limits.input_below >> 20,
         path = bundle.join(PROGRAM).display(),
         hash = program.sha256,
@@ -150,7 +170,7 @@ fn proved(proof: &Proof, report: &Report, bundle: &Path) -> String {
         "proved: {}{patched}{hints}\n  reaches  {}, {} and {}, start-up and C library included\n\n\
          Anyone can repeat the kernel's check: crashproof check {}",
         statement(
-            &proof.theorem,
+            (&proof.theorem, report.specification.as_ref()),
             &report.program,
             &meaning(&report.checks),
             bundle

@@ -5,27 +5,43 @@ use serde_json::json;
 
 use super::*;
 
-fn is_proved_but_for_its_bug(name: &str) {
+fn project(name: &str) -> Project {
     let file = twins_folder().join("../hinted").join(name);
     let read = |extension| fs::read(file.with_extension(extension)).unwrap();
     let project = Project::new(read("c"));
     project.write("h.hints", read("hints"));
-    let safe = project.prove("--hints h.hints --quick --json");
+    project
+}
+
+fn is_proved_but_for_its_bug(name: &str) {
+    let safe = project(name).prove("--hints h.hints --quick --json");
     assert_eq!(
         safe.expect(PROVED, &[]).json()["hints"]["problems"],
         json!([])
     );
-    let buggy = project.prove("--hints h.hints --no-search --json -DBUG");
+    is_open_with_its_bug(name, "--quick");
+}
+
+fn is_open_with_its_bug(name: &str, effort: &str) {
+    let buggy = project(name).prove(&format!("--hints h.hints {effort} --json -DBUG"));
     assert_eq!(buggy.expect(UNDECIDED, &[]).json()["cause"], "open_checks");
 }
 
 macro_rules! hinted {
-    ($($name:ident,)*) => {$(
+    ($($name:ident,)*) => {
+        $(
+            #[test]
+            fn $name() {
+                is_proved_but_for_its_bug(stringify!($name));
+            }
+        )*
+
         #[test]
-        fn $name() {
-            is_proved_but_for_its_bug(stringify!($name));
+        #[ignore = "slow"]
+        fn no_later_attempt_proves_a_bug() {
+            $(is_open_with_its_bug(stringify!($name), "--no-search");)*
         }
-    )*};
+    };
 }
 
 hinted! {

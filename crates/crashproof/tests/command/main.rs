@@ -2,6 +2,7 @@
 
 mod agent;
 mod cluster;
+mod conformance;
 mod crashes;
 mod errors;
 mod fuzzing;

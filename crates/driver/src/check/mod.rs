@@ -8,14 +8,14 @@ mod rebuild;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crashproof_bundle::names::{CERTIFICATE, PATCHES, PROGRAM, REPORT};
-use crashproof_bundle::report::{Digest, Header, Report, Theorem, Verdict};
+use crashproof_bundle::names::{CERTIFICATE, PATCHES, PROGRAM, REPORT, SPECIFICATION};
+use crashproof_bundle::report::{Digest, Header, Report, Specification, Theorem, Verdict};
 use crashproof_bundle::{self as bundle, VERSION};
 use crashproof_check::{self as check, Claim, Limits, Rocq};
 use serde::Serialize;
 
 use crate::kernel::{Mode, Rejection, ask_kernel};
-use crate::{Error, Events, hints};
+use crate::{Error, Events, hints, specification};
 
 pub struct Options<'a> {
     pub bundle: &'a Path,
@@ -36,6 +36,9 @@ pub struct Review {
     pub program: Digest,
     /// What the bundle says of itself; nothing checks that.
     pub patched: bool,
+    /// With one, the theorem is `conforms`. The name is that of the file in the bundle.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub specification: Option<Specification>,
     #[serde(flatten)]
     pub decision: Decision,
 }
@@ -79,6 +82,7 @@ pub fn run(options: &Options, events: Events) -> Result<Review, Error> {
         |text| serde_json::from_slice(text).is_ok_and(|report: Report| report.patched);
     let patched = folder.join(PATCHES).exists() || report.as_deref().is_some_and(says_patched);
     let program = Digest::of(&elf);
+    let specified = bundle::read(folder, SPECIFICATION)?;
     let proof = match (hints::stored_lemmas(folder)?, &certificate) {
         (Err(reason), _) => Err(reason),
         (_, None) => Err(format!(
@@ -89,13 +93,22 @@ pub fn run(options: &Options, events: Events) -> Result<Review, Error> {
                 lemmas: lemmas.as_ref(),
                 ..Claim::new(&elf, certificate)
             },
+            specified.as_deref(),
             options,
             events,
         )?,
     };
     let certificate = certificate.as_deref().map(Digest::of);
-    let false_claim = report
-        .and_then(|text| false_claim(&text, &program, certificate.as_ref(), proof.as_ref().ok()));
+    let specification = specified.map(|text| Specification {
+        name: SPECIFICATION.to_owned(),
+        text: Digest::of(&text),
+    });
+    let held = (
+        certificate.as_ref(),
+        specification.as_ref().map(|it| &it.text),
+    );
+    let false_claim =
+        report.and_then(|text| false_claim(&text, &program, held, proof.as_ref().ok()));
     let mut reasons = Vec::from_iter(proof.as_ref().err().cloned());
     reasons.extend(false_claim.map(|claim| format!("{REPORT} {claim}")));
     if rebuilds && reasons.is_empty() {
@@ -113,6 +126,7 @@ pub fn run(options: &Options, events: Events) -> Result<Review, Error> {
         version: VERSION,
         program,
         patched,
+        specification,
         decision,
     })
 }
@@ -120,11 +134,22 @@ pub fn run(options: &Options, events: Events) -> Result<Review, Error> {
 /// The theorem, or why there is none.
 fn judge(
     claim: &Claim,
+    specified: Option<&[u8]>,
     options: &Options,
     events: Events,
 ) -> Result<Result<Theorem, String>, Error> {
     claim.validate()?;
     let rocq = Rocq::find()?;
+    let compile = |text| specification::compile(&rocq, (Path::new(SPECIFICATION), text), events);
+    let specification = match specified.map(compile).transpose()?.transpose() {
+        Ok(Some(_)) if claim.lemmas.is_none() => {
+            return Ok(Err(
+                "the bundle has a specification, but no lemma files".to_owned()
+            ));
+        }
+        Ok(specification) => specification,
+        Err(reason) => return Ok(Err(reason)),
+    };
     let time = (options.timeout).or((!options.paranoid).then_some(Limits::TIME));
     let limits = Limits {
         deadline: time.map(|time| Instant::now() + time),
@@ -134,7 +159,7 @@ fn judge(
         true => Mode::Twice(limits, rocq.coqchk()?),
         false => Mode::Once(limits),
     };
-    let answer = ask_kernel(&rocq, claim, mode, events)?;
+    let answer = ask_kernel(&rocq, (claim, specification.as_ref()), mode, events)?;
     let theorem = answer.theorem.map_err(|error| match error {
         check::Error::TimedOut => Error::new(error, "allow more with --timeout".to_owned()),
         check::Error::OutOfMemory => Error::new(error, "allow more with --memory-limit".to_owned()),
@@ -151,7 +176,7 @@ fn judge(
 fn false_claim(
     report: &[u8],
     program: &Digest,
-    certificate: Option<&Digest>,
+    (certificate, specification): (Option<&Digest>, Option<&Digest>),
     theorem: Option<&Theorem>,
 ) -> Option<String> {
     let report: Report = match serde_json::from_slice(report) {
@@ -160,6 +185,9 @@ fn false_claim(
     };
     let claim = match &report.verdict {
         _ if report.program != *program => "describes another binary",
+        _ if report.specification.as_ref().map(|it| &it.text) != specification => {
+            "does not name the specification that the bundle holds"
+        }
         Verdict::Proved(proof) if Some(&proof.certificate) != certificate => {
             "describes a certificate that the bundle does not hold"
         }
@@ -171,7 +199,7 @@ fn false_claim(
         {
             "states other assumptions than the theorem's"
         }
-        Verdict::Crash(_) | Verdict::Undecided(_) if theorem.is_some() => {
+        Verdict::Crash(_) | Verdict::Differs(_) | Verdict::Undecided(_) if theorem.is_some() => {
             "denies the proof that the bundle holds"
         }
         _ => return None,

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crashproof_build::Request;
-use crashproof_bundle::names::{CERTIFICATE, CRASH, CRASHES, NATIVE_CRASH};
+use crashproof_bundle::names::{CERTIFICATE, CRASH, CRASHES, DIFFERENCE, NATIVE_CRASH};
 use crashproof_bundle::report::{
     Cause, Coverage, Digest, OpenCheck, OtherCrash, Proof, Stopped, Undecided, Verdict,
 };
 use crashproof_bundle::{Files, reached};
-use crashproof_check::{self as check, Claim, Kernel, Rocq};
+use crashproof_check::{self as check, Claim, Kernel, Rocq, Specification};
 use crashproof_prove::{Outcome, Statistics};
 use crashproof_search::hunt::Confirmed;
 
@@ -25,6 +25,7 @@ pub struct Attempt<'a> {
     pub request: &'a Request,
     pub compiled: &'a Compiled,
     pub placed: &'a Arc<Placed>,
+    pub specification: Option<&'a Specification>,
     pub rocq: &'a Rocq,
     pub build_time: Duration,
     pub events: Events<'a>,
@@ -76,7 +77,7 @@ impl Attempt<'_> {
         let (deadline, memory, start) = (race.prover.deadline, race.memory_limit, Instant::now());
         let (finish, native_crash) = race.clone().run(
             (&self.compiled.program, self.request),
-            self.placed,
+            (self.placed, self.specification),
             self.events,
         )?;
         let race_time = start.elapsed();
@@ -121,6 +122,10 @@ impl Attempt<'_> {
                 drop(kernel);
                 self.crashed(hunting.conclude(self.events)?, deadline)?
             }
+            Finish::Difference(input, difference) => Decision {
+                files: vec![(DIFFERENCE.to_owned(), input)],
+                ..Decision::of(Verdict::Differs(difference.into()))
+            },
             Finish::Neither(cause, mut analysis) => {
                 let places = self.compiled.program.places();
                 let located = |check| open::located(check, &places, self.placed);
@@ -202,7 +207,7 @@ impl Attempt<'_> {
             lemmas: outcome.uses_lemmas.then_some(&lemmas),
             ..Claim::new(&self.compiled.built.elf, &certificate)
         };
-        let answer = ask_kernel(self.rocq, &claim, mode, self.events)?;
+        let answer = ask_kernel(self.rocq, (&claim, self.specification), mode, self.events)?;
         let decision = match answer.theorem {
             Ok(Ok(theorem)) => {
                 let crashproof_prove::Coverage {
@@ -228,6 +233,16 @@ impl Attempt<'_> {
                     files,
                     ..Decision::of(Verdict::Proved(proof))
                 }
+            }
+            Ok(Err(Rejection::Certificate(failure))) if failure.is_of_example() => {
+                let check = OpenCheck {
+                    kind: Some("example".into()),
+                    what: failure.to_string(),
+                    missing: "a run that ends with that reply; a shorter example takes fewer steps"
+                        .to_owned(),
+                    ..OpenCheck::default()
+                };
+                open(Cause::OpenChecks, check)
             }
             Ok(Err(Rejection::Certificate(failure))) => {
                 let check = OpenCheck {

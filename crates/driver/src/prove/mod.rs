@@ -1,5 +1,6 @@
 //! `crashproof prove`: build, look for a certificate and for a crash, ask the kernel, save.
 
+mod comparing;
 mod decide;
 mod hunting;
 mod memo;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crashproof_build::{Built, RECIPE, Request, ZIG_VERSION, Zig};
-use crashproof_bundle::names::{DEBUG, FLAGS, PROGRAM};
+use crashproof_bundle::names::{DEBUG, FLAGS, PROGRAM, SPECIFICATION};
 use crashproof_bundle::report::{
     Checks, Digest, Header, HintProblem, Hints, Report, Seconds, Verdict, Warning,
 };
@@ -26,6 +27,7 @@ use crashproof_prove::{Outcome, Tuning};
 
 use crate::compile::{self, Compiled};
 use crate::hints::{Written, count_lines};
+use crate::specification::Specified;
 use crate::{Auditing, Effort, Error, Event, Events, Notice, Step, Target, Texts, audit, inputs};
 use decide::{Attempt, Decision};
 use hunting::Searching;
@@ -43,6 +45,8 @@ pub struct Options<'a> {
     pub target: Target,
     pub auditing: Auditing,
     pub hints: Option<&'a Path>,
+    /// The target's request must then be an answering one.
+    pub specification: Option<&'a Path>,
     pub effort: Effort,
     /// The bundle's folder.
     pub out: &'a Path,
@@ -66,9 +70,15 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
     request.validate()?;
     bundle::ensure_free(options.out)?;
     let patches = audit::read_patches(&options.target.patches)?;
-    let search = inputs::search_options(&options.target.seeds)?;
+    let mut search = inputs::search_options(&options.target.seeds)?;
     let (zig, rocq) = (Zig::find()?, Rocq::find()?);
     let mut kernel = kernel(&rocq, options);
+    let specified = (options.specification).map(|path| Specified::read(&rocq, path, events));
+    let specified = specified.transpose()?;
+    let examples = specified.iter().flat_map(|it| it.compiled.examples());
+    search
+        .seeds
+        .extend(examples.map(|(input, _)| input.clone()));
 
     let toolchain = compile::toolchain(zig, &request, events)?;
     let tools = (&toolchain, &search);
@@ -104,6 +114,11 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
     complain(&early);
 
     let mut files = [files_of(built), patch_files, placed.written.files()].concat();
+    files.extend(
+        specified
+            .iter()
+            .map(|it| (SPECIFICATION.to_owned(), it.text.clone())),
+    );
     let effort = reuse::effort(&options.effort.arguments(), &search);
     let may_reuse = options.if_changed && !options.is_fresh();
     let earlier = may_reuse
@@ -124,6 +139,7 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
                 request: &request,
                 compiled: &compiled,
                 placed: &placed,
+                specification: specified.as_ref().map(|it| &it.compiled),
                 rocq: &rocq,
                 build_time,
                 events,
@@ -167,6 +183,7 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
             .strip_prefix("-O")
             .map(String::from),
         hints: hints_of(&placed.written, problems, &decision.outcome),
+        specification: specified.as_ref().map(Specified::for_report),
         verdict: decision.verdict,
         warnings,
         folder: crate::repository::current_folder(),
@@ -188,7 +205,7 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
 /// Rocq starts at once, unless it is likely to wait in vain or to take the memory of others.
 fn kernel(rocq: &Rocq, options: &Options) -> Kernel {
     let is_tight = (options.effort.memory_limit).is_some_and(|limit| limit < ROOM_FOR_ROCQ);
-    if is_tight || options.hints.is_some() || options.if_changed {
+    if is_tight || options.hints.or(options.specification).is_some() || options.if_changed {
         return Kernel::default();
     }
     Kernel::warm(rocq)

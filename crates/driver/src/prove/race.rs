@@ -6,11 +6,13 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use crashproof_build::Request;
-use crashproof_bundle::report::Cause;
+use crashproof_bundle::report::{Cause, Difference};
+use crashproof_check::Specification;
 use crashproof_process::MemoryWatch;
 use crashproof_prove::{Analysis, Options, Tuning};
 use crashproof_search::replay::Executable;
 
+use super::comparing::Comparing;
 use super::hunting::{Hunting, Searching};
 use crate::hints::Placed;
 use crate::{Error, Events, Step};
@@ -34,6 +36,8 @@ pub enum Finish<'p> {
     /// The prover has a certificate.
     Certificate(Vec<u8>, Analysis),
     Crash(Box<Hunting<'p>>),
+    /// An input whose reply the specification does not allow.
+    Difference(Vec<u8>, Difference),
     /// The prover needs this file in place of the hints that it had.
     Amended(crashproof_hints::File),
     Neither(Cause, Analysis),
@@ -46,7 +50,7 @@ impl Race {
     pub fn run<'p>(
         self,
         (program, request): (&'p Executable, &Request),
-        hints: &Arc<Placed>,
+        (hints, specification): (&Arc<Placed>, Option<&Specification>),
         events: Events,
     ) -> Result<(Finish<'p>, Option<NativeCrash>), Error> {
         let _step = events.start(match self.search {
@@ -65,6 +69,8 @@ impl Race {
             .map(|it| it.start((program, request), deadline, events));
         let mut hunting = hunting.transpose()?.flatten();
         let native_crash = |hunting: Option<Hunting>| hunting.and_then(|it| it.hunt.native_crash);
+
+        let mut comparing = specification.map(|it| Comparing::new(it, program, deadline));
 
         let mut answer = Err(RecvTimeoutError::Timeout);
         loop {
@@ -95,6 +101,15 @@ impl Race {
                         .flat_map(|check| check.stack.iter().take(2));
                     hunting.hunt.aim(sites.copied());
                 }
+            }
+            if let (Some(comparing), Some(hunting)) = (&mut comparing, &hunting)
+                && hunting.hunt.is_running()
+                && !has_crashed
+                && (comparing.is_due() || !is_awaited(&answer))
+                && let Some((input, difference)) = comparing.compare(hunting.hunt.corpus())?
+            {
+                watch.flag().store(true, Ordering::Relaxed);
+                return Ok((Finish::Difference(input, difference), None));
             }
             if let Some(hunting) = &mut hunting {
                 // After a crash, the watch's flag only says that the prover is to stop.

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use crashproof_bundle::names::{
-    CERTIFICATE, CRASH, DEBUG, EXTENSION, HINTS, LEMMAS, NATIVE_CRASH, PREDICATES, PROGRAM, REACHED,
+    CERTIFICATE, CRASH, DEBUG, DIFFERENCE, EXTENSION, HINTS, LEMMAS, NATIVE_CRASH, PREDICATES,
+    PROGRAM, REACHED, SPECIFICATION,
 };
 use crashproof_bundle::report::{Cause, Digest, Report, Verdict};
 use crashproof_bundle::{self as bundle, Files};
@@ -44,20 +45,24 @@ pub fn earlier(
                 && is_same(DEBUG)
                 && (!keeps_going || report.effort == effort)
         }
+        Verdict::Differs(difference) => has(DIFFERENCE, &difference.input),
         Verdict::Undecided(undecided) => {
             report.effort == effort
                 && matches!(undecided.cause, Cause::OpenChecks | Cause::TimedOut)
                 && is_same(DEBUG)
         }
     };
-    let is_unchanged =
-        [PROGRAM, HINTS, LEMMAS].into_iter().all(is_same) && has(PROGRAM, &report.program);
+    let is_unchanged = [PROGRAM, HINTS, LEMMAS, SPECIFICATION]
+        .into_iter()
+        .all(is_same)
+        && has(PROGRAM, &report.program);
     if !stands || !is_unchanged || report.header.crashproof != env!("CARGO_PKG_VERSION") {
         return None;
     }
     let mut kept = vec![
         CERTIFICATE,
         CRASH,
+        DIFFERENCE,
         NATIVE_CRASH,
         REACHED,
         PREDICATES,

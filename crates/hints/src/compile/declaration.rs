@@ -262,6 +262,10 @@ impl<'f> Compiler<'f> {
         let (item, signature) = self.lookup(name, arguments)?;
         match &item.kind {
             ItemKind::Logic(_, Some(_)) => self.expand(name, arguments, span, Self::rvalue),
+            _ if item.module == Some("Library.Replies") && !self.scope.theory.has_replies() => {
+                Err(Problem::new(span, "this speaks of a specification")
+                    .help("name one with --spec"))
+            }
             ItemKind::Logic(_, None) => {
                 let id = self.function(item, signature);
                 Ok(Operand::Number(Value::Call(

@@ -161,9 +161,9 @@ pub fn finish_function(
         let definition = Part::Pure(name.is(Order::Same, value));
         (draft.requires.parts).insert(0, (definition, span.into()));
     }
-    let kinds = Vec::from_iter(routine.parameters().map(|parameter| &parameter.kind));
+    let passed = variable::passed(&compiler.scope, routine);
     bound_registers(compiler, &mut draft.requires, span, |index| {
-        kinds.get(index).copied()
+        passed.get(index).map(|it| &it.1)
     });
     let requires = lower::close(&mut compiler.scope, &draft.requires, &ghosts, span);
     let requires = compiler.scope.or_report(requires)?;

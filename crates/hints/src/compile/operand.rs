@@ -67,6 +67,11 @@ impl<'f> Compiler<'f> {
                 )),
             },
             ExprKind::Member(a, name) => {
+                if let (ExprKind::Name(slice), "length") = (&a.kind, name.text.as_str())
+                    && let Some(length) = variable::passed_length(&mut self.scope, slice, span)
+                {
+                    return length;
+                }
                 let Operand::Place(place) = self.operand(a)? else {
                     return Err(Problem::new(a.span, "this is no `struct` in memory"));
                 };
@@ -107,7 +112,13 @@ impl<'f> Compiler<'f> {
 
     pub fn rvalue(&mut self, expr: &Expr) -> Compiled<Operand> {
         match self.operand(expr)? {
-            Operand::Place(place) => memory::read(&mut self.scope, place, expr.span),
+            Operand::Place(place) => {
+                let place = match variable::slice_start(&self.scope, &place.kind) {
+                    Some((offset, pointer)) => place.member(offset, pointer),
+                    None => place,
+                };
+                memory::read(&mut self.scope, place, expr.span)
+            }
             other => Ok(other),
         }
     }

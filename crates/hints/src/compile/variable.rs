@@ -172,7 +172,7 @@ fn local(scope: &mut Scope, name: &str, span: Span) -> Option<Compiled<Operand>>
             None => Err(Problem::new(span, "the result is no integer or pointer")),
         }),
         Site::Return(routine) => {
-            routine.parameters().find(is_named)?;
+            passed(scope, routine).iter().find(|it| it.0 == name)?;
             Some(return_to_entry(scope, span).and_then(|later| {
                 let operand = named(scope, name, span);
                 scope.moment = later;
@@ -180,15 +180,40 @@ fn local(scope: &mut Scope, name: &str, span: Span) -> Option<Compiled<Operand>>
             }))
         }
         Site::Entry(routine) => {
-            let index = routine.parameters().position(|v| is_named(&v))?;
+            let index = passed(scope, routine).iter().position(|it| it.0 == name)?;
             Some(parameter(scope, routine, index, span))
         }
     }
 }
 
+/// Where a slice of Rust has the pointer to its first element, and that pointer's type.
+pub fn slice_start(scope: &Scope, kind: &Type) -> Option<(u64, Type)> {
+    let member = |name| scope.declarations().member(kind, name);
+    member("data_ptr").filter(|_| member("length").is_some())
+}
+
+/// The parameters with their types, one for each register. A slice takes two.
+pub fn passed(scope: &Scope, routine: &Routine) -> Vec<(String, Type)> {
+    let words = |Variable { name, kind, .. }: &Variable| match slice_start(scope, kind) {
+        Some((_, pointer)) => vec![
+            (name.clone(), pointer),
+            (format!("{name}.length"), Type::Integer(View::unsigned(64))),
+        ],
+        None => vec![(name.clone(), kind.clone())],
+    };
+    routine.parameters().flat_map(words).collect()
+}
+
+/// In a contract, the length of a parameter that is a slice.
+pub fn passed_length(scope: &mut Scope, slice: &str, span: Span) -> Option<Compiled<Operand>> {
+    let is_own = scope.moment.expanding.is_empty();
+    is_own.then(|| local(scope, &format!("{slice}.length"), span))?
+}
+
 /// By the calling convention, since the debug information holds only after the prologue.
 fn parameter(scope: &mut Scope, routine: &Routine, index: usize, span: Span) -> Compiled<Operand> {
-    let kinds = Vec::from_iter(routine.parameters().take(index + 1).map(|v| &v.kind));
+    let all = passed(scope, routine);
+    let kinds = Vec::from_iter(all.iter().take(index + 1).map(|it| &it.1));
     let fits = |kind: &Type, most| {
         scope
             .declarations()

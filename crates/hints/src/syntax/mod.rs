@@ -15,7 +15,11 @@ use tree::{Item, ItemKind};
 const LARGEST_FILE: usize = 1 << 20;
 
 /// Each part, with the Rocq module that defines its functions and proves its lemmas.
-const LIBRARY: [(&str, &str); 3] = [
+const LIBRARY: [(&str, &str); 4] = [
+    (
+        "Library.Replies",
+        include_str!("../../library/replies.hints"),
+    ),
     ("Library.Sums", include_str!("../../library/sums.hints")),
     (
         "Library.Strings",

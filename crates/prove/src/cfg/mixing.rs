@@ -81,6 +81,15 @@ impl Kinds {
     }
 }
 
+/// A test for equality is an exclusive or, whose result a comparison replaces at once.
+fn is_compared(code: &Code, transfer: &Transfer, result: Register) -> bool {
+    let Transfer::Onward(next) = transfer else {
+        return false;
+    };
+    matches!(&code[next].0, Some(Micro::Assign { register, value: value @ Expr::Exact(Operator::Less, ..), .. })
+        if *register == result && RegisterSet::read_by(value) == RegisterSet::one(result))
+}
+
 /// The assignments whose results are mixed, if this is a function that mixes.
 pub fn mixing(entry: u64, code: &Code, saved: RegisterSet) -> HashSet<u64> {
     let (mixed, narrow) = (RegisterSet::NONE, RegisterSet::NONE);
@@ -95,7 +104,12 @@ pub fn mixing(entry: u64, code: &Code, saved: RegisterSet) -> HashSet<u64> {
                 }),
                 _,
             ) => {
-                let kind = kind(value, known);
+                let kind = match kind(value, known) {
+                    Kind::Mixed { here: true } if is_compared(code, transfer, *register) => {
+                        Kind::Plain
+                    }
+                    kind => kind,
+                };
                 results.insert(pc, kind);
                 known.with(*register, kind)
             }

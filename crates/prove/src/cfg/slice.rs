@@ -159,7 +159,12 @@ impl<'a> Cfgs<'a> {
                         | RegisterSet::one(Register::LINK)
                         | (after & self.context.program.abi().saved)
                 }
-                None => RegisterSet::NONE,
+                None => match self.context.program.dialogue() {
+                    Some(it) if it.accept_at() == pc => {
+                        self.context.program.abi().first_arguments(2)
+                    }
+                    _ => RegisterSet::NONE,
+                },
             };
         };
         let read = RegisterSet::read_by;

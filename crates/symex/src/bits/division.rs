@@ -40,6 +40,10 @@ fn division(path: &mut Path, x: &Term, y: &Term) -> Option<(Term, Term)> {
         let quotient = results::result(path, Quot, x, y);
         return Some((quotient.clone(), remainder(path, x, y, &quotient)?));
     };
+    // On a path that cannot happen, every fact about the divisor holds.
+    if divisor < 1 {
+        return None;
+    }
     let quotient = quotients::quotient(path, x, &divisor);
     let by = |op| Law::ByConstant(op, x.clone(), divisor.clone(), quotient.clone());
     if !path.law(by(Quot)) || !path.law(by(Rem)) {

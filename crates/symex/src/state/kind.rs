@@ -39,4 +39,6 @@ pub enum AlarmKind {
     Invariant,
     Contract,
     Hint,
+    /// One that a specification may not allow, or none at all.
+    Reply,
 }

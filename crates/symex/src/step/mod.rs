@@ -4,6 +4,7 @@ mod access;
 mod instruction;
 mod pointers;
 mod progress;
+mod reply;
 mod services;
 
 pub use instruction::{execute, is_at_trap, learn};

@@ -20,7 +20,7 @@ pub enum Progress {
     Cases(Fact),
     /// It is a branch that can go both ways.
     Branch(Vec<Term>, Vec<Proof>, Condition),
-    /// The process exits, and that is no crash.
+    /// The process exits, and that is no crash; or it gives a reply that is right.
     Finish,
     /// The path cannot go on. A alarm says why.
     Stuck,

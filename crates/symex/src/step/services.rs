@@ -19,6 +19,9 @@ struct Checked {
 }
 
 pub fn serve(path: &mut Path) -> Result<Progress, Split> {
+    if let Some(progress) = super::reply::reply(path) {
+        return Ok(progress);
+    }
     if path.state.calls_protect(path.context.program) {
         return Ok(Progress::onward_if(protect(path)));
     }
@@ -95,8 +98,12 @@ fn keep_empty_input(path: &mut Path, back: &Term) {
 fn protect(path: &mut Path) -> bool {
     let candidates = Vec::from_iter(path.objects().filter_map(|(slot, object)| {
         let mark = object.notes.iter().position(|note| note.is_addressable())?;
+        // A specification speaks of the input's contents.
+        let has_dialogue = path.context.program.dialogue().is_some();
+        let contents = (0..object.notes.len())
+            .filter(|it| has_dialogue && !object.notes[*it].is_addressable());
         let usage = Usage {
-            marks: vec![mark],
+            marks: [mark].into_iter().chain(contents).collect(),
             ..Usage::default()
         };
         Some(Step::Serve(vec![slot], vec![slot], usage))
@@ -320,6 +327,15 @@ fn not_understood(path: &Path) -> Alarm {
     if let Some(Micro::System { .. }) = path.context.program.fetch(pc) {
         let number = path.register(Register::NUMBER).and_then(Term::as_constant);
         let name = number.and_then(|it| crashproof_binary::system_call_name(it.to_u64()?));
+        if let (Some(name @ ("read" | "write" | "exit" | "exit_group")), Some(_)) =
+            (name, path.context.program.dialogue())
+        {
+            return Alarm::new(
+                AlarmKind::Reply,
+                format!("under a specification, only the reply may use `{name}` like this"),
+                UNREACHABLE,
+            );
+        }
         let name = match (name, number) {
             (Some(name), _) => format!("`{name}`"),
             (None, Some(number)) => format!("number {number}"),
@@ -337,6 +353,15 @@ fn not_understood(path: &Path) -> Alarm {
             "this `delete` may be given another size or alignment than `new` was",
             "that the object has the type by which it is deleted",
         ),
+        Some(symbol)
+            if symbol.name == "__crashproof_finish" && path.context.program.is_trap(pc) =>
+        {
+            Alarm::new(
+                AlarmKind::Reply,
+                "the harness may end without a reply",
+                "a call of `crashproof_accept` or `crashproof_refuse` on every path",
+            )
+        }
         // A function that is nothing but a trap stands for `abort` and its kin.
         Some(symbol) if symbol.start == pc && symbol.stop - pc <= 4 => Alarm::new(
             AlarmKind::Abort,

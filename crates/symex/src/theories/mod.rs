@@ -11,7 +11,7 @@ mod theory;
 mod values;
 
 pub use all::Theories;
-pub use arrays::{array_around, extent_of};
+pub use arrays::{array_around, array_at, extent_of};
 pub use elements::{Run, begin_run, bound_on_elements, cleared, element_runs, respell_runs};
 pub use predicates::{
     ASSERTED, begin_global_ghosts, begin_local_ghosts, has_loans, holder_of, observe,

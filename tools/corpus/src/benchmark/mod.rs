@@ -2,6 +2,7 @@
 
 mod bench;
 mod builds;
+mod conformance;
 mod crashes;
 mod eva;
 mod generated;
@@ -44,6 +45,8 @@ pub struct Arguments {
 enum Section {
     /// The totals, and the three sections that they sum up
     Proofs,
+    /// Proofs against specifications
+    Conformance,
     /// Real bugs, beside libFuzzer
     Crashes,
     /// The time of small proofs, beside Eva's
@@ -68,6 +71,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     for section in sections {
         let mut texts = match section {
             Section::Proofs => proofs::sections(&bench)?,
+            Section::Conformance => vec![conformance::section(&bench)?],
             Section::Crashes => vec![crashes::section(&bench)?],
             Section::Speed => vec![speed::section(&bench, &[], speed::RUNS)?],
             Section::Eva => vec![eva::section(&bench)?],

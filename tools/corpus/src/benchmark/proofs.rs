@@ -15,7 +15,7 @@ pub fn sections(bench: &Bench) -> Result<Vec<String>> {
     for target in Target::all()? {
         if !matches!(
             target.metadata.group,
-            Group::Bugs | Group::Reports | Group::Lean
+            Group::Bugs | Group::Reports | Group::Conforms | Group::Lean
         ) {
             let run = bench.prove_target(&target)?;
             rows.push(Row { target, run });

@@ -32,6 +32,11 @@ pub fn is_trap(word: u32) -> bool {
     [EBREAK, UNIMP].contains(&word)
 }
 
+/// The address of the inbox, if the exchange begins with this word: `lui s0`.
+pub fn inbox(word: u32) -> Option<u64> {
+    (word & 0xfff == 0x437).then_some(u64::from(word & !0xfff))
+}
+
 /// Linux's name for a system call.
 pub fn system_call_name(number: u64) -> Option<&'static str> {
     syscalls::riscv64::Sysno::new(usize::try_from(number).ok()?).map(|call| call.name())

@@ -1,0 +1,2 @@
+#define ANSWERING
+#include "start.S"
