@@ -239,7 +239,7 @@ impl Checker<'_> {
                 .discharge(&state.contradict(*id, found)?, proofs)
                 .map(closed),
             Ending::Finish => (state.exits_cleanly(self.code)
-                || crate::reply::replies_well(self.code, &state))
+                || crate::reply::replies_well(self.code, state))
             .then(Vec::new)
             .ok_or(Reason::Misapplied),
             Ending::Encoded(_) => Err(Reason::Misapplied),

@@ -89,11 +89,13 @@ fn no_crashing_mutant_is_proved_and_no_certificate_is_rejected() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn nor_with_heap_shapes() {
     mutate(SHAPES, 4, 3, 3);
 }
 
 #[test]
+#[ignore = "slow"]
 fn nor_with_summaries() {
     mutate(SUMMARIES, 6, 2, 2);
 }

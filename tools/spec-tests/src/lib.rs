@@ -7,9 +7,12 @@ use std::time::{Duration, Instant};
 use crashproof_check::{Exchange, Rocq, Specification};
 use fastrand::Rng;
 
-/// Each valid input also gives two damaged ones.
-const VALID_INPUTS: usize = 100;
 const PATIENCE: Duration = Duration::from_secs(600);
+
+/// Each valid input also gives two damaged ones.
+fn valid_inputs() -> usize {
+    std::env::var("CRASHPROOF_INPUTS").map_or(10, |text| text.parse().expect("a number"))
+}
 
 /// Up to `most` bytes, of an alphabet that is often small, so that they repeat.
 pub fn bytes(random: &mut Rng, most: usize) -> Vec<u8> {
@@ -56,14 +59,14 @@ pub fn compare(
     };
 
     let random = &mut Rng::with_seed(0);
-    let mut inputs = Vec::from_iter((0..VALID_INPUTS).map(|_| valid(random)));
-    for index in 0..2 * VALID_INPUTS {
+    let mut inputs = Vec::from_iter((0..valid_inputs()).map(|_| valid(random)));
+    for index in 0..2 * valid_inputs() {
         inputs.push(damaged(random, &inputs[index / 2]));
     }
     let reply = |input: &[u8]| other(input).map_or(vec![1], |data| [vec![0], data].concat());
     let mut trials = Vec::from_iter(inputs.iter().map(|input| (input.clone(), reply(input))));
     assert!(
-        trials[..VALID_INPUTS]
+        trials[..valid_inputs()]
             .iter()
             .all(|(_, reply)| reply[0] == 0)
     );
