@@ -1,18 +1,13 @@
-//! The input and the reply of a program that is proved against a specification. Mirrors `Reply.v`.
+//! The reply of a program that is proved against a specification. Mirrors `Reply.v`.
 
-use crashproof_binary::{Dialogue, Register, Service};
+use crashproof_binary::{Register, Service};
 
-use crate::{
-    Code, DefinitionId, Fact, FactId, Note, Object, Relation, Resource, Saying, Slot, State, Term,
-    Var, le, require,
-};
+use crate::state::{CONTENTS, SIZE};
+use crate::{Code, DefinitionId, Fact, FactId, Note, Relation, Saying, State, Term, require};
 
 /// The functions that say whether a reply is right. They take the input first.
 pub const ACCEPTS: DefinitionId = DefinitionId(12);
 pub const REFUSES: DefinitionId = DefinitionId(13);
-
-const CONTENTS: Var = Var(2);
-const SIZE: Var = Var(3);
 
 fn byte_array(contents: &Term) -> Term {
     contents * 32 + 1
@@ -29,23 +24,6 @@ pub fn judging(data: Option<&Note>) -> Option<(DefinitionId, Vec<Term>)> {
     };
     operands.extend([byte_array(contents), from - origin, until - from]);
     Some((ACCEPTS, operands))
-}
-
-/// Adds the input to the first state.
-pub(crate) fn add_input(state: &mut State, dialogue: Dialogue, slot: Slot) {
-    let (first, size) = (Term::constant(dialogue.inbox), Term::var(SIZE));
-    let last = &first + &size;
-    let sayings = [
-        Saying::Contents(CONTENTS.into(), first.clone()),
-        Saying::Addressable,
-    ];
-    let notes = sayings.map(|says| Note::new(&first, &last, says));
-    let input = Resource::Bytes(Object::new(&first, &last, false, notes));
-    state.memory.insert(0, (slot, input));
-    state.known.learn(Fact::Ge(size.clone()));
-    (state.known).learn(le(&size, &Term::constant(Dialogue::INBOX_SIZE)));
-    state.regs.set(Dialogue::SIZE_REGISTER, Some(size));
-    state.next_var = SIZE.advance(1);
 }
 
 /// In a dialogue, ordinary code neither reads, nor writes to standard output, nor exits with 0.

@@ -1,12 +1,33 @@
 //! The symbolic state of one path, and assertions about it. Mirrors `State.v`.
 
-use crashproof_binary::{HIGHEST_ADDRESS, LOWEST_ADDRESS, Register, STACK_SIZE};
+use crashproof_binary::{Dialogue, HIGHEST_ADDRESS, LOWEST_ADDRESS, Register, STACK_SIZE};
 
 use crate::{
     Code, Edit, Fact, Int, Knowledge, Name, Note, Object, Outcome, Proof, Reason, Registers,
     Resource, Saying, Sketch, Slot, Slots, Term, Var, drop_notes, first_unproved, le, require,
     resource_entails, same, take,
 };
+
+/// The variables for the input of a dialogue.
+pub(crate) const CONTENTS: Var = Var(2);
+pub(crate) const SIZE: Var = Var(3);
+
+/// Adds the input to the first state.
+fn add_input(state: &mut State, dialogue: Dialogue, slot: Slot) {
+    let (first, size) = (Term::constant(dialogue.inbox), Term::var(SIZE));
+    let last = &first + &size;
+    let sayings = [
+        Saying::Contents(CONTENTS.into(), first.clone()),
+        Saying::Addressable,
+    ];
+    let notes = sayings.map(|says| Note::new(&first, &last, says));
+    let input = Resource::Bytes(Object::new(&first, &last, false, notes));
+    state.memory.insert(0, (slot, input));
+    state.known.learn(Fact::Ge(size.clone()));
+    (state.known).learn(le(&size, &Term::constant(Dialogue::INBOX_SIZE)));
+    state.regs.set(Dialogue::SIZE_REGISTER, Some(size));
+    state.next_var = SIZE.advance(1);
+}
 
 /// Every term in a state mentions only variables below `next_var`. Clones are cheap.
 #[derive(Clone, Debug)]
@@ -102,7 +123,7 @@ impl State {
             waiting: Vec::new(),
         };
         if let Some(dialogue) = code.dialogue() {
-            crate::reply::add_input(&mut state, dialogue, free);
+            add_input(&mut state, dialogue, free);
         }
         Some(state)
     }
