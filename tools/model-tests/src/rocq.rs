@@ -7,7 +7,7 @@ use crashproof_check::{Library, Rocq};
 
 /// Compiles `text` after `Report.v`, and gives what it printed.
 pub fn compile(text: &str) -> Result<String> {
-    let modules = ["Spec.Bytes", "Witness.RunProof"];
+    let modules = ["Spec.Bytes", "Spec.Output", "Witness.RunProof"];
     let library = Library::prepare(&Rocq::find()?, &modules, &|_, _| ())?;
     let folder = crashproof_cache::scratch()?;
     let text = [include_str!("../fixtures/Report.v"), text].concat();
