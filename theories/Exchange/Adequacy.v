@@ -4,7 +4,7 @@
     again until it calls the exchange with a reply that the specification allows. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.Instruction Spec.Decode Spec.State Spec.Elf
+From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State Spec.Elf
   Spec.Statement Spec.Output Spec.Specification Spec.Conformance
   Model.WordProof Model.MemoryProof Model.OutputProof
   Logic.Micro Logic.Heap Logic.HeapProof Logic.Separation Logic.SeparationProof Logic.Services

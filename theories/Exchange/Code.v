@@ -3,7 +3,7 @@
     with what the assembler makes of that file. *)
 
 From Coq Require Import ZArith Bool List.
-From Crashproof Require Import Spec.Instruction Spec.Decode Spec.Elf Logic.Rules Logic.Dialogue
+From Crashproof Require Import Spec.RiscV.Instruction Spec.RiscV.Decode Spec.Elf Logic.Rules Logic.Dialogue
   Runtime.Code Runtime.Layout Machine.Prepare.
 Import ListNotations.
 Local Open Scope Z_scope.

@@ -1,7 +1,7 @@
 (** A process ends well if its next step does, or if it is silent until it comes to a state that does. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Spec.State Spec.Execute Spec.Statement Spec.Output Spec.Specification
+From Crashproof Require Import Spec.State Spec.RiscV.Execute Spec.Statement Spec.Output Spec.Specification
   Model.OutputProof Machine.Survives Machine.SurvivesProof Exchange.Ends.
 Import ListNotations.
 Local Open Scope Z_scope.

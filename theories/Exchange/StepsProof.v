@@ -1,8 +1,8 @@
 (** One rule for each action of the exchange, and the tactic that executes it with them. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.Instruction Spec.Decode Spec.State Spec.Linux
-  Spec.Execute Spec.Elf Spec.Output Spec.Specification Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro
+From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State Spec.Linux
+  Spec.RiscV.Execute Spec.Elf Spec.Output Spec.Specification Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro
   Machine.NumberProof Machine.MemoryProof Machine.Survives Machine.Prepare Machine.Safe
   Machine.PrepareProof Runtime.RepresentsProof Runtime.Action Runtime.ActionProof Runtime.Runs Runtime.RunsProof
   Exchange.Code Exchange.Ends Exchange.EndsProof.

@@ -1,7 +1,7 @@
 (** The expressions of [Lower.arithmetic] compute what the model's instructions do. *)
 
 From Coq Require Import ZArith Bool Lia.
-From Crashproof Require Import Spec.Word Spec.Instruction Spec.Arithmetic Model.WordProof
+From Crashproof Require Import Spec.Word Spec.RiscV.Instruction Spec.RiscV.Arithmetic Model.WordProof
   Logic.Micro Machine.NumberProof Machine.Lower.
 Local Open Scope Z_scope.
 

@@ -2,8 +2,8 @@
     what the machine's memory holds there. *)
 
 From Coq Require Import ZArith Bool Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Elf Spec.Execute
-  Spec.Decode Spec.Output Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro Logic.Heap Logic.Rules
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Elf Spec.RiscV.Execute
+  Spec.RiscV.Decode Spec.Output Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro Logic.Heap Logic.Rules
   Runtime.Represents Runtime.RepresentsProof
   Machine.Survives Machine.MemoryProof Machine.Prepare Machine.Safe Machine.LowerProof
   Machine.PrepareProof Runtime.Layout.

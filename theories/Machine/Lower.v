@@ -4,7 +4,7 @@
     they can. [crates/binary/src/lower.rs] builds the same trees, node for node. *)
 
 From Coq Require Import ZArith Bool.
-From Crashproof Require Import Spec.Word Spec.Instruction Spec.Decode Logic.Micro.
+From Crashproof Require Import Spec.Word Spec.RiscV.Instruction Spec.RiscV.Decode Logic.Micro.
 Local Open Scope Z_scope.
 
 (** * Registers *)

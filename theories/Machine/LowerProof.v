@@ -2,8 +2,8 @@
     an access is assumed to have the permission that it needs. *)
 
 From Coq Require Import ZArith Bool Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.Instruction Spec.Decode Spec.Arithmetic
-  Spec.State Spec.Linux Spec.Execute Model.WordProof Model.MemoryProof Logic.Micro
+From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.RiscV.Arithmetic
+  Spec.State Spec.Linux Spec.RiscV.Execute Model.WordProof Model.MemoryProof Logic.Micro
   Machine.NumberProof Machine.MemoryProof Machine.Lower Machine.ArithmeticProof Machine.Safe.
 Local Open Scope Z_scope.
 

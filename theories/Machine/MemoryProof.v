@@ -1,7 +1,7 @@
 (** Registers, numbers in memory and instruction words, on top of [Model/MemoryProof.v]. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Execute
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.RiscV.Execute
   Model.WordProof Model.MemoryProof Logic.Micro Logic.Heap Machine.NumberProof.
 Local Open Scope Z_scope.
 

@@ -1,7 +1,7 @@
 (** What [prepare] reads from the file is what the loader puts in memory, and code stays so. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.Elf Spec.Execute Model.WordProof
+From Crashproof Require Import Spec.Word Spec.Memory Spec.Elf Spec.RiscV.Execute Model.WordProof
   Model.MemoryProof Logic.Services Logic.Rules Runtime.Code Machine.NumberProof Machine.MemoryProof
   Machine.Prepare Machine.Safe Runtime.Layout.
 Import ListNotations.

@@ -1,7 +1,7 @@
 (** Surviving a number of steps. Counting steps lets a proof assume its own conclusion after one
     of them, which is how loops and recursion are verified without proving that they end. *)
 
-From Crashproof Require Import Spec.State Spec.Execute Model.OutputProof.
+From Crashproof Require Import Spec.State Spec.RiscV.Execute Model.OutputProof.
 
 (** A process that is [watched] may not read its input, write to standard output or exit with 0
     before it is in a [settled] state. What it does from there on is proved apart. *)

@@ -1,6 +1,6 @@
 (** Survival is monotone, stable under double negation, and in the limit rules out every crash. *)
 
-From Crashproof Require Import Spec.State Spec.Execute Spec.Statement Model.OutputProof
+From Crashproof Require Import Spec.State Spec.RiscV.Execute Spec.Statement Model.OutputProof
   Machine.Survives.
 
 Lemma goes_well_weaken (P Q : state -> Prop) o :

@@ -1,8 +1,8 @@
 (** Lists of elements, and the steps that neither read, nor write to standard output, nor succeed. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Memory Spec.Instruction Spec.Decode Spec.State Spec.Linux
-  Spec.Execute Spec.Output.
+From Crashproof Require Import Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State Spec.Linux
+  Spec.RiscV.Execute Spec.Output.
 Import ListNotations.
 Local Open Scope Z_scope.
 

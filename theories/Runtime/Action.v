@@ -2,7 +2,7 @@
     Jump targets are offsets into the core. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Spec.Instruction Spec.Decode Logic.Micro Runtime.Code Runtime.Layout.
+From Crashproof Require Import Spec.RiscV.Instruction Spec.RiscV.Decode Logic.Micro Runtime.Code Runtime.Layout.
 Local Open Scope Z_scope.
 
 (** [a] and [b] number registers, and [k] is a constant. *)

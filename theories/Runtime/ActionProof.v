@@ -1,8 +1,8 @@
 (** Each action of the core is what the model does at that offset. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.Instruction Spec.Decode Spec.Arithmetic
-  Spec.State Spec.Linux Spec.Execute Spec.Output Model.WordProof Model.MemoryProof Logic.Micro
+From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.RiscV.Arithmetic
+  Spec.State Spec.Linux Spec.RiscV.Execute Spec.Output Model.WordProof Model.MemoryProof Logic.Micro
   Machine.NumberProof Machine.MemoryProof
   Runtime.Code Runtime.Represents Runtime.RepresentsProof Runtime.Action
   Runtime.Layout Runtime.LayoutProof.

@@ -5,7 +5,7 @@
     The proofs name instructions by their offset in bytes from the start of the core. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Spec.Memory Spec.State Spec.Execute Model.OutputProof
+From Crashproof Require Import Spec.Memory Spec.State Spec.RiscV.Execute Model.OutputProof
   Runtime.Code Runtime.Represents Runtime.Layout.
 Import ListNotations.
 Local Open Scope Z_scope.

@@ -1,7 +1,7 @@
 (** One rule for each action, and the tactics that execute the core with them. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.Execute
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.RiscV.Execute
   Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro Logic.Heap Machine.NumberProof Machine.MemoryProof
   Machine.Survives Machine.SurvivesProof
   Runtime.Code Runtime.Represents Runtime.RepresentsProof Runtime.Action Runtime.ActionProof

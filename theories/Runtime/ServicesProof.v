@@ -1,7 +1,7 @@
 (** Each service of the core meets its contract in [Logic/Services.v]. *)
 
 From Coq Require Import ZArith List Lia.
-From Crashproof Require Import Spec.Memory Spec.State Spec.Execute Model.MemoryProof Model.OutputProof Logic.Heap
+From Crashproof Require Import Spec.Memory Spec.State Spec.RiscV.Execute Model.MemoryProof Model.OutputProof Logic.Heap
   Logic.Services Machine.Survives Machine.SurvivesProof Runtime.Code Runtime.Represents
   Runtime.ShadowProof Runtime.Runs Runtime.RunsProof Runtime.CheckProof Runtime.MoveProof
   Runtime.AllocatorProof Runtime.Layout Runtime.LayoutProof.

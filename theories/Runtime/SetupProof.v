@@ -2,7 +2,7 @@
     Each system call changes permissions, so the run is proved in three pieces, last first. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.Execute
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.RiscV.Execute
   Model.WordProof Model.MemoryProof Logic.Micro Logic.Heap Logic.Services Logic.Rules
   Machine.NumberProof Machine.MemoryProof Machine.Survives
   Runtime.Code Runtime.Represents Runtime.RepresentsProof Runtime.Action Runtime.ActionProof

@@ -2,7 +2,7 @@
     The contracts alone would be met by a core that checked nothing. *)
 
 From Coq Require Import ZArith List Lia.
-From Crashproof Require Import Spec.Memory Spec.State Spec.Execute Spec.Statement Model.MemoryProof
+From Crashproof Require Import Spec.Memory Spec.State Spec.RiscV.Execute Spec.Statement Model.MemoryProof
   Logic.Heap Logic.Services Runtime.Code Runtime.Represents Runtime.RepresentsProof Runtime.Action
   Runtime.Runs Runtime.RunsProof Runtime.CheckProof Runtime.AllocatorProof Runtime.ServicesProof
   Runtime.Layout Runtime.LayoutProof.

@@ -1,8 +1,8 @@
 (** The statement that crashproof proves of a file and a specification. It rests on this folder alone. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.Elf Spec.Statement Spec.Output
-  Spec.Specification.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.Elf Spec.Processor Spec.Statement
+  Spec.Output Spec.Specification.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -11,7 +11,7 @@ Local Open Scope Z_scope.
 Definition replies_rightly (spec : specification) (e : executable) : Prop :=
   forall (registers : table) (other : memory) (input output rest : list Z),
     Z.of_nat (length input) < input_limit -> Forall (fun byte => 0 <= byte < 256) input ->
-    succeeds (start_state e registers other input) output rest ->
+    succeeds (processor_of e) (start_state e registers other input) output rest ->
     exists taken r, input = taken ++ rest /\ output = spelled r /\ allowed spec taken r = true.
 
 (** That alone would hold of a process that never ends. So there are examples, and for each some
@@ -19,7 +19,7 @@ Definition replies_rightly (spec : specification) (e : executable) : Prop :=
 Definition gives_examples (spec : specification) (e : executable) : Prop :=
   (exists input data, In (input, Accept data) (examples spec))
   /\ forall input r, In (input, r) (examples spec) ->
-       succeeds (start_state e empty_table empty_memory input) (spelled r) [].
+       succeeds (processor_of e) (start_state e empty_table empty_memory input) (spelled r) [].
 
 Definition conforms (spec : specification) (elf : list Z) : Prop :=
   no_crash elf /\ exists e, load_elf elf = Some e /\ replies_rightly spec e /\ gives_examples spec e.

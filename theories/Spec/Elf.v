@@ -1,4 +1,4 @@
-(** The loader, for static, little-endian RISC-V ELF64 executables at a fixed address.
+(** The loader, for static, little-endian ELF64 executables for RISC-V or x86-64, at a fixed address.
     It refuses every file of which Linux might make something other than what it says here. *)
 
 From Coq Require Import ZArith Bool List.
@@ -90,12 +90,16 @@ Record executable := Executable {
   executable_segments : list segment
 }.
 
+Definition EM_RISCV : Z := 243.
+Definition EM_X86_64 : Z := 62.
+Definition machine_of (file : table) : Z := file_number file 18 2.
+
 Definition valid_header (file : table) : bool :=
   file_reaches file 64
   && (file_number file 0 4 =? 0x464c457f)    (* "\x7fELF" *)
   && (file_number file 4 3 =? 0x010102)      (* 64 bits, little-endian, version 1 *)
   && (file_number file 16 2 =? 2)            (* ET_EXEC *)
-  && (file_number file 18 2 =? 243)          (* EM_RISCV *)
+  && ((machine_of file =? EM_RISCV) || (machine_of file =? EM_X86_64))
   && (file_number file 52 2 =? 64)           (* e_ehsize *)
   && (file_number file 54 2 =? 56).          (* e_phentsize *)
 

@@ -1,14 +1,17 @@
-(** The system calls. The number is in a7, the arguments are in a0 to a5, and the result goes to
-    a0; no other register changes. The model is harsher than Linux in two ways: a bad buffer is a
-    crash rather than EFAULT, and so is every call that is not listed here. *)
+(** The system calls. Each processor has its own numbers and registers for them. The model is harsher
+    than Linux in two ways: a bad buffer is a crash rather than EFAULT, and so is every call that is
+    not listed here. *)
 
 From Coq Require Import ZArith Bool List.
 From Crashproof Require Import Spec.Word Spec.Memory Spec.State.
 Import ListNotations.
 Local Open Scope Z_scope.
 
-Definition argument (s : state) (i : Z) : Z := get_register s (10 + i).
-Definition give (s : state) (result : Z) : outcome := advance (set_register s 10 result).
+Inductive call := IOCTL | READ | WRITE | WRITEV | EXIT | SET_TID_ADDRESS | MMAP | MPROTECT.
+
+Section Calls.
+(** How the process gets a result, and goes on. *)
+Variable give : state -> Z -> outcome.
 
 (** Any call that can fail may fail at any time, with any error number. *)
 Definition is_error (a : answer) : bool := within (-4095) 0 a.
@@ -57,7 +60,7 @@ Definition sys_ioctl (a : answer) (s : state) (descriptor request window : Z) : 
   else if is_error a then give s a
   else give (set_memory s (write_number (state_memory s) window 8 a)) 0.
 
-(** The end of user space under Sv57, the widest paging mode. *)
+(** The end of user space with five levels of page tables, the most that either processor has. *)
 Definition user_space_end : Z := 2 ^ 56.
 
 Definition protection (prot : Z) : option permission :=
@@ -70,8 +73,8 @@ Definition may_place (m : memory) (start size : Z) : bool :=
   (start mod page_size =? 0) && (0 <? start) && (0 <? size) && (start + size <=? user_space_end)
   && allows is_unmapped m start size.
 
-(** The answer is the address; one that Linux could not have chosen stands for ENOMEM. The hint in
-    a0 binds Linux to nothing, and the file arguments can at most cause an error. *)
+(** The answer is the address; one that Linux could not have chosen stands for ENOMEM. The hinted
+    address binds Linux to nothing, and the file arguments can at most cause an error. *)
 Definition sys_mmap (a : answer) (s : state) (size prot flags : Z) : outcome :=
   match protection prot, is_anonymous flags with
   | Some p, true =>
@@ -98,16 +101,16 @@ Definition sys_exit (status : Z) : outcome :=
   if (status =? 0) || (status =? 70) || (status =? 71) then Exited status
   else Crashed (BadStatus status).
 
-Definition system_call (a : answer) (s : state) : outcome :=
-  let arg := argument s in
-  match get_register s 17 with
-  | 29 => sys_ioctl a s (arg 0) (arg 1) (arg 2)
-  | 63 => sys_read a s (arg 0) (arg 1) (arg 2)
-  | 64 => sys_write a s (arg 0) (arg 1) (arg 2)
-  | 66 => sys_writev a s (arg 0) (arg 1) (arg 2)
-  | 93 | 94 => sys_exit (arg 0)    (* exit, exit_group *)
-  | 96 => give s a                 (* set_tid_address, whose pointer matters only after the exit *)
-  | 222 => sys_mmap a s (arg 1) (arg 2) (arg 3)
-  | 226 => sys_mprotect a s (arg 0) (arg 1) (arg 2)
-  | _ => Crashed UnknownSystemCall
+Definition serve (a : answer) (s : state) (c : option call) (arg : Z -> Z) : outcome :=
+  match c with
+  | Some IOCTL => sys_ioctl a s (arg 0) (arg 1) (arg 2)
+  | Some READ => sys_read a s (arg 0) (arg 1) (arg 2)
+  | Some WRITE => sys_write a s (arg 0) (arg 1) (arg 2)
+  | Some WRITEV => sys_writev a s (arg 0) (arg 1) (arg 2)
+  | Some EXIT => sys_exit (arg 0)
+  | Some SET_TID_ADDRESS => give s a    (* its pointer matters only after the exit *)
+  | Some MMAP => sys_mmap a s (arg 1) (arg 2) (arg 3)
+  | Some MPROTECT => sys_mprotect a s (arg 0) (arg 1) (arg 2)
+  | None => Crashed UnknownSystemCall
   end.
+End Calls.

@@ -1,8 +1,7 @@
 (** What a process writes to standard output. *)
 
 From Coq Require Import ZArith Bool List.
-From Crashproof Require Import Spec.Memory Spec.Instruction Spec.Decode Spec.State Spec.Linux
-  Spec.Execute.
+From Crashproof Require Import Spec.Memory Spec.State Spec.Linux Spec.Processor.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -13,29 +12,26 @@ Fixpoint elements (f : Z -> Z) (first : Z) (count : nat) : list Z :=
 Definition bytes_at (m : memory) (start size : Z) : list Z :=
   elements (memory_byte m) start (Z.to_nat size).
 
-Definition calls_linux (s : state) : bool :=
-  match fetch_word (state_memory s) (state_pc s) with
-  | Some w => match decode w with Some ECALL => true | _ => false end
-  | None => false
-  end.
-
 (** The bytes that the next step hands to descriptor 1, by [write] or [writev]. *)
-Definition offered (s : state) : list Z :=
+Definition offered (p : processor) (s : state) : list Z :=
   let m := state_memory s in
-  let number := get_register s 17 in
-  if negb ((argument s 0 =? 1) && ((number =? 64) || (number =? 66))) then []
-  else if negb (calls_linux s) then []
-  else if number =? 64 then bytes_at m (argument s 1) (argument s 2)
-  else flat_map (fun part => bytes_at m (fst part) (snd part))
-         (buffers m (argument s 1) (Z.to_nat (argument s 2))).
+  let arg := argument_on p s in
+  if negb (arg 0 =? 1) then []
+  else match call_on p s with
+       | Some WRITE => bytes_at m (arg 1) (arg 2)
+       | Some WRITEV =>
+           flat_map (fun part => bytes_at m (fst part) (snd part)) (buffers m (arg 1) (Z.to_nat (arg 2)))
+       | _ => []
+       end.
 
 (** Those of them that Linux takes: as many as the call returns, and none after an error. *)
-Definition emitted (a : answer) (s : state) : list Z :=
-  let all := offered s in firstn (Z.to_nat (transfer a (Z.of_nat (length all)))) all.
+Definition emitted (p : processor) (a : answer) (s : state) : list Z :=
+  let all := offered p s in firstn (Z.to_nat (transfer (answer_on p a) (Z.of_nat (length all)))) all.
 
-(** [succeeds s output rest]: some sequence of answers leads from the state to exit status 0. On
+(** [succeeds p s output rest]: some sequence of answers leads from the state to exit status 0. On
     the way the process writes [output], and it leaves [rest] of its input unread. *)
-Inductive succeeds (s : state) : list Z -> list Z -> Prop :=
-| succeeds_now (a : answer) : step a s = Exited 0 -> succeeds s [] (state_input s)
+Inductive succeeds (p : processor) (s : state) : list Z -> list Z -> Prop :=
+| succeeds_now (a : answer) : step_on p a s = Exited 0 -> succeeds p s [] (state_input s)
 | succeeds_later (a : answer) (next : state) (output rest : list Z) :
-    step a s = Running next -> succeeds next output rest -> succeeds s (emitted a s ++ output) rest.
+    step_on p a s = Running next -> succeeds p next output rest ->
+    succeeds p s (emitted p a s ++ output) rest.

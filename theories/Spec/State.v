@@ -11,7 +11,7 @@ Record state := State {
   state_input : list Z    (** what standard input has yet to deliver *)
 }.
 
-(** A register reads as the low 64 bits of what was put there; x0 reads as zero. *)
+(** A register reads as the low 64 bits of what was put there; register 0 reads as zero. *)
 Definition get_register (s : state) (r : Z) : Z :=
   if r =? 0 then 0
   else match table_find (state_registers s) r with Some x => unsigned 64 x | None => 0 end.
@@ -32,6 +32,7 @@ Inductive cause :=
 | BadFetch            (** the pc is misaligned, or not in executable memory *)
 | BadAccess           (** a load, store or system call touches memory that it may not *)
 | MisalignedAtomic
+| BadOperand          (** a division's error, a misaligned vector, or a segment base out of range *)
 | Breakpoint
 | UnknownInstruction
 | UnknownSystemCall   (** also a known one with arguments that the model does not cover *)
@@ -41,9 +42,6 @@ Inductive outcome :=
 | Running (s : state)
 | Exited (status : Z)
 | Crashed (why : cause).
-
-(** Goes on to the next instruction. *)
-Definition advance (s : state) : outcome := Running (set_pc s (state_pc s + 4)).
 
 (** Each step takes an answer: the choice of Linux or of the processor, where they have one.
     Every integer stands for some legal choice, and most steps ignore it. *)

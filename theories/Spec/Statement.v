@@ -1,13 +1,14 @@
 (** The statement that crashproof proves of a file. It rests on this folder alone. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Execute Spec.Elf.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Elf Spec.Processor.
 Local Open Scope Z_scope.
 
 (** Some sequence of answers leads from the state to a crash. *)
-Inductive can_crash (s : state) : Prop :=
-| crash_now (a : answer) (why : cause) : step a s = Crashed why -> can_crash s
-| crash_later (a : answer) (next : state) : step a s = Running next -> can_crash next -> can_crash s.
+Inductive can_crash (p : processor) (s : state) : Prop :=
+| crash_now (a : answer) (why : cause) : step_on p a s = Crashed why -> can_crash p s
+| crash_later (a : answer) (next : state) :
+    step_on p a s = Running next -> can_crash p next -> can_crash p s.
 
 Definition start_state (e : executable) (registers : table) (other : memory) (input : list Z) : state :=
   State (executable_entry e) registers (map_segments e other) input.
@@ -20,4 +21,4 @@ Definition no_crash (elf : list Z) : Prop :=
   exists e, load_elf elf = Some e /\
     forall (registers : table) (other : memory) (input : list Z),
       Z.of_nat (length input) < input_limit ->
-      ~ can_crash (start_state e registers other input).
+      ~ can_crash (processor_of e) (start_state e registers other input).

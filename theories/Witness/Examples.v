@@ -1,7 +1,7 @@
 (** Running a file in the model on the examples of a specification. *)
 
 From Coq Require Import ZArith Bool List FMapPositive.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.Instruction Spec.Decode Spec.State Spec.Execute
+From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State Spec.RiscV.Execute
   Spec.Elf Spec.Output Spec.Specification Witness.Run.
 Import ListNotations.
 Local Open Scope Z_scope.

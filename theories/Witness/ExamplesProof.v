@@ -1,7 +1,7 @@
 (** A run that the kernel has computed is one that the statement asks for. *)
 
 From Coq Require Import ZArith Bool List Lia FMapPositive.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.Instruction Spec.Decode Spec.State Spec.Execute
+From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State Spec.RiscV.Execute
   Spec.Elf Spec.Output Spec.Specification Spec.Conformance Model.WordProof Model.MemoryProof
   Model.OutputProof Witness.Run Witness.Examples.
 Import ListNotations.

@@ -2,7 +2,7 @@
     A run that ends in a crash is a witness against [no_crash]; see [RunProof.v]. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.Execute Spec.Elf
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.RiscV.Execute Spec.Elf
   Spec.Statement.
 Local Open Scope Z_scope.
 

@@ -1,7 +1,7 @@
 (** The statement can fail: a run that crashes refutes it, and not because the file fails to load. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Spec.State Spec.Execute Spec.Elf Spec.Statement Witness.Run.
+From Crashproof Require Import Spec.State Spec.RiscV.Execute Spec.Elf Spec.Statement Witness.Run.
 Local Open Scope Z_scope.
 
 Lemma run_sound choose depth : forall s,

@@ -57,7 +57,7 @@ pub use native::{Clang, Native};
 pub use released::rebuild as rebuild_released;
 pub use request::Request;
 #[doc(hidden)]
-pub use request::{ANSWERING, MAY_RETURN_NULL};
+pub use request::{ANSWERING, MAY_RETURN_NULL, ON_X86_64};
 pub use source::{Source, files_of, line_of, lines};
 pub use zig::{VERSION as ZIG_VERSION, Zig};
 

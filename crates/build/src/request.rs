@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crashproof_binary::Architecture;
 use crashproof_cache::At;
 
 use crate::language::Language;
@@ -17,6 +18,9 @@ pub const MAY_RETURN_NULL: &str = "CRASHPROOF_ALLOCATOR_MAY_RETURN_NULL";
 
 /// The definition that makes a program reply to its input, as `--spec` needs.
 pub const ANSWERING: &str = "CRASHPROOF_SPECIFIED";
+
+/// The definition that stands for `--arch x86_64`.
+pub const ON_X86_64: &str = "CRASHPROOF_X86_64";
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -59,6 +63,15 @@ impl Request {
     #[doc(hidden)]
     pub fn is_answering(&self) -> bool {
         self.definitions.iter().any(|it| it == ANSWERING)
+    }
+
+    #[doc(hidden)]
+    pub fn architecture(&self) -> Architecture {
+        if self.definitions.iter().any(|it| it == ON_X86_64) {
+            Architecture::X86_64
+        } else {
+            Architecture::RiscV64
+        }
     }
 
     /// Its `-I` and `-D`.

@@ -2,7 +2,7 @@
     and the result is an exact integer, which [Execute.v] cuts to that width. *)
 
 From Coq Require Import ZArith Bool.
-From Crashproof Require Import Spec.Word Spec.Instruction.
+From Crashproof Require Import Spec.Word Spec.RiscV.Instruction.
 Local Open Scope Z_scope.
 
 (** Division never traps. The one quotient that overflows wraps when it is cut. *)

@@ -2,7 +2,7 @@
     Reserved encodings, and those of every extension but I, M and A, give [None]. *)
 
 From Coq Require Import ZArith.
-From Crashproof Require Import Spec.Word Spec.Instruction.
+From Crashproof Require Import Spec.Word Spec.RiscV.Instruction.
 Local Open Scope Z_scope.
 
 (** * Instruction formats *)

@@ -1,8 +1,8 @@
 (** One step of the process: fetch, decode, execute. A step is never stuck. *)
 
 From Coq Require Import ZArith Bool.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.Instruction Spec.Decode Spec.Arithmetic
-  Spec.State Spec.Linux.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.RiscV.Arithmetic
+  Spec.State Spec.RiscV.System.
 Local Open Scope Z_scope.
 
 Definition effective_address (s : state) (rs1 offset : Z) : Z :=
@@ -73,4 +73,10 @@ Definition step (a : answer) (s : state) : outcome :=
       | None => Crashed UnknownInstruction
       | Some i => execute a s i
       end
+  end.
+
+Definition calls_linux (s : state) : bool :=
+  match fetch_word (state_memory s) (state_pc s) with
+  | Some w => match decode w with Some ECALL => true | _ => false end
+  | None => false
   end.
