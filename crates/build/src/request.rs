@@ -74,6 +74,16 @@ impl Request {
         }
     }
 
+    /// The same sources and options, for this processor.
+    #[doc(hidden)]
+    pub fn on(mut self, architecture: Architecture) -> Request {
+        self.definitions.retain(|it| it != ON_X86_64);
+        if architecture == Architecture::X86_64 {
+            self.definitions.push(ON_X86_64.to_owned());
+        }
+        self
+    }
+
     /// Its `-I` and `-D`.
     pub fn preprocessor_options(&self) -> Vec<OsString> {
         let folders = self

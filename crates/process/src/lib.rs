@@ -8,6 +8,7 @@ mod interrupt;
 mod memory;
 mod qemu;
 mod spawn;
+mod stage;
 
 #[doc(hidden)]
 pub use child::{logged, start, wait};
@@ -24,7 +25,9 @@ pub use interrupt::run_on_signal;
 pub use interrupt::{end_cleanly_on_signals, uninterrupted};
 pub use memory::{MemoryWatch, bytes_of, field, resident};
 #[doc(hidden)]
-pub use qemu::{Ended, Qemu, crash_signal};
+pub use qemu::{Ended, Qemu};
 pub use spawn::spawn;
 #[doc(hidden)]
 pub use spawn::spawn_brief;
+#[doc(hidden)]
+pub use stage::{Stage, crash_signal};

@@ -3,34 +3,24 @@
 use std::fs::{self, File};
 use std::io;
 use std::io::ErrorKind::{ConnectionRefused, NotFound};
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use crashproof_cache::{At, FileError, Scratch, scratch, write};
-use rustix::process::Signal;
+use crashproof_cache::{At, FileError};
 
 use crate::child::{finish, start, wait};
 use crate::debugger::{Debugger, Refusal};
+use crate::stage::{PROGRAM, Stage};
 
-const PROGRAM: &str = "program.elf";
 const SOCKET: &str = "debugger";
 const LONGEST_START: Duration = Duration::from_secs(10);
-const CRASHES: [(Signal, &str); 5] = [
-    (Signal::SEGV, "SIGSEGV"),
-    (Signal::BUS, "SIGBUS"),
-    (Signal::ILL, "SIGILL"),
-    (Signal::TRAP, "SIGTRAP"),
-    (Signal::ABORT, "SIGABRT"),
-];
 
 /// QEMU, with a program to run on one input at a time.
 pub struct Qemu {
     executable: &'static str,
-    folder: Scratch,
+    stage: Stage,
 }
 
 pub struct Ended {
@@ -39,32 +29,18 @@ pub struct Ended {
     pub registers: Option<Vec<u64>>,
 }
 
-/// The name of the signal, if a run has crashed.
-pub fn crash_signal(status: ExitStatus) -> Option<&'static str> {
-    let mut crashes = CRASHES.iter();
-    (crashes.find(|(crash, _)| Some(crash.as_raw()) == status.signal())).map(|&(_, name)| name)
-}
-
 impl Qemu {
     /// `executable` is the QEMU for the program's machine.
     pub fn new(executable: &'static str, elf: &[u8]) -> Result<Qemu, FileError> {
-        let folder = scratch()?;
-        let program = folder.path().join(PROGRAM);
-        write(&program, elf)?;
-        fs::set_permissions(&program, fs::Permissions::from_mode(0o700)).at(&program)?;
-        Ok(Qemu { executable, folder })
+        let stage = Stage::new(elf)?;
+        Ok(Qemu { executable, stage })
     }
 
     /// For [`wait`] to run. `options` are QEMU's own, and the output is dropped.
     pub fn command(&self, options: &[&str], input: &[u8]) -> Result<Command, FileError> {
-        let path = self.folder.path().join("input");
-        write(&path, input)?;
         let mut command = Command::new(self.executable);
-        command.current_dir(self.folder.path());
         command.args(options).arg(PROGRAM);
-        command.stdin(File::open(&path).at(&path)?);
-        command.stdout(Stdio::null()).stderr(Stdio::null());
-        Ok(command)
+        self.stage.feed(command, input)
     }
 
     /// Gives no status if the time ran out.
@@ -75,7 +51,7 @@ impl Qemu {
     /// What the program writes to standard output, if it exits with 0 in time.
     #[doc(hidden)]
     pub fn output(&self, input: &[u8], limit: Duration) -> Result<Option<Vec<u8>>, FileError> {
-        let path = self.folder.path().join("output");
+        let path = self.stage.folder().join("output");
         let mut command = self.command(&[], input)?;
         let status = wait(command.stdout(File::create(&path).at(&path)?), Some(limit))?;
         let succeeds = status.is_some_and(|status| status.success());
@@ -98,7 +74,7 @@ impl Qemu {
             Ok::<_, FileError>(command)
         };
         let deadline = limit.map(|limit| Instant::now() + limit);
-        let socket = self.folder.path().join(SOCKET);
+        let socket = self.stage.folder().join(SOCKET);
         fs::remove_file(&socket).ok();
         let mut child = start(&mut command(&["-g", SOCKET])?)?;
         let registers = match connect(&socket, &mut child) {
