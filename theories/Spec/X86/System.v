@@ -26,10 +26,11 @@ Definition numbered (number : Z) : option call :=
 
 Definition requested (s : state) : option call := numbered (get_general s rax).
 
-Definition linux_part (a : answer) : answer := sign_extend 64 a.
+(** An error, or any 64 bits: a window's size may look like an error. *)
+Definition linux_part (a : answer) : answer := sign_extend 65 a.
 
 (** The processor leaves the return address in rcx and RFLAGS in r11. The model does not keep all of
     RFLAGS, so r11 takes any value: the rest of the answer. *)
 Definition system_call (a : answer) (s : state) : outcome :=
-  let entered := set_general (set_general s rcx (state_pc s)) r11 (Z.shiftr a 64) in
+  let entered := set_general (set_general s rcx (state_pc s)) r11 (Z.shiftr a 65) in
   serve give (linux_part a) entered (requested s) (argument s).
