@@ -10,7 +10,7 @@ use gimli::LittleEndian;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::declarations::Reader;
-use crate::{Abi, Declarations, Error, Symbol, declarations, isa};
+use crate::{Abi, Architecture, Declarations, Error, Symbol, declarations};
 
 /// One function on the stack, which may be inlined, and the place in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,7 +21,9 @@ pub struct Frame {
     pub column: Option<u32>,
 }
 
+/// It takes the address of a micro-operation for that of its instruction.
 pub struct DebugInfo {
+    abi: &'static Abi,
     functions: Vec<Symbol>,
     variables: Vec<Symbol>,
     labels: Vec<Symbol>,
@@ -35,7 +37,7 @@ pub struct DebugInfo {
 impl DebugInfo {
     #[doc(hidden)]
     pub fn abi(&self) -> &'static Abi {
-        &isa::ABI
+        self.abi
     }
 
     pub fn parse(elf: &[u8]) -> Result<Self, Error> {
@@ -47,6 +49,7 @@ impl DebugInfo {
         })?;
         let dwarf = Arc::new(dwarf);
         Ok(Self {
+            abi: Architecture::of(elf).unwrap_or_default().abi(),
             functions: symbols(&file, SymbolKind::Text)?,
             variables: symbols(&file, SymbolKind::Data)?,
             labels: symbols(&file, SymbolKind::Unknown)?,
@@ -58,7 +61,8 @@ impl DebugInfo {
     }
 
     pub fn declarations(&self) -> &Declarations {
-        (self.declarations).get_or_init(|| declarations::read(&self.dwarf).with(&self.functions))
+        (self.declarations)
+            .get_or_init(|| declarations::read(&self.dwarf, self.abi).with(&self.functions))
     }
 
     /// The lines that have code, or had before the linker dropped it, each with its file.
@@ -106,7 +110,7 @@ impl DebugInfo {
     }
 
     pub fn function_at(&self, address: u64) -> Option<&Symbol> {
-        containing(&self.functions, address)
+        containing(&self.functions, self.abi.instruction(address))
     }
 
     pub fn variable_at(&self, address: u64) -> Option<&Symbol> {
@@ -122,6 +126,18 @@ impl DebugInfo {
             .chain(&self.labels);
         all.find(|symbol| symbol.name == name)
             .map(|symbol| symbol.start)
+    }
+
+    /// Where the logic goes to call a function.
+    #[doc(hidden)]
+    pub fn entry_of(&self, name: &str) -> Option<u64> {
+        self.address_of(name).map(|start| self.abi.entry(start))
+    }
+
+    /// The same, for the function that holds an instruction.
+    #[doc(hidden)]
+    pub fn entry_before(&self, pc: u64) -> Option<u64> {
+        self.function_at(pc).map(|it| self.abi.entry(it.start))
     }
 
     /// Where a C++ exception comes out of the call that would return to `back`, if one can.
@@ -140,7 +156,9 @@ impl DebugInfo {
     /// The source frames of an instruction, innermost first. Where DWARF says nothing or is
     /// damaged, the symbol table gives one frame without a place.
     pub fn frames(&self, pc: u64) -> Vec<Frame> {
-        let mut frames = self.dwarf_frames(pc).unwrap_or_default();
+        let mut frames = self
+            .dwarf_frames(self.abi.instruction(pc))
+            .unwrap_or_default();
         if let Some(symbol) = self.function_at(pc) {
             if frames.is_empty() {
                 frames.push(Frame::default());

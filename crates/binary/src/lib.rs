@@ -21,7 +21,7 @@ pub use declarations::{Declarations, Home, Reading, Routine, Type, Variable};
 pub use error::Error;
 pub use isa::lower;
 #[doc(hidden)]
-pub use isa::{Architecture, system_call_name};
+pub use isa::{Architecture, Obstacle, system_call_name};
 pub use micro::{Expr, MODULUS, Micro, Operator, Register, View};
 pub use program::{Program, Region};
 pub use service::{
@@ -30,4 +30,8 @@ pub use service::{
 };
 pub use symbol::Symbol;
 #[doc(hidden)]
-pub use {abi::Abi, dialogue::Dialogue, register_set::RegisterSet};
+pub use {
+    abi::{Abi, Returns},
+    dialogue::Dialogue,
+    register_set::RegisterSet,
+};

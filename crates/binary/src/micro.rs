@@ -6,7 +6,8 @@ use std::fmt;
 /// Registers hold numbers below this one.
 pub const MODULUS: i128 = 1 << 64;
 
-/// Register xN is number N, from 1 to 31; number 32 is [`Register::SCRATCH`].
+/// A register of the logic. By default, register xN is number N, from 1 to 31, and number 32 is
+/// [`Register::SCRATCH`]. Another processor has its own result and saved registers, and numbers up to 127.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register(pub u8);
 
@@ -109,6 +110,28 @@ pub enum Expr {
     Modular(Operator, Box<Expr>, Box<Expr>),
     /// The operator, applied to each operand as its view reads it.
     Exact(Operator, View, Box<Expr>, View, Box<Expr>),
+}
+
+impl Expr {
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self::Add(self.into(), other.into())
+    }
+
+    pub(crate) fn times(self, factor: i128) -> Self {
+        Self::Scale(factor, self.into())
+    }
+
+    pub(crate) fn wrapped(self, view: View) -> Self {
+        Self::Wrap(view, self.into())
+    }
+
+    pub(crate) fn modular(operator: Operator, a: Self, b: Self) -> Self {
+        Self::Modular(operator, a.into(), b.into())
+    }
+
+    pub(crate) fn exact(operator: Operator, view: View, a: Self, b: Self) -> Self {
+        Self::Exact(operator, view, a.into(), view, b.into())
+    }
 }
 
 impl fmt::Display for Expr {

@@ -1,26 +1,12 @@
 //! What the logic sees of an ELF file. Mirrors `theories/Machine/Prepare.v`.
 
+use std::sync::Arc;
+
 use object::LittleEndian;
 use object::elf::{ET_EXEC, FileHeader64, PF_W, PF_X, PT_LOAD};
 use object::read::elf::{FileHeader, ProgramHeader};
 
-use crate::{Abi, Dialogue, Error, Micro, Service, isa};
-
-/// Where each service of the core starts, counted from the entry point, as in
-/// `theories/Runtime/Code.v`.
-const CORE_SERVICES: [(u64, Service); 8] = [
-    (128, Service::Check),
-    (252, Service::Mark),
-    (376, Service::Allocate),
-    (504, Service::Release),
-    (532, Service::Measure),
-    (624, Service::Move),
-    (604, Service::Copy),
-    (768, Service::Fill),
-];
-
-/// Ordinary code starts right after the core.
-const CORE_SIZE: u64 = 856;
+use crate::{Abi, Architecture, Dialogue, Error, Micro, Obstacle, Service, isa};
 
 /// The addresses `start..stop` of a loaded segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +31,8 @@ struct Contents {
 
 #[derive(Clone, Debug)]
 pub struct Program {
+    architecture: Architecture,
+    reader: Arc<isa::Reader>,
     entry: u64,
     regions: Vec<Region>,
     contents: Vec<Contents>,
@@ -56,11 +44,14 @@ impl Program {
     pub fn parse(elf: &[u8]) -> Result<Self, Error> {
         let header = FileHeader64::<LittleEndian>::parse(elf)?;
         let endian = header.endian()?;
-        if header.e_machine(endian) != isa::MACHINE || header.e_type(endian) != ET_EXEC {
+        let architecture = Architecture::of(elf)?;
+        if header.e_type(endian) != ET_EXEC {
             return Err(Error::Foreign);
         }
         let entry = header.e_entry(endian);
         let mut program = Self {
+            architecture,
+            reader: isa::Reader::new(architecture).into(),
             entry,
             regions: Vec::new(),
             contents: Vec::new(),
@@ -92,7 +83,9 @@ impl Program {
                 executable: flags & PF_X != 0,
             });
         }
-        program.word(entry).ok_or(Error::Entry(entry))?;
+        if !program.is_code(entry) {
+            return Err(Error::Entry(entry));
+        }
         let start = program.ordinary_start();
         if let Some(inbox) = program.word(start).and_then(isa::inbox) {
             program.dialogue = Some(Dialogue { start, inbox });
@@ -112,37 +105,61 @@ impl Program {
     /// The instruction at `pc`, if there is one that the logic knows.
     pub fn fetch(&self, pc: u64) -> Option<Micro> {
         let is_exchange = (self.dialogue).is_some_and(|it| (it.start..it.stop()).contains(&pc));
-        isa::lower(pc, self.word(pc).filter(|_| !is_exchange)?)
+        self.reader.fetch(self, pc).filter(|_| !is_exchange)
+    }
+
+    #[doc(hidden)]
+    pub fn architecture(&self) -> Architecture {
+        self.architecture
     }
 
     #[doc(hidden)]
     pub fn abi(&self) -> &'static Abi {
-        &isa::ABI
+        self.architecture.abi()
     }
 
     /// The address after the instruction at `pc`.
     #[doc(hidden)]
     pub fn following(&self, pc: u64) -> u64 {
-        pc + self.abi().instruction_size
+        self.reader.following(self, self.abi().instruction(pc))
+    }
+
+    /// For an address that has no micro-operation.
+    #[doc(hidden)]
+    pub fn obstacle(&self, pc: u64) -> Obstacle {
+        self.reader.obstacle(self, pc)
     }
 
     /// Whether the instruction at `pc` is there to end the program.
     #[doc(hidden)]
     pub fn is_trap(&self, pc: u64) -> bool {
-        self.word(pc).is_some_and(isa::is_trap)
+        self.obstacle(pc) == Obstacle::Trap
     }
 
-    /// The instruction word at `pc`, if that address is aligned and executable.
+    /// Whether an instruction could start at an address.
+    #[doc(hidden)]
+    pub fn is_code(&self, address: u64) -> bool {
+        let unit = self.abi().instruction_alignment;
+        self.segment(address).is_some_and(|(region, contents)| {
+            address.is_multiple_of(unit) && contents.executable && region.stop - address >= unit
+        })
+    }
+
+    pub(crate) fn code_byte(&self, address: u64) -> Option<u8> {
+        let (_, contents) = self.segment(address)?;
+        contents.executable.then(|| self.image(address))
+    }
+
+    /// The instruction word at `pc`, if instructions are words, and that address is aligned and executable.
     pub fn word(&self, pc: u64) -> Option<u32> {
-        let (region, contents) = self.segment(pc)?;
-        (pc.is_multiple_of(4) && contents.executable && region.stop - pc >= 4)
+        (self.abi().instruction_alignment == 4 && self.is_code(pc))
             .then(|| u32::from_le_bytes([0, 1, 2, 3].map(|i| self.image(pc + i))))
     }
 
     /// The service of the core that starts at `pc`.
     pub fn core_service(&self, pc: u64) -> Option<Service> {
         let offset = pc.checked_sub(self.entry)?;
-        CORE_SERVICES
+        (self.architecture.core().services)
             .iter()
             .find(|(start, _)| *start == offset)
             .map(|&(_, service)| service)
@@ -191,7 +208,8 @@ impl Program {
 
     /// Where the core's set-up hands over.
     pub fn ordinary_start(&self) -> u64 {
-        (self.dialogue).map_or(self.entry.wrapping_add(CORE_SIZE), |it| it.stop())
+        let size = self.architecture.core().size;
+        (self.dialogue).map_or(self.entry.wrapping_add(size), |it| it.stop())
     }
 
     fn segment(&self, address: u64) -> Option<(&Region, &Contents)> {

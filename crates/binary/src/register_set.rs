@@ -5,11 +5,11 @@ use std::ops::{BitAnd, BitOr, Sub};
 use crate::micro::{Expr, Register};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct RegisterSet(u64);
+pub struct RegisterSet(u128);
 
 impl RegisterSet {
     pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self(u64::MAX);
+    pub const ALL: Self = Self(u128::MAX - 1);
 
     pub const fn one(register: Register) -> Self {
         Self(1 << register.0)
@@ -24,6 +24,15 @@ impl RegisterSet {
             [] => Self::NONE,
             [first, rest @ ..] => Self(Self::one(*first).0 | Self::of(rest).0),
         }
+    }
+
+    pub(crate) const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// The registers whose numbers are higher by so much.
+    pub(crate) const fn shifted(self, distance: u8) -> Self {
+        Self(self.0 << distance)
     }
 
     pub fn read_by(expr: &Expr) -> Self {
@@ -43,7 +52,8 @@ impl RegisterSet {
 
     /// In increasing order.
     pub fn iter(self) -> impl Iterator<Item = Register> {
-        Register::all().filter(move |&register| self.contains(register))
+        let rests = std::iter::successors(Some(self.0), |rest| Some(rest & rest.checked_sub(1)?));
+        (rests.take_while(|rest| *rest != 0)).map(|rest| Register(rest.trailing_zeros() as u8))
     }
 }
 

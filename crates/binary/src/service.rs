@@ -70,13 +70,7 @@ pub enum Service {
     Exit,
 }
 
-/// The service behind a Linux system call number.
+/// The service behind a Linux system call number of the default processor.
 pub fn system_service(number: u64) -> Option<Service> {
-    match number {
-        63 => Some(Service::Read),
-        64 => Some(Service::Write),
-        93 | 94 => Some(Service::Exit),
-        96 => Some(Service::SetThread),
-        _ => None,
-    }
+    crate::Architecture::default().abi().calls.service(number)
 }

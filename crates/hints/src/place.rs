@@ -58,7 +58,7 @@ impl<'m> Map<'m> {
         layout: &dyn Layout,
     ) -> Self {
         let (mut positions, mut file) = (BTreeMap::new(), None);
-        let size = debug.abi().instruction_size as usize;
+        let size = debug.abi().instruction_alignment as usize;
         for pc in (routine.code.iter()).flat_map(|range| range.clone().step_by(size)) {
             let mut frames = debug.frames(pc).into_iter();
             if let Some(frame) =
@@ -79,7 +79,13 @@ impl<'m> Map<'m> {
 
         let (mut loops, joins) = shapes;
         loops.retain(|shape| {
-            let holds_it = |r: &&Routine| shape.instructions.iter().all(|pc| r.contains(*pc));
+            let all = || {
+                shape
+                    .instructions
+                    .iter()
+                    .map(|pc| debug.abi().instruction(*pc))
+            };
+            let holds_it = |r: &&Routine| all().all(|pc| r.contains(pc));
             let mut routines = debug.declarations().routines().iter().rev();
             routines
                 .find(holds_it)
@@ -401,13 +407,14 @@ pub fn place(file: &File, debug: &DebugInfo, layout: &mut dyn Layout) -> Hints {
             let Some(symbol) = debug.function_at(routine.entry()) else {
                 continue;
             };
-            let guidance = functions.entry(symbol.start).or_default();
+            let entry = debug.abi().entry(symbol.start);
+            let guidance = functions.entry(entry).or_default();
             guidance.name.clone_from(&symbol.name);
             guidance.is_optional |= item.module.is_some();
             guidance.digest ^= file.digest(item.span);
             let shapes = match function.heads.is_empty() && function.always.is_empty() {
                 true => Default::default(),
-                false => (layout.loops(symbol.start), layout.joins(symbol.start)),
+                false => (layout.loops(entry), layout.joins(entry)),
             };
             guide(
                 &mut compiler,

@@ -1,6 +1,6 @@
 //! What the logic sees of an executable. Mirrors `program` in `Logic/Rules.v`.
 
-use crashproof_binary::{Dialogue, Micro, Program, Region, Service};
+use crashproof_binary::{Architecture, Dialogue, Micro, Program, Region, Service};
 
 use crate::Int;
 
@@ -15,6 +15,10 @@ pub trait Code {
     #[doc(hidden)]
     fn dialogue(&self) -> Option<Dialogue> {
         None
+    }
+    #[doc(hidden)]
+    fn architecture(&self) -> Architecture {
+        Architecture::default()
     }
 }
 
@@ -41,6 +45,10 @@ impl Code for Program {
 
     fn dialogue(&self) -> Option<Dialogue> {
         Program::dialogue(self)
+    }
+
+    fn architecture(&self) -> Architecture {
+        Program::architecture(self)
     }
 }
 

@@ -3,41 +3,59 @@
 use std::slice;
 use std::sync::Arc;
 
-use crashproof_binary::{Expr, MODULUS, Micro, Operator, Register, View};
+use crashproof_binary::{Architecture, Expr, MODULUS, Micro, Operator, Register, View};
 
 use crate::{Fact, Int, Term, between, le, operates, require};
 
-const REGISTERS: usize = Register::SCRATCH.0 as usize + 1;
-
 /// The terms in registers. One that is absent holds an unknown value. Clones are cheap.
-#[derive(Clone, PartialEq, Eq, Debug)]
-pub struct Registers(Arc<[Option<Term>; REGISTERS]>);
-
-impl Default for Registers {
-    fn default() -> Registers {
-        Registers(Arc::new([const { None }; REGISTERS]))
-    }
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
+pub struct Registers {
+    /// In increasing order.
+    known: Arc<Vec<(Register, Term)>>,
+    architecture: Architecture,
 }
 
 impl Registers {
+    /// Of which nothing is known.
+    pub(crate) fn of(architecture: Architecture) -> Registers {
+        let known = Arc::default();
+        Registers {
+            known,
+            architecture,
+        }
+    }
+
+    pub(crate) fn architecture(&self) -> Architecture {
+        self.architecture
+    }
+
+    fn place(&self, register: Register) -> Result<usize, usize> {
+        self.known.binary_search_by_key(&register, |it| it.0)
+    }
+
     pub fn get(&self, register: Register) -> Option<&Term> {
-        self.0.get(usize::from(register.0))?.as_ref()
+        Some(&self.known[self.place(register).ok()?].1)
     }
 
     pub fn set(&mut self, register: Register, value: Option<Term>) {
-        Arc::make_mut(&mut self.0)[usize::from(register.0)] = value;
+        match (self.place(register), value) {
+            (Ok(place), Some(value)) => Arc::make_mut(&mut self.known)[place].1 = value,
+            (Ok(place), None) => _ = Arc::make_mut(&mut self.known).remove(place),
+            (Err(place), Some(value)) => {
+                Arc::make_mut(&mut self.known).insert(place, (register, value))
+            }
+            (Err(_), None) => {}
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Register, &Term)> {
-        Register::all().filter_map(|register| Some((register, self.get(register)?)))
+        self.known.iter().map(|(register, term)| (*register, term))
     }
 
     /// Forgets what a call to the core may change.
     pub fn keep_only_saved(&mut self) {
-        let values = Arc::make_mut(&mut self.0);
-        for register in Register::all().filter(|r| !Register::CALLEE_SAVED.contains(r)) {
-            values[usize::from(register.0)] = None;
-        }
+        let kept = self.architecture.abi().kept;
+        Arc::make_mut(&mut self.known).retain(|(register, _)| kept.contains(*register));
     }
 }
 

@@ -110,7 +110,7 @@ impl State {
         let mut known = Knowledge::default();
         known.learn(le(&Term::constant(LOWEST_ADDRESS), &bottom));
         known.learn(le(&top, &Term::constant(HIGHEST_ADDRESS - 1)));
-        let mut regs = Registers::default();
+        let mut regs = Registers::of(code.architecture());
         regs.set(Register::STACK, Some(top));
         let pc = Term::constant(code.ordinary_start());
         let free = Slot(memory.len() as u32 + 1);
@@ -196,7 +196,7 @@ impl State {
         frame: &[(Slot, Resource)],
         blocked: &[Name],
     ) -> State {
-        let mut regs = Registers::default();
+        let mut regs = Registers::of(self.regs.architecture());
         for (register, term) in assertion.values.iter().rev() {
             regs.set(*register, Some(term.clone()));
         }

@@ -1,7 +1,7 @@
 //! One step of a script. Each kind of step only plans a change; [`State::commit`] checks the proofs
 //! and the scopes of all of them in the same way. Mirrors `Step.v`.
 
-use crashproof_binary::{Expr, MODULUS, Micro, PROTECT, Register, Service, View, system_service};
+use crashproof_binary::{Expr, MODULUS, Micro, Register, Returns, Service, View};
 
 use crate::{
     Code, Effect, Extension, Outcome, Proof, Reason, Resource, Slot, State, Step, Term,
@@ -113,24 +113,23 @@ impl State {
 
     /// The service that the state is about to call, whether it is the core's, and where it returns.
     pub fn called_service(&self, code: &dyn Code) -> Option<(Service, bool, Term)> {
-        let address = self.address()?;
+        let (address, abi) = (self.address()?, code.architecture().abi());
         if let Some(service) = code.core_service(address) {
-            let back = self
-                .regs
-                .get(Register::LINK)
-                .filter(|back| back.divisible(2))?;
+            let back = self.regs.get(abi.core_link)?;
+            require(matches!(abi.returns, Returns::Below(_)) || back.divisible(2))?;
             return Some((service, true, back.clone()));
         }
         let (number, back) = self.system_call(code)?;
         let service =
-            system_service(number).filter(|it| crate::reply::may_call(code, self, *it))?;
+            (abi.calls.service(number)).filter(|it| crate::reply::may_call(code, self, *it))?;
         Some((service, false, back))
     }
 
     /// Whether it is about to call `Protect`, which [`Service`] does not list.
     #[doc(hidden)]
     pub fn calls_protect(&self, code: &dyn Code) -> bool {
-        matches!(self.system_call(code), Some((PROTECT, _)))
+        let protect = code.architecture().abi().calls.protect;
+        (self.system_call(code)).is_some_and(|(number, _)| number == protect)
     }
 
     /// The number of the system call that comes next, and where it returns.
@@ -236,14 +235,16 @@ pub fn plan_step(
                 Register::THIRD_ARGUMENT,
             ];
             let args = args.map(|register| state.regs.get(register));
-            let ((effect, result), clobbers, back) = match state.called_service(code) {
+            let abi = code.architecture().abi();
+            let ((mut effect, result), is_core, back) = match state.called_service(code) {
                 Some((service, is_core, back)) => (
                     service_effect(next, service, args, taken, usage)?,
                     is_core,
                     back,
                 ),
                 None => {
-                    let (_, back) = (state.system_call(code)).filter(|call| call.0 == PROTECT)?;
+                    let (_, back) =
+                        (state.system_call(code)).filter(|call| call.0 == abi.calls.protect)?;
                     (
                         (crate::serve::serve_protect(args, taken, usage)?, None),
                         false,
@@ -251,12 +252,15 @@ pub fn plan_step(
                     )
                 }
             };
+            if let (true, Returns::Below(limit)) = (is_core, abi.returns) {
+                effect.needs.extend(crate::between(0, &back, limit - 1));
+            }
             let plan = Plan {
-                clobbers,
+                clobbers: is_core || !abi.calls.keeps_registers,
                 goes_to: Some(back),
                 ..Plan::new(effect)
             };
-            Some(plan.assigning(Register::RESULT, result))
+            Some(plan.assigning(abi.result, result))
         }),
         Step::NameRegister(register, signed) => {
             let range = in_view(

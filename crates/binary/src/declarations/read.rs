@@ -8,7 +8,7 @@ use super::{
     DEEPEST_TYPE, Declarations, Home, Member, Reading, Record, RecordId, Routine, Type, Variable,
 };
 
-use crate::{View, isa};
+use crate::{Abi, View};
 
 pub(crate) type Reader = gimli::EndianReader<gimli::LittleEndian, std::sync::Arc<[u8]>>;
 
@@ -21,6 +21,7 @@ const DEEPEST_SCOPE: u32 = 200;
 struct Unit<'a> {
     unit: gimli::UnitRef<'a, Reader>,
     number: usize,
+    abi: &'static Abi,
     /// In the order of the file. Units that were linked as IR share their types.
     all: &'a [gimli::Unit<Reader>],
 }
@@ -34,7 +35,7 @@ struct Within {
     depth: u32,
 }
 
-pub(crate) fn read(dwarf: &gimli::Dwarf<Reader>) -> Declarations {
+pub(crate) fn read(dwarf: &gimli::Dwarf<Reader>, abi: &'static Abi) -> Declarations {
     let mut found = Declarations::default();
     let (mut headers, mut all) = (dwarf.units(), Vec::new());
     while let Ok(Some(header)) = headers.next() {
@@ -42,15 +43,28 @@ pub(crate) fn read(dwarf: &gimli::Dwarf<Reader>) -> Declarations {
     }
     for unit in &all {
         let root = unit.header.root_offset();
-        Unit::of(unit.unit_ref(dwarf), &all).visit_children(root, &Within::default(), &mut found);
+        Unit::of(unit.unit_ref(dwarf), &all, abi).visit_children(
+            root,
+            &Within::default(),
+            &mut found,
+        );
     }
     found
 }
 
 impl<'a> Unit<'a> {
-    fn of(unit: gimli::UnitRef<'a, Reader>, all: &'a [gimli::Unit<Reader>]) -> Self {
+    fn of(
+        unit: gimli::UnitRef<'a, Reader>,
+        all: &'a [gimli::Unit<Reader>],
+        abi: &'static Abi,
+    ) -> Self {
         let number = unit.header.offset().0;
-        Self { unit, number, all }
+        Self {
+            unit,
+            number,
+            abi,
+            all,
+        }
     }
 
     fn children(&self, parent: UnitOffset) -> Vec<Entry> {
@@ -75,7 +89,7 @@ impl<'a> Unit<'a> {
                     .partition_point(|it| it.header.offset().0 <= offset.0);
                 let unit = self.all[..after].last()?.unit_ref(self.unit.dwarf);
                 (
-                    Self::of(unit, self.all),
+                    Self::of(unit, self.all, self.abi),
                     offset.to_unit_offset(&unit.header)?,
                 )
             }
@@ -210,9 +224,9 @@ impl<'a> Unit<'a> {
     }
 
     fn home(&self, expression: gimli::Expression<Reader>, within: &Within) -> Option<Home> {
-        let register = |r: gimli::Register| match r.0 {
-            0 => Some(Reading::Constant(0)),
-            number => isa::dwarf_register(number).map(Reading::Register),
+        let register = |r: gimli::Register| match (self.abi.dwarf_register)(r.0) {
+            None if r.0 == 0 => Some(Reading::Constant(0)),
+            found => found.map(Reading::Register),
         };
         let plus = |reading, offset| Reading::Plus(Box::new(reading), offset);
         let (mut stack, mut is_value) = (Vec::new(), false);

@@ -6,7 +6,8 @@ use object::LittleEndian;
 use object::elf::{EM_RISCV, EM_X86_64, FileHeader64};
 use object::read::elf::FileHeader;
 
-use crate::Error;
+use super::{Core, riscv, x86};
+use crate::{Abi, Error};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Architecture {
@@ -33,6 +34,20 @@ impl Architecture {
         match self {
             Self::RiscV64 => "riscv64",
             Self::X86_64 => "x86_64",
+        }
+    }
+
+    pub const fn abi(self) -> &'static Abi {
+        match self {
+            Self::RiscV64 => &riscv::ABI,
+            Self::X86_64 => &x86::ABI,
+        }
+    }
+
+    pub(crate) const fn core(self) -> &'static Core {
+        match self {
+            Self::RiscV64 => &riscv::CORE,
+            Self::X86_64 => &x86::CORE,
         }
     }
 

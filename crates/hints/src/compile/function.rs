@@ -125,7 +125,8 @@ fn bound_registers<'t>(
             .observed(symbol)
             .filter(|o| o.moment == compiler.scope.moment.number)
             && let Observation::Register(register, signed) = observed.observation
-            && let Some(index) = register.0.checked_sub(Register::FIRST_ARGUMENT.0)
+            && let Some(index) = (compiler.scope.debug.abi().whole(register).0)
+                .checked_sub(Register::FIRST_ARGUMENT.0)
             && let Some(view) = kind_of(index.into()).and_then(|kind| kind.view())
         {
             let view = View { signed, ..view };

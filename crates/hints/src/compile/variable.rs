@@ -107,8 +107,8 @@ pub fn named(scope: &mut Scope, name: &str, span: Span) -> Compiled<Operand> {
     if let Some(global) = declarations.global(name, unit) {
         return variable(scope, global, 0, span);
     }
-    let mut registers = Register::all().filter(|r| *r != Register::SCRATCH);
-    if let Some(register) = registers.find(|r| name.strip_prefix('\\') == Some(&r.to_string()))
+    if let Some(register) =
+        (name.strip_prefix('\\')).and_then(|it| scope.debug.abi().register_named(it))
         && matches!(scope.moment.site, Site::At(..))
     {
         return Ok(in_register(
@@ -168,7 +168,12 @@ fn local(scope: &mut Scope, name: &str, span: Span) -> Option<Compiled<Operand>>
             span,
         )),
         Site::Return(routine) if name == "\\result" => Some(match routine.result.view() {
-            Some(_) => Ok(in_register(scope, Register::RESULT, &routine.result, span)),
+            Some(_) => Ok(in_register(
+                scope,
+                scope.debug.abi().result,
+                &routine.result,
+                span,
+            )),
             None => Err(Problem::new(span, "the result is no integer or pointer")),
         }),
         Site::Return(routine) => {
@@ -223,10 +228,13 @@ fn parameter(scope: &mut Scope, routine: &Routine, index: usize, span: Span) -> 
     let is_plain = kinds[index].view().is_some()
         && kinds.iter().all(|kind| fits(kind, 8))
         && fits(&routine.result, 16);
-    let register = scope.debug.abi().arguments.iter().nth(index);
+    let register = scope.debug.abi().integer_arguments().iter().nth(index);
     let Some(register) = register.filter(|_| is_plain) else {
-        let message = "a contract can name only the first 8 parameters, if they are integers or \
-                       pointers, and no large `struct` is passed before them or returned";
+        let count = scope.debug.abi().argument_count;
+        let message = format!(
+            "a contract can name only the first {count} parameters, if they are integers or \
+             pointers, and no large `struct` is passed before them or returned"
+        );
         return Err(Problem::new(span, message));
     };
     Ok(match in_register(scope, register, kinds[index], span) {
@@ -254,7 +262,8 @@ fn one_name(scope: &mut Scope, value: Value, span: Span) -> Value {
 /// A register holds even an `unsigned` of 32 bits with its sign extended.
 fn in_register(scope: &mut Scope, register: Register, kind: &Type, span: Span) -> Operand {
     let view = kind.view().unwrap_or(View::unsigned(64));
-    let word = Observation::Register(register, view.signed || view.bits == 32);
+    let part = scope.debug.abi().part(register, view);
+    let word = Observation::Register(part, view.signed || view.bits == 32);
     let value = scope.observe(word, span);
     match view == View::unsigned(32) {
         true => Operand::Number(arithmetic::remainder(scope, value, view.span().into())),

@@ -52,7 +52,7 @@ impl<'a> Dispatcher<'a> {
             return Ok(());
         };
         start.shapes = Rc::clone(&engine.shapes);
-        self.harness = (engine.context.debug.address_of(HARNESS)).filter(|_| engine.config.sharing);
+        self.harness = (engine.context.debug.entry_of(HARNESS)).filter(|_| engine.config.sharing);
         loop {
             if let Some(entry) = unit {
                 let signature = &self.signatures[&entry];

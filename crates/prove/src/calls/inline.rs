@@ -60,9 +60,7 @@ pub fn follow_hinted<'a>(
     for leaf in returned {
         // The last jump may have been a callee's.
         let (last, debug) = (leaf.path.last_jump, engine.context.debug);
-        let is_own = debug
-            .function_at(last)
-            .is_some_and(|it| it.start == frame.entry);
+        let is_own = debug.entry_before(last) == Some(frame.entry);
         let point = (
             Some(if is_own { last } else { frame.entry }),
             Moment::Return,

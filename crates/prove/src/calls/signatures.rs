@@ -24,7 +24,7 @@ fn prelude(root: &Path) -> Option<crashproof_logic::Slots> {
     let cfgs = Cfgs::new(root.context, config.slicing);
     let mut engine = Engine::new(root.context, cfgs, config, Limits { options, budget });
     let mut dispatcher = Dispatcher::new(&signatures);
-    dispatcher.goal = Some(root.context.debug.address_of(HARNESS)?);
+    dispatcher.goal = Some(root.context.debug.entry_of(HARNESS)?);
     dispatcher.explore(&mut engine, None).err()?;
     Some(dispatcher.at_goal?.state.memory)
 }

@@ -7,7 +7,7 @@ use crashproof_binary::RegisterSet;
 use crashproof_spec::{Guidance, Probe};
 use crashproof_symex::state::Context;
 
-use super::code::{Disassembler, Transfer, leaders, straight_run};
+use super::code::{Disassembler, InOrder, Transfer, leaders, straight_run};
 use super::graph::{Block, Function, Instruction, Position};
 use super::order::{Rank, weak_topological};
 use super::threading::thread_flags;
@@ -52,18 +52,11 @@ impl<'a> Cfgs<'a> {
 
     /// The hints of the function that holds an instruction.
     pub fn guidance_at(&self, pc: u64) -> Option<&'a Guidance> {
-        self.context
-            .hints
-            .functions
-            .range(..=pc)
-            .next_back()
-            .map(|(_, guidance)| guidance)
-            .filter(|guidance| {
-                self.context
-                    .debug
-                    .function_at(pc)
-                    .is_some_and(|symbol| symbol.name == guidance.name)
-            })
+        let functions = &self.context.hints.functions;
+        if functions.is_empty() {
+            return None;
+        }
+        functions.get(&self.context.debug.entry_before(pc)?)
     }
 
     /// What hints read before an instruction.
@@ -122,8 +115,8 @@ impl<'a> Cfgs<'a> {
         let relevant_after = on_return
             .map(Probe::registers)
             .fold(relevant_after, |all, more| all | more);
-        let results = relevant_after
-            & (self.context.program.abi().results | self.context.program.abi().saved);
+        let results =
+            relevant_after & (self.context.program.abi().results | self.context.program.abi().kept);
         if let Some(known) = self.functions.get(&(entry, results)) {
             return Rc::clone(known);
         }
@@ -149,13 +142,14 @@ impl<'a> Cfgs<'a> {
             .iter()
             .map(|&start| (start, straight_run(start, &code, &leaders)))
             .collect();
-        let edges: Vec<(u64, u64)> = runs
+        let mut edges: Vec<(u64, u64)> = runs
             .iter()
             .flat_map(|(&start, run)| {
                 let successors = code[&run[run.len() - 1]].1.successors();
                 successors.into_iter().map(move |next| (start, next))
             })
             .collect();
+        edges.sort_by_key(|(start, _)| InOrder::new(*start));
 
         let ends_in_costly_call = |run: &Vec<u64>| match code[&run[run.len() - 1]].1 {
             Transfer::Call { target, .. } => target.is_none_or(|callee| self.is_costly(callee)),
@@ -203,8 +197,13 @@ impl<'a> Cfgs<'a> {
         if self.slicing.jump_threading {
             thread_flags(self.context.program, &mut blocks, &positions);
         }
+        let abi = self.context.program.abi();
         if !costly.is_empty()
-            || code.len() > CHEAP_LENGTH
+            || code
+                .keys()
+                .filter(|pc| abi.starts_instruction(**pc))
+                .count()
+                > CHEAP_LENGTH
             || blocks.iter().any(|b| b.loop_end.is_some())
         {
             self.costly.insert(entry);

@@ -7,11 +7,9 @@ use crashproof_binary::{Abi, Expr, Micro, Register};
 use crashproof_spec::{Observation, Probe};
 
 use super::analysis::Cfgs;
-use super::code::{Code, Transfer};
+use super::code::{Code, InOrder, Transfer};
 use super::frame;
-
-/// `setjmp` saves the stack pointer within so many instructions.
-const SAVING_LENGTH: usize = 24;
+use super::runtime::is_in_setjmp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Known {
@@ -85,8 +83,8 @@ fn loads(probe: &Probe, values: &Constants) -> Vec<i128> {
 fn propagate(abi: &Abi, entry: u64, code: &Code) -> BTreeMap<u64, Constants> {
     let start = Constants::from([(Register::STACK, Known::InFrame(0))]);
     let mut before = BTreeMap::from([(entry, start)]);
-    let mut pending = BTreeSet::from([entry]);
-    while let Some(pc) = pending.pop_first() {
+    let mut pending = BTreeSet::from([InOrder::new(entry)]);
+    while let Some(pc) = pending.pop_first().map(InOrder::pc) {
         let (micro, transfer) = &code[&pc];
         let mut values = before[&pc].clone();
         match micro {
@@ -97,11 +95,14 @@ fn propagate(abi: &Abi, entry: u64, code: &Code) -> BTreeMap<u64, Constants> {
                 None => _ = values.remove(register),
             },
             Some(Micro::Load { register, .. }) => _ = values.remove(register),
-            Some(Micro::System { .. }) => _ = values.remove(&Register::RESULT),
+            Some(Micro::System { .. }) => values.retain(|register, _| {
+                *register != abi.result
+                    && (abi.calls.keeps_registers || abi.kept.contains(*register))
+            }),
             _ => {}
         }
         if let Transfer::Call { .. } = transfer {
-            values.retain(|register, _| abi.saved.contains(*register));
+            values.retain(|register, _| abi.kept.contains(*register));
         }
         for next in transfer.successors() {
             let mut met = values.clone();
@@ -109,7 +110,7 @@ fn propagate(abi: &Abi, entry: u64, code: &Code) -> BTreeMap<u64, Constants> {
                 met.retain(|register, known| old.get(register) == Some(known));
             }
             if before.insert(next, met.clone()) != Some(met) {
-                pending.insert(next);
+                pending.insert(InOrder::new(next));
             }
         }
     }
@@ -210,15 +211,6 @@ impl<'a> Cfgs<'a> {
         else {
             return false;
         };
-        let program = self.context.program;
-        let start = std::iter::successors(Some(*entry), |pc| Some(program.following(*pc)));
-        let start = start.take(SAVING_LENGTH).map(|pc| program.fetch(pc));
-        let stores = start.map_while(|micro| match micro? {
-            Micro::Store { value, .. } => Some(value),
-            _ => None,
-        });
-        stores
-            .into_iter()
-            .any(|value| value == Expr::Reg(Register::STACK))
+        is_in_setjmp(self.context.debug, *entry)
     }
 }

@@ -79,7 +79,7 @@ impl<'a> Disassembler<'a> {
         let in_same_function = |next: u64| {
             let symbol = self.debug.function_at(pc);
             symbol
-                .is_none_or(|symbol| next < symbol.stop)
+                .is_none_or(|symbol| self.program.abi().instruction(next) < symbol.stop)
                 .then_some(next)
         };
         match micro {
@@ -123,13 +123,25 @@ impl<'a> Disassembler<'a> {
                 variables.flat_map(|v| (v.start..v.stop.min(v.start + LARGEST_TABLE)).step_by(8));
             let word = |at: u64| std::array::from_fn(|i| self.program.image(at + i as u64));
             let words = places.map(|at| u64::from_le_bytes(word(at)));
-            words
-                .filter(|at| self.program.word(*at).is_some())
-                .collect()
+            words.filter(|at| self.program.is_code(*at)).collect()
         });
         let function = self.debug.function_at(pc)?;
         let inside = labels.range(function.start + 1..function.stop);
         Some(Vec::from_iter(inside.copied())).filter(|inside| !inside.is_empty())
+    }
+}
+
+/// An address that sorts by its instruction first, which is the order in which dataflow converges soonest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct InOrder(u64);
+
+impl InOrder {
+    pub fn new(pc: u64) -> Self {
+        Self(pc.rotate_left(32))
+    }
+
+    pub fn pc(self) -> u64 {
+        self.0.rotate_right(32)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crashproof_binary::{Micro, Register, RegisterSet};
+use crashproof_binary::{Expr, Micro, Register, RegisterSet};
 use crashproof_hints::Shape;
 use crashproof_symex::step::Relevant;
 
@@ -49,11 +49,6 @@ impl Block {
             .last()
             .expect("a block has an instruction");
         (last.pc, last)
-    }
-
-    pub fn instruction(&self, pc: u64) -> Option<&Instruction> {
-        let index = self.instructions.binary_search_by_key(&pc, |each| each.pc);
-        Some(&self.instructions[index.ok()?])
     }
 }
 
@@ -109,4 +104,17 @@ fn shape(blocks: &[Block]) -> Shape {
 pub fn returns(micro: &Micro) -> bool {
     matches!(micro, Micro::Jump { link, target, .. }
         if *link != Register::LINK && RegisterSet::read_by(target).contains(Register::LINK))
+}
+
+/// Whether it returns, or tests the return address just before that.
+pub fn leads_out(micro: &Micro) -> bool {
+    returns(micro)
+        || matches!(
+            micro,
+            Micro::IfLess {
+                a: Expr::Reg(Register::LINK),
+                b: Expr::Const(1..),
+                ..
+            }
+        )
 }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crashproof_binary::{Expr, Micro, Operator, Register, RegisterSet};
 
-use super::code::{Code, Transfer};
+use super::code::{Code, InOrder, Transfer};
 
 /// A function mixes if it has so many exclusive ors or products of two words.
 const LEAST_MIXING: usize = 12;
@@ -94,8 +94,8 @@ fn is_compared(code: &Code, transfer: &Transfer, result: Register) -> bool {
 pub fn mixing(entry: u64, code: &Code, saved: RegisterSet) -> HashSet<u64> {
     let (mixed, narrow) = (RegisterSet::NONE, RegisterSet::NONE);
     let mut before = BTreeMap::from([(entry, Kinds { mixed, narrow })]);
-    let (mut pending, mut results) = (BTreeSet::from([entry]), BTreeMap::new());
-    while let Some(pc) = pending.pop_first() {
+    let (mut pending, mut results) = (BTreeSet::from([InOrder::new(entry)]), BTreeMap::new());
+    while let Some(pc) = pending.pop_first().map(InOrder::pc) {
         let ((micro, transfer), known) = (&code[&pc], before[&pc]);
         let after = match (micro, transfer) {
             (
@@ -133,7 +133,7 @@ pub fn mixing(entry: u64, code: &Code, saved: RegisterSet) -> HashSet<u64> {
                 narrow: old.narrow & after.narrow,
             });
             if before.insert(next, met) != Some(met) {
-                pending.insert(next);
+                pending.insert(InOrder::new(next));
             }
         }
     }

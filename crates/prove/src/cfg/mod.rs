@@ -15,5 +15,5 @@ mod slice;
 mod threading;
 
 pub use analysis::Cfgs;
-pub use graph::{Block, Function, Instruction, Position, returns};
+pub use graph::{Block, Function, Instruction, Position, leads_out, returns};
 pub use runtime::{is_in_handlers, is_in_walker};

@@ -22,3 +22,9 @@ pub fn is_in_handlers(debug: &DebugInfo, pc: u64) -> bool {
 pub fn is_in_opaque(debug: &DebugInfo, pc: u64) -> bool {
     is_in(debug, pc, "__crashproof_opaque_")
 }
+
+/// Whether it saves the stack pointer, for a later jump back.
+pub fn is_in_setjmp(debug: &DebugInfo, pc: u64) -> bool {
+    let names = ["setjmp", "_setjmp", "sigsetjmp"];
+    (debug.function_at(pc)).is_some_and(|function| names.contains(&function.name.as_str()))
+}

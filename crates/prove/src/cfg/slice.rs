@@ -1,17 +1,18 @@
 //! The backward slice. The values that matter are those that can reach an address, a branch, shared memory or a used result.
 //! Instructions that compute any other are skipped, and joins forget them.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::ops::BitOr;
 
-use crashproof_binary::{Micro, Register, RegisterSet};
+use crashproof_binary::{Expr, Micro, Register, RegisterSet};
 use crashproof_spec::Probe;
 use crashproof_symex::step::Relevant;
 use fixedbitset::FixedBitSet;
 
 use super::analysis::Cfgs;
 use super::cells::{Cells, Storage};
-use super::code::{Code, Transfer};
+use super::code::{Code, InOrder, Transfer};
 use super::mixing::mixing;
 use super::runtime::is_in_opaque;
 
@@ -23,6 +24,15 @@ pub struct Slice {
     pub slots: FixedBitSet,
 }
 
+/// Whether it loads the stack pointer, or a spare register that is at once moved there.
+fn loads_stack(code: &Code, micro: Option<&Micro>) -> bool {
+    let Some(Micro::Load { register, next, .. }) = micro else {
+        return false;
+    };
+    *register == Register::STACK
+        || matches!(&code[next].0, Some(Micro::Assign { register: Register::STACK, value: Expr::Reg(from), .. }) if from == register)
+}
+
 impl<'a> Cfgs<'a> {
     pub fn slice(
         &mut self,
@@ -30,11 +40,14 @@ impl<'a> Cfgs<'a> {
         cells: &Cells,
         results: RegisterSet,
     ) -> HashMap<u64, Slice> {
+        let abi = self.context.program.abi();
         // A function that loads the stack pointer returns to some other caller than its own.
-        let unwinds = code.values().any(|(micro, _)| matches!(micro, Some(Micro::Load { register, .. }) if *register == Register::STACK));
-        let returned = self.context.program.abi().ambient()
+        let unwinds = code
+            .values()
+            .any(|(micro, _)| loads_stack(code, micro.as_ref()));
+        let returned = abi.ambient()
             | if unwinds {
-                self.context.program.abi().results | self.context.program.abi().saved
+                abi.results | abi.saved
             } else {
                 results
             };
@@ -49,16 +62,17 @@ impl<'a> Cfgs<'a> {
             HashSet::<u64>::from_iter(opaque.filter(|pc| is_in_opaque(self.context.debug, *pc)));
         // Hints may speak of any value of their function.
         let forgets = self.slicing.forgets_mixed && self.guidance_at(entry).is_none();
-        let saved = self.context.program.abi().saved;
         let mixed = if forgets {
-            mixing(entry, code, saved)
+            mixing(entry, code, abi.kept)
         } else {
             HashSet::new()
         };
+        let mut backwards = Vec::from_iter(code);
+        backwards.sort_by_key(|(pc, _)| Reverse(InOrder::new(**pc)));
         let mut changed = true;
         while std::mem::take(&mut changed) {
             let wanted = self.wanted_globals.len();
-            for (&pc, (micro, transfer)) in code.iter().rev() {
+            for &(&pc, (micro, transfer)) in &backwards {
                 let mut now = nothing.clone();
                 for next in transfer.successors() {
                     now.after.registers = now.after.registers | table[&next].before;
@@ -80,12 +94,11 @@ impl<'a> Cfgs<'a> {
                 let before = match (opaque.contains(&pc), transfer) {
                     (true, Transfer::Branch(..)) => now.after.registers,
                     (true, Transfer::Leave) => {
-                        (returned - self.context.program.abi().results)
-                            | RegisterSet::one(Register::LINK)
+                        (returned - abi.results) | RegisterSet::one(Register::LINK)
                     }
                     _ => self.relevant_before(pc, micro.as_ref(), transfer, now.after),
                 };
-                now.before = table[&pc].before | self.context.program.abi().ambient() | before;
+                now.before = table[&pc].before | abi.ambient() | before;
                 now.before = self
                     .probes_at(pc)
                     .map(Probe::registers)
@@ -152,17 +165,14 @@ impl<'a> Cfgs<'a> {
             ..
         }: Relevant,
     ) -> RegisterSet {
+        let abi = self.context.program.abi();
         let Some(micro) = micro else {
             return match self.context.program.core_service(pc) {
                 Some(service) => {
-                    self.context.program.abi().passed_to(service)
-                        | RegisterSet::one(Register::LINK)
-                        | (after & self.context.program.abi().saved)
+                    abi.passed_to(service) | RegisterSet::one(abi.core_link) | (after & abi.kept)
                 }
                 None => match self.context.program.dialogue() {
-                    Some(it) if it.accept_at() == pc => {
-                        self.context.program.abi().first_arguments(2)
-                    }
+                    Some(it) if it.accept_at() == pc => abi.first_arguments(2),
                     _ => RegisterSet::NONE,
                 },
             };
@@ -181,15 +191,11 @@ impl<'a> Cfgs<'a> {
             Micro::IfEqual { .. } | Micro::IfLess { .. } if self.slicing.addresses_only => after,
             Micro::IfEqual { a, b, .. } | Micro::IfLess { a, b, .. } => after | read(a) | read(b),
             Micro::System { .. } => {
-                after
-                    | self.context.program.abi().first_arguments(3)
-                    | RegisterSet::one(Register::NUMBER)
+                after | abi.first_arguments(3) | RegisterSet::one(Register::NUMBER)
             }
             Micro::Jump { target, .. } => match transfer {
                 Transfer::Call { target: callee, .. } => {
-                    (after & self.context.program.abi().saved)
-                        | read(target)
-                        | self.passed(*callee, after)
+                    (after & abi.kept) | read(target) | self.passed(*callee, after)
                 }
                 Transfer::Leave if read(target) != RegisterSet::one(Register::LINK) => {
                     RegisterSet::ALL
@@ -201,12 +207,13 @@ impl<'a> Cfgs<'a> {
 
     /// The arguments that matter to a callee.
     fn passed(&mut self, callee: Option<u64>, after: RegisterSet) -> RegisterSet {
+        let abi = self.context.program.abi();
         match callee {
             Some(entry) if !self.unfinished.contains(&entry) => {
-                let function = self.function(entry, after | self.context.program.abi().saved);
-                function.inputs() & self.context.program.abi().arguments
+                let function = self.function(entry, after | abi.kept);
+                function.inputs() & abi.arguments
             }
-            _ => self.context.program.abi().arguments,
+            _ => abi.arguments,
         }
     }
 }

@@ -13,7 +13,11 @@ const LONGEST_BLOCK: usize = 4;
 pub fn thread_flags(program: &Program, blocks: &mut [Block], positions: &HashMap<u64, Position>) {
     let (mut joins, mut threaded) = (Vec::new(), Vec::new());
     for block in blocks.iter_mut().rev() {
-        if block.instructions.len() > LONGEST_BLOCK || !block.merges || block.loop_end.is_some() {
+        let instructions = block.instructions.iter();
+        let length = instructions
+            .filter(|it| program.abi().starts_instruction(it.pc))
+            .count();
+        if length > LONGEST_BLOCK || !block.merges || block.loop_end.is_some() {
             continue;
         }
         let (pc, last) = block.last();
@@ -28,6 +32,9 @@ pub fn thread_flags(program: &Program, blocks: &mut [Block], positions: &HashMap
                 target: Expr::Const(target),
                 ..
             }) if *link != Register::LINK => Some(*target as u64),
+            Some(
+                Micro::Assign { next, .. } | Micro::Load { next, .. } | Micro::Store { next, .. },
+            ) => Some(*next),
             _ => Some(program.following(pc)),
         };
         if next.is_none_or(|next| threaded.contains(&next)) {

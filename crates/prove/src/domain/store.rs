@@ -394,7 +394,7 @@ impl<'p, 'a> Store<'p, 'a> {
             let mut places = (first..stop).step_by(8).take(SEARCHED_WORDS);
             places.any(|at| {
                 let word = image_number(context.program, &Int::from(at), 8);
-                context.program.word(word.low_u64()).is_some()
+                context.program.is_code(word.low_u64())
             })
         };
         let literal = (value.term.as_constant()).filter(|address| self.path.is_literal(address));
@@ -404,6 +404,6 @@ impl<'p, 'a> Store<'p, 'a> {
 
     fn is_code(&self, value: &Value) -> bool {
         let address = value.term.as_constant().and_then(Int::to_u64);
-        address.is_some_and(|address| self.path.context.program.word(address).is_some())
+        address.is_some_and(|address| self.path.context.program.is_code(address))
     }
 }

@@ -19,7 +19,7 @@ pub struct Exceptions {
 impl Exceptions {
     pub fn new(debug: &DebugInfo) -> Self {
         Self {
-            throw: debug.address_of("__cxa_throw"),
+            throw: debug.entry_of("__cxa_throw"),
             unwinder: debug.address_of("__crashproof_unwind"),
             uncaught: debug.address_of("__crashproof_uncaught"),
             throws: Vec::new(),
@@ -33,7 +33,10 @@ impl Exceptions {
 
     /// The same, but only the caller of a contract can find it.
     pub fn leaves_contract(&self, path: &Path) -> bool {
-        let link = || path.register(Register::LINK).and_then(Term::as_constant);
+        let link = || {
+            path.register(path.abi().core_link)
+                .and_then(Term::as_constant)
+        };
         self.is_unwinding(path) && link().is_none()
     }
 

@@ -161,6 +161,7 @@ impl<'a> Engine<'a> {
             stack: pc
                 .into_iter()
                 .chain(calls().map(|(site, _)| site))
+                .map(|pc| self.abi().instruction(pc))
                 .collect(),
             alarm,
             state: Rc::new(state),

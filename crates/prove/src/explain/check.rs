@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use crashproof_binary::Register;
 use crashproof_hints::File;
 use crashproof_logic::{Fact, Term};
 use crashproof_symex::state::{Context, Introduction, Moment, Path, Premises, Provenance, Raised};
@@ -46,9 +45,8 @@ pub fn explain(
             let mut path = path.clone();
             let vocabulary = match &alarm_state.entry {
                 Some((entry, passed)) if depth == 0 && is_outside => {
-                    let result = path.register(Register::RESULT).cloned();
-                    path.state.regs = passed.clone();
-                    parameters_of(path, *entry, result.filter(|_| has_returned))?
+                    let last = std::mem::replace(&mut path.state.regs, passed.clone());
+                    parameters_of(path, *entry, has_returned.then_some(&last))?
                 }
                 _ => {
                     path.state.regs = registers.clone();

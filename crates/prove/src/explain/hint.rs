@@ -39,7 +39,7 @@ fn lines(context: Context, raised: &Raised) -> Option<String> {
     };
     let route = &raised.state.route;
     let since = route.iter().rposition(|(first, _)| *first == start);
-    let size = context.program.abi().instruction_size as usize;
+    let size = context.program.abi().instruction_alignment as usize;
     let mut blocks = route[since.unwrap_or(0)..].to_vec();
     if let Some((first, last)) = blocks.last_mut()
         && raised.alarm.moment == Some(Moment::Statement)

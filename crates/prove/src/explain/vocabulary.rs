@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crashproof_binary::{Home, Reading, Type, Variable, View};
-use crashproof_logic::{Fact, Int, Term, Var};
+use crashproof_logic::{Fact, Int, Registers, Term, Var};
 use crashproof_symex::state::{Path, anchor};
 use crashproof_symex::{bits, theories};
 
@@ -69,7 +69,13 @@ impl<'a> Vocabulary<'a> {
     fn add_variable(&mut self, variable: &Variable, pc: u64) -> Option<()> {
         match variable.home(pc)? {
             Home::Is(value) => {
-                let value = self.reading(value)?;
+                let value = match (value, variable.kind.view()) {
+                    (Reading::Register(whole), Some(view)) => self
+                        .path
+                        .register(self.path.abi().part(*whole, view))?
+                        .clone(),
+                    _ => self.reading(value)?,
+                };
                 self.add_value(variable.name.clone(), value, &variable.kind, 0)
             }
             Home::At(address) => {
@@ -277,15 +283,28 @@ pub fn vocabulary_at(path: Path, address: u64) -> Option<Vocabulary> {
 }
 
 /// The parameters of a function that has no frame yet, or none any more, by the calling convention.
-/// `path` has the registers of the function's entry.
-pub fn parameters_of(path: Path, entry: u64, result: Option<Term>) -> Option<Vocabulary> {
+/// `path` has the registers of the function's entry, and `returned` those at its end.
+pub fn parameters_of<'a>(
+    path: Path<'a>,
+    entry: u64,
+    returned: Option<&Registers>,
+) -> Option<Vocabulary<'a>> {
     let (declarations, abi) = (path.context.debug.declarations(), path.abi());
     let mut routines = declarations.routines().iter();
-    let routine = routines.find(|it| !it.is_inlined && it.entry() == entry)?;
+    let routine = routines.find(|it| !it.is_inlined && abi.entry(it.entry()) == entry)?;
+    let held =
+        |all: &Registers, whole, kind: &Type| all.get(abi.part(whole, kind.view()?)).cloned();
+    let result = returned.and_then(|all| held(all, abi.result, &routine.result));
     let fits = |kind, most| declarations.size_of(kind).is_some_and(|size| size <= most);
-    let passed = (routine.parameters().zip(abi.arguments.iter()))
+    let passed = (routine.parameters().zip(abi.integer_arguments().iter()))
         .take_while(|(it, _)| fits(&it.kind, 8) && fits(&routine.result, 16))
-        .map(|(it, register)| (&it.name[..], path.register(register).cloned(), &it.kind));
+        .map(|(it, register)| {
+            (
+                &it.name[..],
+                held(&path.state.regs, register, &it.kind),
+                &it.kind,
+            )
+        });
     let all = Vec::from_iter(passed.chain([("\\result", result, &routine.result)]));
     let mut vocabulary = Vocabulary::of(path);
     for (name, word, kind) in all {

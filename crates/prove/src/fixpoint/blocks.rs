@@ -85,15 +85,13 @@ impl<'a> Fixpoint<'a, '_> {
         if self.engine.cfgs.guidance_at(block.start).is_some() {
             leaf.path.note_block(block.start, block.last().0);
         }
-        let (mut inside, mut outgoing) =
-            (hints::arrive(self.engine, leaf, block.start), Vec::new());
-        while let Some(mut leaf) = inside.pop() {
-            let pc = leaf
-                .path
-                .state
-                .address()
-                .expect("a block has constant addresses");
-            let instruction = block.instruction(pc).expect("the path is in its block");
+        let at = |index: usize| move |leaf| (index, leaf);
+        let arrived = hints::arrive(self.engine, leaf, block.start).into_iter();
+        let (mut inside, mut outgoing) = (Vec::from_iter(arrived.map(at(0))), Vec::new());
+        let abi = self.engine.abi();
+        while let Some((index, mut leaf)) = inside.pop() {
+            let instruction = &block.instructions[index];
+            let pc = instruction.pc;
             let micro = instruction.micro.as_ref();
             let relevant = Relevant {
                 element: self.engine.config.element_stores.contains(&pc),
@@ -107,16 +105,27 @@ impl<'a> Fixpoint<'a, '_> {
                 continue;
             }
             self.engine.report(&mut leaf.path, Some(pc));
-            self.engine.executed += 1;
-            *self.engine.statistics.steps.entry(pc).or_default() += 1;
-            leaf.path.trace.executed.push(pc);
-            let next = self.engine.context.program.following(pc);
+            if abi.starts_instruction(pc) {
+                self.engine.executed += 1;
+                *self
+                    .engine
+                    .statistics
+                    .steps
+                    .entry(abi.instruction(pc))
+                    .or_default() += 1;
+                leaf.path.trace.executed.push(abi.instruction(pc));
+            }
             match progress {
-                Progress::Onward if block.instruction(next).is_some() => {
-                    inside.extend(hints::arrive(self.engine, leaf, next));
+                Progress::Onward => match block.instructions.get(index + 1) {
+                    Some(next) => {
+                        let arrived = hints::arrive(self.engine, leaf, next.pc);
+                        inside.extend(arrived.into_iter().map(at(index + 1)));
+                    }
+                    None => outgoing.push(leaf),
+                },
+                Progress::Cases(fact) => {
+                    inside.extend(self.engine.cases(leaf, fact).into_iter().map(at(index)));
                 }
-                Progress::Onward => outgoing.push(leaf),
-                Progress::Cases(fact) => inside.extend(self.engine.cases(leaf, fact)),
                 Progress::Branch(hints, proofs, condition) => {
                     outgoing.extend(self.engine.branch(leaf, hints, proofs, &condition));
                 }
@@ -127,7 +136,7 @@ impl<'a> Fixpoint<'a, '_> {
         let (pc, last) = block.last();
         let passed = match last.micro {
             Some(Micro::Jump { .. }) => {
-                self.engine.abi().arguments | RegisterSet::one(Register::LINK)
+                abi.arguments | RegisterSet::of(&[Register::LINK, abi.core_link])
             }
             _ => RegisterSet::NONE,
         };

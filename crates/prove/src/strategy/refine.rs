@@ -287,8 +287,10 @@ impl Strategy<'_> {
         for _ in 0..calls {
             let callees = below
                 .iter()
-                .flat_map(|entry| cfgs.calls_and_frame(*entry).0);
-            below.extend(Vec::from_iter(callees));
+                .flat_map(|start| cfgs.calls_and_frame(program.abi().entry(*start)).0);
+            below.extend(Vec::from_iter(
+                callees.map(|it| program.abi().instruction(it)),
+            ));
         }
         &below | &above(calls)
     }

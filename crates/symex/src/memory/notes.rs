@@ -214,8 +214,7 @@ fn table(
         let address = &rows.first + &rows.stride * i128::from(row);
         image_number(path.context.program, &address, read.size)
     };
-    let is_code =
-        |row| (entry(row).to_u64()).is_some_and(|at| path.context.program.word(at).is_some());
+    let is_code = |row| (entry(row).to_u64()).is_some_and(|at| path.context.program.is_code(at));
     let names_literals = path.context.precision.literals
         && count <= LARGEST_TABLE_OF_LITERALS
         && (0..count).any(|row| path.is_literal(&entry(row)));

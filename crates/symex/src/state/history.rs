@@ -96,6 +96,7 @@ impl Path<'_> {
     }
 
     pub fn note_block(&mut self, first: u64, last: u64) {
+        let [first, last] = [first, last].map(|pc| self.abi().instruction(pc));
         let route = Rc::make_mut(&mut self.route);
         if route.len() == LONGEST_ROUTE {
             route.remove(0);

@@ -1,6 +1,6 @@
 //! Calls of the core and of Linux: finds the resources and notes that each contract takes.
 
-use crashproof_binary::{LARGEST_BLOCK, Micro, Register, Service};
+use crashproof_binary::{LARGEST_BLOCK, Micro, Obstacle, Register, Service};
 use crashproof_logic::{
     Fact, Law, Order, Reshape, Resource, Slot, Step, Term, Usage, Window, equal, le,
 };
@@ -326,7 +326,7 @@ fn not_understood(path: &Path) -> Alarm {
     };
     if let Some(Micro::System { .. }) = path.context.program.fetch(pc) {
         let number = path.register(Register::NUMBER).and_then(Term::as_constant);
-        let name = number.and_then(|it| crashproof_binary::system_call_name(it.to_u64()?));
+        let name = number.and_then(|it| (path.abi().calls.name)(it.to_u64()?));
         if let (Some(name @ ("read" | "write" | "exit" | "exit_group")), Some(_)) =
             (name, path.context.program.dialogue())
         {
@@ -347,15 +347,17 @@ fn not_understood(path: &Path) -> Alarm {
             UNREACHABLE,
         );
     }
+    let (obstacle, pc) = (
+        path.context.program.obstacle(pc),
+        path.abi().instruction(pc),
+    );
     match path.context.debug.function_at(pc) {
         Some(symbol) if symbol.name == "__crashproof_wrong_delete" => Alarm::new(
             AlarmKind::Abort,
             "this `delete` may be given another size or alignment than `new` was",
             "that the object has the type by which it is deleted",
         ),
-        Some(symbol)
-            if symbol.name == "__crashproof_finish" && path.context.program.is_trap(pc) =>
-        {
+        Some(symbol) if symbol.name == "__crashproof_finish" && obstacle == Obstacle::Trap => {
             Alarm::new(
                 AlarmKind::Reply,
                 "the harness may end without a reply",
@@ -368,8 +370,13 @@ fn not_understood(path: &Path) -> Alarm {
             format!("`{}` may be called", symbol.name),
             UNREACHABLE,
         ),
-        _ if path.context.program.word(pc).is_none() => Alarm::unknown_target(),
-        _ if !path.context.program.is_trap(pc) => Alarm::new(
+        _ if obstacle == Obstacle::NoCode => Alarm::unknown_target(),
+        _ if obstacle == Obstacle::Fault => Alarm::new(
+            AlarmKind::Trap,
+            "this instruction may fault, as a division does for a zero divisor or an overflow",
+            "that its operands are always in range",
+        ),
+        _ if obstacle == Obstacle::Unknown => Alarm::new(
             AlarmKind::UnknownInstruction,
             "the prover has no rule for this instruction",
             UNREACHABLE,

@@ -22,7 +22,7 @@ pub fn lower(pc: u64, word: u32) -> Option<Micro> {
             next,
         })
     };
-    let address = |offset| Some(add(word.rs1()?, constant(offset)));
+    let address = |offset| Some(Expr::plus(word.rs1()?, constant(offset)));
     match (word.field(0, 7), word.funct3()) {
         (0x37, _) => assign(constant(word.upper())),
         (0x17, _) => assign(Expr::Const(i128::from(pc) + i128::from(word.upper()))),
@@ -35,7 +35,7 @@ pub fn lower(pc: u64, word: u32) -> Option<Micro> {
             })
         }
         (0x67, 0) => {
-            let target = modular(Operator::And, address(word.immediate())?, constant(-2));
+            let target = Expr::modular(Operator::And, address(word.immediate())?, constant(-2));
             Some(Micro::Jump {
                 link: word.rd()?,
                 back: next,
@@ -203,14 +203,14 @@ fn unwrapped(operation: Operation, width: Width, a: Expr, b: Expr) -> Expr {
     let (signed, unsigned) = (View::signed(width.bits()), View::unsigned(width.bits()));
     let amount = View::unsigned(width.shift_bits());
     let (operator, left, right) = match (operation, &b) {
-        (Operation::Add, _) => return add(a, b),
-        (Operation::Sub, _) => return add(a, scale(-1, b)),
-        (Operation::Sll, Expr::Const(by)) => return scale(1 << by, a),
-        (Operation::Xor, Expr::Const(-1)) => return add(b, scale(-1, a)),
-        (Operation::Xor, _) => return modular(Operator::Xor, a, b),
-        (Operation::Or, _) => return modular(Operator::Or, a, b),
-        (Operation::And, _) => return modular(Operator::And, a, b),
-        (Operation::Mul, _) => return modular(Operator::Mul, a, b),
+        (Operation::Add, _) => return Expr::plus(a, b),
+        (Operation::Sub, _) => return Expr::plus(a, b.times(-1)),
+        (Operation::Sll, Expr::Const(by)) => return a.times(1 << by),
+        (Operation::Xor, Expr::Const(-1)) => return Expr::plus(b, a.times(-1)),
+        (Operation::Xor, _) => return Expr::modular(Operator::Xor, a, b),
+        (Operation::Or, _) => return Expr::modular(Operator::Or, a, b),
+        (Operation::And, _) => return Expr::modular(Operator::And, a, b),
+        (Operation::Mul, _) => return Expr::modular(Operator::Mul, a, b),
         (Operation::Sll, _) => (Operator::ShiftLeft, unsigned, amount),
         (Operation::Srl, _) => (Operator::ShiftRight, unsigned, amount),
         (Operation::Sra, _) => (Operator::ShiftRight, signed, amount),
@@ -229,18 +229,6 @@ fn unwrapped(operation: Operation, width: Width, a: Expr, b: Expr) -> Expr {
 
 fn constant(c: i64) -> Expr {
     Expr::Const(c.into())
-}
-
-fn add(a: Expr, b: Expr) -> Expr {
-    Expr::Add(Box::new(a), Box::new(b))
-}
-
-fn scale(k: i128, a: Expr) -> Expr {
-    Expr::Scale(k, Box::new(a))
-}
-
-fn modular(operator: Operator, a: Expr, b: Expr) -> Expr {
-    Expr::Modular(operator, Box::new(a), Box::new(b))
 }
 
 /// An instruction word, and its fields by the names of the RISC-V manual.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crashproof_binary::{Register, RegisterSet};
+use crashproof_binary::RegisterSet;
 use crashproof_logic::Term;
 use crashproof_symex::state::Path;
 use crashproof_symex::theories::shapes::{Occasion, Roots, root_in};
@@ -69,7 +69,7 @@ impl Activation<'_> {
         {
             let (path, held) = (&mut leaf.path, (self.outputs, &lent[..]));
             let throws = engine.exceptions.is_unwinding(path);
-            let link = path.register(Register::LINK).filter(|_| throws);
+            let link = path.register(path.abi().core_link).filter(|_| throws);
             if *link.unwrap_or(&path.state.pc) != self.back {
                 engine.give_up_at(leaf, site, unwinds());
             } else if self

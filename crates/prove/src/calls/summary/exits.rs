@@ -10,7 +10,7 @@ use crashproof_binary::{Register, RegisterSet};
 use crashproof_logic::{Ending, Int, Name, Sketch, Term};
 use crashproof_symex::state::{Guard, Heuristic, Path};
 
-use crate::cfg::{Block, returns};
+use crate::cfg::{Block, leads_out};
 use crate::domain::{Invariant, Store, Widening, edit};
 use crate::engine::{Engine, Leaf};
 
@@ -106,10 +106,10 @@ pub fn exit_for<'a>(
 ) -> usize {
     // An exception leaves by exits of its own, with the return address for the unwinder.
     let throws = engine.exceptions.is_unwinding(&leaf.path);
-    let passed = RegisterSet::one(Register::LINK) | RegisterSet::one(Register::FIRST_ARGUMENT);
+    let passed = RegisterSet::of(&[engine.abi().core_link, Register::FIRST_ARGUMENT]);
     let relevant = if throws { relevant | passed } else { relevant };
-    let is_used = relevant.contains(Register::RESULT) && !throws;
-    let sign = sign(&leaf.path, Register::RESULT).filter(|_| is_used);
+    let result = engine.abi().result_among(relevant).filter(|_| !throws);
+    let sign = result.and_then(|result| sign(&leaf.path, result));
     let store = Store::of(&leaf.path, relevant);
     let leaves_alike = |exit: &Exit| exit.example.state.pc == leaf.path.state.pc;
     let has_sign = |exit: &Exit| leaves_alike(exit) && exit.sign == sign;
@@ -150,7 +150,7 @@ pub fn by_verdict<'a>(
     // The exits join these soon, and relate them to arguments that no register holds any more.
     let last = block.last().1.micro.as_ref();
     let is_own = engine.frames.len() == outside + 1;
-    if is_own && last.is_some_and(returns) {
+    if is_own && last.is_some_and(leads_out) {
         return leaves.into_iter().map(|leaf| vec![leaf]).collect();
     }
     if !is_recursive && !is_own {
@@ -162,7 +162,7 @@ pub fn by_verdict<'a>(
     };
     let mut verdicts = vec![Vec::new(); leaves.len()];
     let mut candidates: Vec<Register> = block.relevant.iter().collect();
-    candidates.sort_by_key(|register| *register != Register::RESULT);
+    candidates.sort_by_key(|register| engine.abi().whole(*register) != engine.abi().result);
     for register in candidates {
         if leaves.iter().any(|leaf| is_failure(leaf, register)) {
             let mut finer = verdicts.clone();

@@ -67,7 +67,12 @@ impl CallerFrame {
             frames,
             cuts: Vec::new(),
             moves: Vec::new(),
-            local: path.abi().arguments.iter().filter(is_local).collect(),
+            local: path
+                .abi()
+                .integer_arguments()
+                .iter()
+                .filter(is_local)
+                .collect(),
         })
     }
 

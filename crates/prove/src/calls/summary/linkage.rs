@@ -1,7 +1,9 @@
 //! What the calling convention passes, as parameters of a contract.
 
-use crashproof_binary::{Abi, Register, RegisterSet};
-use crashproof_logic::{Edit, Fact, Int, Note, Object, Resource, Saying, Sketch, Term, Var, le};
+use crashproof_binary::{Abi, Register, RegisterSet, Returns};
+use crashproof_logic::{
+    Edit, Fact, Int, Note, Object, Resource, Saying, Sketch, Term, Var, between, le,
+};
 use crashproof_symex::state::{Path, STACK};
 
 use crate::engine::Engine;
@@ -18,6 +20,7 @@ pub struct Linkage {
     pub bottom: Term,
     pub top: Term,
     pub back: Term,
+    returns: Returns,
     preserved: Vec<(Register, Term)>,
 }
 
@@ -27,7 +30,8 @@ impl Linkage {
         Self {
             bottom: parameter(0) * abi.stack_alignment,
             top: parameter(1) * abi.stack_alignment,
-            back: parameter(2) * i128::from(abi.instruction_size),
+            back: parameter(2) * i128::from(abi.instruction_alignment),
+            returns: abi.returns,
             preserved: abi.preserved().iter().zip((3..).map(parameter)).collect(),
         }
     }
@@ -36,7 +40,7 @@ impl Linkage {
     pub fn arguments(path: &Path) -> Option<Vec<Term>> {
         let (stack, abi) = (path.object(STACK), path.abi());
         let alignment = Int::new(abi.stack_alignment);
-        let instruction = Int::new(abi.instruction_size.into());
+        let instruction = Int::new(abi.instruction_alignment.into());
         let addresses = [
             stack.start.divide(&alignment),
             stack.stop.divide(&alignment),
@@ -72,6 +76,9 @@ impl Linkage {
             le(&self.top, &outermost.stop),
         ];
         (sketch.facts).extend(inside.into_iter().chain(stack_bound.iter().cloned()));
+        if let Returns::Below(limit) = self.returns {
+            sketch.facts.extend(between(0, &self.back, limit - 1));
+        }
         sketch
     }
 
