@@ -1,8 +1,10 @@
 //! `reached.json`: the instructions that some path of the proof comes to.
 
 use std::collections::BTreeSet;
+use std::iter::successors;
 use std::path::Path;
 
+use crashproof_binary::Program;
 use crashproof_cache::FileError;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +12,6 @@ use crate::VERSION;
 use crate::folder::read;
 use crate::names::REACHED;
 
-pub const INSTRUCTION_SIZE: u64 = 4;
 /// Of a bundle, which may be a stranger's.
 const MOST_INSTRUCTIONS: usize = 1 << 24;
 
@@ -21,11 +22,11 @@ struct Reached {
     ranges: Vec<(u64, u64)>,
 }
 
-pub fn file(addresses: &BTreeSet<u64>) -> (String, Vec<u8>) {
+pub fn file(program: &Program, addresses: &BTreeSet<u64>) -> (String, Vec<u8>) {
     let all = Vec::from_iter(addresses.iter().copied());
-    let runs = all.chunk_by(|a, b| a + INSTRUCTION_SIZE == *b);
+    let runs = all.chunk_by(|a, b| program.following(*a) == *b);
     let ranges = runs
-        .map(|run| (run[0], run[run.len() - 1] + INSTRUCTION_SIZE))
+        .map(|run| (run[0], program.following(run[run.len() - 1])))
         .collect();
     let text = serde_json::to_vec(&Reached {
         version: VERSION,
@@ -35,13 +36,15 @@ pub fn file(addresses: &BTreeSet<u64>) -> (String, Vec<u8>) {
 }
 
 /// Empty if the bundle does not say.
-pub fn stored(folder: &Path) -> Result<Vec<u64>, FileError> {
+pub fn stored(folder: &Path, program: &Program) -> Result<Vec<u64>, FileError> {
     let text = read(folder, REACHED)?.unwrap_or_default();
     let ranges = serde_json::from_slice::<Reached>(&text)
         .unwrap_or_default()
         .ranges;
-    let addresses = ranges
-        .into_iter()
-        .flat_map(|(first, end)| (first..end).step_by(INSTRUCTION_SIZE as usize));
+    let is_loaded = |pc: &u64| program.regions().iter().any(|it| it.contains(*pc));
+    let addresses = ranges.into_iter().flat_map(|(first, end)| {
+        let next = |pc: &u64| Some(program.following(*pc)).filter(is_loaded);
+        successors(Some(first).filter(is_loaded), next).take_while(move |pc| *pc < end)
+    });
     Ok(addresses.take(MOST_INSTRUCTIONS).collect())
 }

@@ -81,7 +81,7 @@ fn write_draft(draft: &Path, files: &Files, report: &Report) -> Result<(), FileE
     for (name, contents) in files {
         write(&draft.join(name), contents)?;
     }
-    // QEMU runs only files that are marked executable.
+    // Linux and QEMU run only files that are marked executable.
     for path in [PROGRAM, DEBUG].map(|name| draft.join(name)) {
         let mode = fs::metadata(&path).at(&path)?.permissions().mode();
         let executable = fs::Permissions::from_mode(mode | (mode & 0o444) >> 2);

@@ -110,6 +110,9 @@ fn workspace_of(work: &args::Work, target: Described, folder: &Path) -> Result<W
         0,
         format!("--audit-time={}", work.audit_time.as_secs_f64()).into(),
     );
+    if let Some(architecture) = work.sources.arch {
+        build.insert(0, format!("--arch={}", architecture.name()).into());
+    }
     let hints = work.hints.as_deref().or(target.hints.as_deref());
     Workspace::open(folder, build, hints, work.timeout.as_secs()).map_err(failed)
 }

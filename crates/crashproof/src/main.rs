@@ -60,7 +60,12 @@ fn run(command: &mut Command, json: bool, events: Events) -> Result<u8, Error> {
         Command::Build(arguments) => (
             shown(
                 json,
-                &setup::build(&arguments.script(), arguments.workdir.as_deref(), events)?,
+                &setup::build(
+                    &arguments.script(),
+                    arguments.workdir.as_deref(),
+                    arguments.arch,
+                    events,
+                )?,
                 render::written,
             ),
             0,

@@ -61,7 +61,7 @@ pub(crate) fn apply(
 
 pub fn run(target: &Target, auditing: &Auditing, events: Events) -> Result<Audits, Error> {
     let mut request = target.request.clone();
-    request.validate()?;
+    compile::validate(&request)?;
     let patches = read_patches(&target.patches)?;
     let search = inputs::search_options(&target.seeds)?;
     let toolchain = compile::toolchain(Zig::find()?, &request, events)?;

@@ -8,6 +8,7 @@ use crashproof_build::{Clang, ZIG_VERSION, Zig};
 use crashproof_bundle::VERSION;
 use crashproof_check::Rocq;
 use crashproof_emulator::target::QEMU;
+use crashproof_tracer::{ARCHITECTURE, FEATURE, FEATURE_HELP, obstacle};
 use serde::Serialize;
 
 /// Each with what it is for, and its Debian package.
@@ -110,6 +111,15 @@ pub fn run() -> Findings {
             Clang::find().ok().map(|_| "with libFuzzer".into()),
             "`fuzz`, and native replays",
             apt("clang libclang-rt-dev"),
+        ),
+        tool(
+            false,
+            FEATURE,
+            obstacle()
+                .is_none()
+                .then(|| format!("programs for {ARCHITECTURE} run here")),
+            "running programs natively, and finding their crashes",
+            FEATURE_HELP.to_owned(),
         ),
     ];
     let rustc = Rustc::find(Path::new(".")).ok();

@@ -4,6 +4,7 @@ use crashproof_bundle::VERSION;
 use crashproof_bundle::report::HintPlace;
 use crashproof_patch::audit;
 use crashproof_search::replay;
+use crashproof_tracer::FEATURE_HELP;
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]
@@ -78,6 +79,9 @@ impl From<replay::Error> for Error {
             replay::Error::NoQemu => {
                 Error::new(error, "run scripts/setup, or install qemu-user".to_owned())
             }
+            replay::Error::CannotRun(..) => {
+                Error::new(error, format!("{FEATURE_HELP}, which allows ptrace"))
+            }
             _ => Error::new(error, None),
         }
     }
@@ -88,6 +92,10 @@ impl From<audit::Error> for Error {
         match error {
             audit::Error::Build(error) => error.into(),
             audit::Error::Replay(error) => error.into(),
+            audit::Error::NoTwin { .. } => Error::new(
+                error,
+                "apply the patch to the sources yourself, and leave out --patch".to_owned(),
+            ),
             audit::Error::Diff { .. } => {
                 let help = "make it with `diff -u` or `git diff`, from the sources as they are";
                 Error::new(error, help.to_owned())

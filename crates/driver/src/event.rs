@@ -18,6 +18,7 @@ pub enum Step {
     Discover,
     Audit,
     Compile,
+    CompileTwin,
     CompileNatively,
     Rebuild,
     Prove,
@@ -57,6 +58,10 @@ pub enum Notice<'a> {
     },
     /// No crash could be confirmed, so none is searched for.
     NoQemu,
+    /// The same, for this reason.
+    CannotRun(&'a str),
+    /// The sources do not build for the emulator, so the search has only libFuzzer and the seeds.
+    NoTwin,
     NoSolver,
     /// The search has had no libFuzzer, though clang is installed.
     NoNativeBuild,

@@ -133,7 +133,7 @@ impl Written {
         };
         let hints = crashproof_prove::place(
             &self.file,
-            &compiled.program.code.program,
+            &compiled.program.program,
             &compiled.program.debug,
             line,
         );

@@ -6,6 +6,9 @@ use std::time::Duration;
 use crashproof_build::Request;
 use crashproof_prove::Heuristics;
 
+/// How long the search for a crash goes on, where no option says.
+const SEARCH_TIME: Duration = Duration::from_secs(60);
+
 /// A harness with its library, and what is known of its inputs.
 pub struct Target {
     /// Without the patches.
@@ -45,6 +48,12 @@ pub struct Effort {
 }
 
 impl Effort {
+    /// Gives nothing if there is to be no search.
+    pub(crate) fn search_time(&self) -> Option<Duration> {
+        let time = (self.search_time.or(self.timeout)).unwrap_or(SEARCH_TIME);
+        (!self.no_search && !self.quick && !time.is_zero()).then_some(time)
+    }
+
     /// As the command takes it. Reports hold a hash of these words.
     pub(crate) fn arguments(&self) -> Vec<String> {
         let limits = [

@@ -69,11 +69,11 @@ pub fn run(
         let help = "prove it again with --malloc-may-fail".to_owned();
         return Err(Error::new("no allocation of this program can fail", help));
     }
-    let outcome = match program.watch(&program.qemu()?, trial, timeout, true)? {
+    let outcome = match program.replayer()?.replay(trial, timeout, true)? {
         None => Outcome::TimedOut,
         Some(run) if run.status.success() => Outcome::Returned,
         Some(run) if run.status.code() == Some(BUDGET_SPENT) => Outcome::BudgetSpent,
-        Some(run) => match program.diagnose(trial, &run) {
+        Some(run) => match run.diagnosis {
             Some(Diagnosis::Crash(crash) | Diagnosis::Unexplained(crash)) => {
                 Outcome::Crash(crash.into())
             }

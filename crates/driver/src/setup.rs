@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use crashproof_binary::Architecture;
 use crashproof_build::{Request, Zig};
 use crashproof_bundle::VERSION;
 use crashproof_cache::At;
@@ -75,10 +76,15 @@ pub fn init(folder: &Path, events: Events) -> Result<Written, Error> {
     Ok(Written::new(&[&path], targets))
 }
 
-pub fn build(script: &Script, start: Option<&Path>, events: Events) -> Result<Written, Error> {
-    compile::toolchain(Zig::find()?, &Request::default(), events)?;
+pub fn build(
+    script: &Script,
+    start: Option<&Path>,
+    architecture: Architecture,
+    events: Events,
+) -> Result<Written, Error> {
+    compile::toolchain(Zig::find()?, &Request::default().on(architecture), events)?;
     Ok(Written::new(
         &[&script.out.join(FILE_NAME)],
-        script.run_in(start)?,
+        script.run_in(start, architecture)?,
     ))
 }

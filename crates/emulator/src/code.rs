@@ -5,12 +5,12 @@ use crashproof_binary::{DebugInfo, Program, Register, Service};
 use crate::decode::{ALLOCATION_GATE, ZERO, decode};
 use crate::{Instruction, Op};
 
-const HARNESS: &str = "LLVMFuzzerTestOneInput";
+pub const HARNESS: &str = "LLVMFuzzerTestOneInput";
 /// The driver calls it when the harness has returned, and it exits.
 const DESTRUCTORS: &str = "__crashproof_finish";
 
 /// The runtime's function that decides whether an allocation fails.
-const MAY_FAIL: &str = "fails";
+pub const MAY_FAIL: &str = "fails";
 
 pub struct Code {
     pub program: Program,

@@ -60,7 +60,8 @@ impl Heap {
     }
 
     /// Gives nothing if the budget is spent.
-    pub(crate) fn add(&mut self, size: u64) -> Option<Block> {
+    #[doc(hidden)]
+    pub fn add(&mut self, size: u64) -> Option<Block> {
         let Budget {
             one_block,
             all_blocks,
@@ -110,7 +111,8 @@ impl Heap {
         around.min_by_key(|block| block.distance(address)).copied()
     }
 
-    pub(crate) fn live_at(&mut self, start: u64) -> Option<&mut Block> {
+    #[doc(hidden)]
+    pub fn live_at(&mut self, start: u64) -> Option<&mut Block> {
         let index = self.blocks.binary_search_by_key(&start, |b| b.start).ok()?;
         Some(&mut self.blocks[index]).filter(|block| block.is_live)
     }

@@ -22,14 +22,18 @@ pub use heap::{Block, Heap};
 pub use machine::{Machine, Run};
 pub use memory::{Memory, STACK};
 pub use operation::Op;
+#[doc(hidden)]
+pub use {
+    code::{HARNESS, MAY_FAIL},
+    memory::STACK_GUARD,
+};
 
 /// The names of the machine that is emulated, for our other crates.
 #[doc(hidden)]
 pub mod target {
-    /// As people write it.
-    pub const NAME: &str = "RISC-V";
-    /// As `uname -m` has it.
-    pub const ARCHITECTURE: &str = "riscv64";
+    use crashproof_binary::Architecture;
+
+    pub const ARCHITECTURE: Architecture = Architecture::RiscV64;
     /// The executable of QEMU's user mode.
     pub const QEMU: &str = "qemu-riscv64";
     /// Where the program counter is among the registers that QEMU gives a debugger. The others

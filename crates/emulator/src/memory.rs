@@ -10,7 +10,9 @@ use crate::sparse::{Sparse, copy_sparsely};
 const BASE: u64 = 0x40_0400_0000;
 /// The heap follows it.
 pub const STACK: Range<u64> = BASE..BASE + STACK_SIZE;
-pub(crate) const GUARD: Range<u64> = BASE - (1 << 26)..BASE;
+/// So many bytes below the stack are not mapped.
+pub const STACK_GUARD: u64 = 1 << 26;
+pub(crate) const GUARD: Range<u64> = BASE - STACK_GUARD..BASE;
 /// So much of the heap lies in the array. The largest input and a copy of it fit.
 const DENSE_HEAP: u64 = 160 << 20;
 

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crashproof_build::{Built, Level, Request, Source, Toolchain};
+use crashproof_build::{Built, Difference, Level, Request, Source, Toolchain};
 use crashproof_bundle::Files;
 use crashproof_bundle::names::PATCHES;
 use crashproof_bundle::report::{Audit, Digest, Justification};
-use crashproof_emulator::Ending;
-use crashproof_search::hunt::start_search;
+use crashproof_emulator::{Ending, target};
+use crashproof_search::hunt::{candidates, start_search};
 use crashproof_search::replay::{self, Executable, LONGEST_RUN};
-use crashproof_search::{MOST_FUEL, Options, minimise};
+use crashproof_search::{Finding, MOST_FUEL, Options};
 
 use crate::{Applied, Kind, Subject, compare, diff, suspects};
 
@@ -29,12 +29,30 @@ pub enum Error {
     Replay(#[from] replay::Error),
     #[error("{}: {cause}", .path.display())]
     Diff { path: PathBuf, cause: diff::Error },
+    #[error(
+        "the audit of a patch needs a {} build of the sources too, and {cause}",
+        target::ARCHITECTURE
+    )]
+    NoTwin { cause: crashproof_build::Error },
 }
 
 /// What can be run of a build.
 pub fn executable(built: &Built) -> Result<Executable, replay::Error> {
     let own_files = built.sources.iter().flat_map(|source| source.parts.keys());
     Executable::new(&built.elf, &built.debug, own_files.cloned().collect())
+}
+
+/// The same sources, for the processor that the emulator has.
+pub fn for_emulator(request: &Request) -> Request {
+    request.clone().on(target::ARCHITECTURE)
+}
+
+/// A line at which one of these builds may have other code than the same sources have elsewhere.
+fn fork(builds: &[&Built]) -> Option<String> {
+    let mut caveats = builds.iter().flat_map(|built| built.caveats());
+    let found = caveats.find(|it| it.difference == Difference::Architecture)?;
+    let file = crashproof_bundle::plain(&found.file);
+    Some(format!("{file}:{} tests `{}`", found.line, found.name))
 }
 
 pub fn is_patched(sources: &[Source]) -> bool {
@@ -82,16 +100,30 @@ pub struct Auditor<'a> {
 struct Versions([Executable; 2]);
 
 impl Versions {
+    /// A short input for what the search has found in the first.
+    fn shortest(&self, finding: &Finding) -> Result<Vec<u8>, replay::Error> {
+        let (program, replayer) = (&self.0[0], self.0[0].replayer()?);
+        let crashes = |input: &Vec<u8>| {
+            let status = replayer.run(input, LONGEST_RUN);
+            status.is_ok_and(|status| status.is_some_and(|it| it.code().is_none()))
+        };
+        let enough = candidates(program, finding).find(|it| !program.is_native() || crashes(it));
+        let input = enough.as_ref().unwrap_or(&finding.input);
+        Ok(replayer.shorten(input[..].into(), Instant::now() + LONGEST_SHORTENING))
+    }
+
     /// Gives nothing if the input does not crash the first.
     fn judge(&self, input: &[u8]) -> Result<Option<Justification>, replay::Error> {
         let [before, after] = &self.0;
-        let Some(crash) = before.confirm(&before.qemu()?, input.into(), LONGEST_RUN)? else {
+        let Some(crash) = before.replayer()?.confirm(input.into(), LONGEST_RUN)? else {
             return Ok(None);
         };
         // An exit, a hang or a spent memory budget is no mend.
-        let status = after.qemu()?.run(input, LONGEST_RUN)?;
+        let status = after.replayer()?.run(input, LONGEST_RUN)?;
         let is_gone = status.is_some_and(|status| status.success())
-            && after.machine().run(input, MOST_FUEL, &mut ()).ending != Ending::Exited;
+            && after
+                .machine()
+                .is_none_or(|mut it| it.run(input, MOST_FUEL, &mut ()).ending != Ending::Exited);
         Ok(Some(Justification { is_gone, crash }))
     }
 }
@@ -123,25 +155,27 @@ impl Auditor<'_> {
         let (old, before) = (request.clone(), self.toolchain.build(request)?);
         let Applied { edits, ignored } = patch.apply(&before.sources, request)?;
         let after = self.toolchain.build(request)?;
-        let versions = Versions([executable(&before)?, executable(&after)?]);
+        let versions = Versions([
+            self.runnable(&before, &old)?,
+            self.runnable(&after, request)?,
+        ]);
         let search = start_search(&versions.0[0], self.search.clone())?;
-        let crash = self.justify(&versions, |patience| {
-            search.next_finding(patience).map(|f| f.input)
-        })?;
+        let crash = self.justify(&versions, |patience| search.next_finding(patience))?;
         let mut corpus = search.corpus();
         drop(search);
         corpus.extend(self.search.seeds.iter().map(|seed| seed[..].into()));
         corpus.sort();
         corpus.dedup();
 
-        let unoptimised = |request: &Request| -> Result<Subject, Error> {
-            let request = Request {
+        let unoptimised = |request: &Request| {
+            self.toolchain.build(&Request {
                 level: Level::O0,
-                ..request.clone()
-            };
-            Ok(Subject::new(&self.toolchain.build(&request)?).map_err(replay::Error::from)?)
+                ..for_emulator(request)
+            })
         };
-        let (mut first, mut second) = (unoptimised(&old)?, unoptimised(request)?);
+        let plain = [unoptimised(&old)?, unoptimised(request)?];
+        let subject = |built| Subject::new(built).map_err(replay::Error::from);
+        let (mut first, mut second) = (subject(&plain[0])?, subject(&plain[1])?);
         let (comparison, more) = compare([&mut first, &mut second], &edits, &corpus);
         let mut flags = match &crash {
             None => vec![
@@ -155,6 +189,14 @@ impl Auditor<'_> {
             Some(_) => Vec::new(),
         };
         flags.extend(suspects([&first, &second], &edits).into_iter().chain(more));
+        if versions.0[0].is_native()
+            && let Some(fork) = fork(&[&plain[0], &plain[1], &before, &after])
+        {
+            flags.push(Kind::ChangesInputs.because(format!(
+                "it may change inputs unseen: they were compared on a {} build, and {fork}",
+                target::ARCHITECTURE
+            )));
+        }
 
         let (input, crash) = crash.unzip();
         self.files
@@ -174,11 +216,21 @@ impl Auditor<'_> {
         })
     }
 
+    /// With a twin, if the emulator cannot run the build itself.
+    fn runnable(&self, built: &Built, request: &Request) -> Result<Executable, Error> {
+        let mut program = executable(built)?;
+        if program.is_native() {
+            let twin = self.toolchain.build(&for_emulator(request));
+            program.set_twin(executable(&twin.map_err(|cause| Error::NoTwin { cause })?)?);
+        }
+        Ok(program)
+    }
+
     /// Lets the search run. Gives a crash that the patch removes or, failing that, any crash.
     fn justify(
         &self,
         versions: &Versions,
-        next_finding: impl Fn(Duration) -> Option<Vec<u8>>,
+        next_finding: impl Fn(Duration) -> Option<Finding>,
     ) -> Result<Option<(Vec<u8>, Justification)>, Error> {
         let mut best: Option<(Vec<u8>, Justification)> = None;
         let (start, mut named) = (Instant::now(), self.crashes.iter().cloned());
@@ -190,13 +242,10 @@ impl Auditor<'_> {
                 None if start.elapsed() > self.time * if must_find { PATIENCE } else { 1 } => {
                     return Ok(best);
                 }
-                None => (next_finding(LOOK_EVERY).filter(|_| must_find)).map(|input| {
-                    minimise(
-                        &mut versions.0[0].machine(),
-                        &input,
-                        Instant::now() + LONGEST_SHORTENING,
-                    )
-                }),
+                None => match next_finding(LOOK_EVERY).filter(|_| must_find) {
+                    Some(finding) => Some(versions.shortest(&finding)?),
+                    None => None,
+                },
             };
             if let Some(input) = input.filter(|_| !is_justified)
                 && let Some(crash) = versions.judge(&input)?

@@ -102,7 +102,7 @@ impl Additions {
 }
 
 /// Writes the targets that a script has built. Where there is a manifest already, each target's
-/// files are replaced, and its other keys stay. A target that is not built any more becomes a comment.
+/// files and processor are replaced, and its other keys stay. A target that is not built any more becomes a comment.
 pub(crate) fn update(path: &Path, comment: &str, targets: &BTreeMap<String, Target>) -> Result<()> {
     let new: DocumentMut = manifest::text(comment, targets)?.parse()?;
     if !path.exists() {
@@ -134,6 +134,7 @@ pub(crate) fn update(path: &Path, comment: &str, targets: &BTreeMap<String, Targ
             .or_insert(Item::Table(fresh))
             .as_table_like_mut();
         let own = own.context("a target is no table")?;
+        own.remove("arch");
         for (key, item) in built.as_table().into_iter().flatten() {
             match item.as_array() {
                 _ if key == "files" => drop(own.insert(key, item.clone())),

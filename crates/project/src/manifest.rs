@@ -7,6 +7,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use crashproof_binary::Architecture;
 use crashproof_build::{Level, Request, Sanitizers};
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +46,7 @@ pub struct Target {
     pub(crate) include: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     define: Vec<String>,
+    pub(crate) arch: Option<String>,
     optimize: Option<toml::Value>,
     sanitize: Option<String>,
     malloc_may_fail: Option<bool>,
@@ -106,6 +108,7 @@ impl Target {
             features: both(|t| &t.features),
             include: both(|t| &t.include),
             define: both(|t| &t.define),
+            arch: own.arch.or(defaults.arch),
             optimize: own.optimize.or(defaults.optimize),
             sanitize: own.sanitize.or(defaults.sanitize),
             malloc_may_fail: own.malloc_may_fail.or(defaults.malloc_may_fail),
@@ -136,11 +139,21 @@ impl Target {
         Some(level.as_str().map_or(level.to_string(), String::from))
     }
 
+    fn architecture(&self) -> Result<Option<Architecture>> {
+        let names = || Architecture::ALL.map(Architecture::name).join(" and ");
+        let named = |name| {
+            Architecture::named(name)
+                .with_context(|| format!("`arch`: the processors are {}", names()))
+        };
+        self.arch.as_deref().map(named).transpose()
+    }
+
     fn validate(&self) -> Result<()> {
         match self.cargo {
             None => ensure!(!self.files.is_empty(), "it has no `files`, and no `cargo`"),
             Some(_) => ensure!(self.files.is_empty(), "it has both `files` and `cargo`"),
         }
+        self.architecture()?;
         let level = self.level().map(|level| level.parse::<Level>()).transpose();
         level.map_err(|why| anyhow!("`optimize`: {why}"))?;
         let sanitizers = self
@@ -270,6 +283,9 @@ impl Manifest {
             definitions: [&target.define[..], &target.features].concat(),
             ..Request::default()
         };
+        if let Some(architecture) = target.architecture()? {
+            request = request.on(architecture);
+        }
         if let Some((cargo, name)) = target.cargo.as_ref().zip(target.target.as_ref()) {
             request
                 .files
@@ -339,6 +355,25 @@ mod tests {
     }
 
     #[test]
+    fn a_target_may_have_a_processor_of_its_own() {
+        let [first, second] = Architecture::ALL;
+        let text = format!(
+            "version = 1\n[defaults]\nfiles = ['a.c']\narch = '{}'\n[target.a]\n[target.b]\narch = '{}'",
+            second.name(),
+            first.name()
+        );
+        let manifest = Manifest::parse(text.as_bytes()).unwrap();
+        let of = |name| {
+            manifest
+                .resolve(Path::new(""), &manifest.targets[name])
+                .unwrap()
+                .0
+                .architecture()
+        };
+        assert_eq!([of("a"), of("b")], [second, first]);
+    }
+
+    #[test]
     fn a_fault_is_named() {
         let nested = format!("version = 1\nx = {}", "[".repeat(100_000));
         for (text, phrase) in [
@@ -350,6 +385,10 @@ mod tests {
             (
                 "version = 1\n[target.a]\nfiles = ['a.c']\noptimize = 9",
                 "the levels are",
+            ),
+            (
+                "version = 1\n[target.a]\nfiles = ['a.c']\narch = 'z80'",
+                "the processors are",
             ),
             ("version = 1\n[source.a]\ngit = 'x'\ncommit = 'main'", "40"),
             ("version = 1\n[source.a]\narchive = 'x'", "sha256"),

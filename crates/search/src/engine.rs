@@ -95,7 +95,7 @@ impl<M, S: HasExecutions + HasMetadata, Z> Executor<M, BytesInput, S, Z> for Emu
 
 impl Emulated<'_> {
     fn tally(&mut self, input: &[u8]) -> Tally {
-        let mut tally = Tally::new(&self.runner.pool.code);
+        let mut tally = Tally::new(self.runner.pool.code());
         self.runner.run(input, FUEL, Method::Fuzzing, &mut tally);
         tally
     }
@@ -119,7 +119,7 @@ fn narrowest([a, b]: [u64; 2]) -> Option<CmpValues> {
 }
 
 pub(crate) fn run(pool: &Pool, options: Options) -> Result<(), Error> {
-    let map = StdMapObserver::owned("edges", vec![0; pool.code.edges().max(2)]);
+    let map = StdMapObserver::owned("edges", vec![0; pool.code().edges().max(2)]);
     let edges = HitcountsMapObserver::new(map).track_indices();
     let (mut feedback, mut objective) = (MaxMapFeedback::new(&edges), ConstFeedback::False);
     let (corpus, solutions) = (InMemoryCorpus::new(), InMemoryCorpus::new());

@@ -3,6 +3,9 @@
 //! Several methods share a corpus and take turns at the cores: LibAFL, the learning of syntax, Z3 and
 //! pumping, and libFuzzer on a native build. QEMU confirms a finding, and further runs in the emulator
 //! explain it.
+//!
+//! The emulator cannot run a program for this machine's processor. It then runs a *twin*: the same
+//! sources, built for the emulator. The program itself confirms and explains a finding, under ptrace.
 
 mod analysis;
 mod chances;
@@ -30,6 +33,8 @@ mod shape;
 mod solver;
 mod syntax;
 mod tally;
+mod traced;
+mod trial;
 mod turns;
 
 use std::io;
@@ -40,12 +45,12 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use crashproof_emulator::{Code, Fault};
-use crashproof_process::Qemu;
 
 #[doc(hidden)]
 pub use dictionary::spelled;
 pub use dictionary::{DictionaryError, parse_dictionary};
 use libfuzzer::{Campaign, Harness};
+use long_runs::Launcher;
 pub use minimise::minimise;
 use pool::Pool;
 pub use repeats::describe;
@@ -85,9 +90,9 @@ pub struct Finding {
 enum Find {
     /// With the number of the allocation that must fail.
     Emulated(Finding, Option<u64>),
-    /// A run that was too much for a method's emulator has crashed.
-    UnderQemu(Vec<u8>, Method),
-    /// The native build has a crash of this kind, and the emulator none.
+    /// The program has crashed outside the emulator.
+    Run(Vec<u8>, Method),
+    /// The native build has a crash of this kind, and the emulator none or only a twin to try it on.
     Native(Vec<u8>, String),
 }
 
@@ -110,22 +115,24 @@ pub struct Search {
 
 impl Search {
     pub fn start(code: Arc<Code>, options: Options) -> io::Result<Self> {
-        Self::start_with(code, options, &Means::default(), None)
+        Self::start_with((Some(code), false), options, &Means::default(), None)
     }
 
-    /// The runs that are too long for the emulator go to `qemu`.
+    /// The runs that are too long for the emulator go to `launcher`. If the program `is_native`, the code
+    /// is its twin's.
     fn start_with(
-        code: Arc<Code>,
+        (code, is_native): (Option<Arc<Code>>, bool),
         mut options: Options,
         means: &Means,
-        qemu: Option<Qemu>,
+        launcher: Option<Launcher>,
     ) -> io::Result<Self> {
         let (sender, finds) = mpsc::channel();
         let cores = thread::available_parallelism().map_or(1, usize::from);
-        options
-            .dictionary
-            .extend(dictionary::constants(&code.program));
-        let pool = Arc::new(Pool::new(code, sender, cores, means.rest));
+        options.dictionary.extend(
+            code.iter()
+                .flat_map(|it| dictionary::constants(&it.program)),
+        );
+        let pool = Arc::new(Pool::new((code, is_native), sender, cores, means.rest));
         let mut search = Self {
             pool,
             finds,
@@ -146,11 +153,19 @@ impl Search {
                 })?;
             }
         }
-        if let Some(qemu) = qemu {
+        if let Some(launcher) = launcher {
+            for seed in options.seeds.iter().rev().filter(|_| is_native) {
+                search.pool.postpone(seed, Method::Seed);
+            }
             let native = means.native.clone();
             search.spawn("long runs", move |pool| {
-                long_runs::run(pool, &qemu, native.as_deref())
+                long_runs::run(pool, &launcher, native.as_deref())
             })?;
+        }
+        if !search.pool.has_code() {
+            let seeds = options.seeds.into_iter().map(Arc::from);
+            search.pool.corpus().extend(seeds);
+            return Ok(search);
         }
         search.spawn("analysis", move |pool| {
             analysis::run(pool, solver, may_fail)

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 use crashproof_binary::Service;
-use crashproof_emulator::{Block, Ending, Fault, Machine, Observer, State};
+use crashproof_emulator::{Block, Ending, Machine, Observer, State};
 
 use crate::MOST_FUEL;
 use crate::repeats::repeats;
@@ -44,11 +44,10 @@ impl Observer for Reach {
     }
 }
 
-struct Shrinking<'m> {
-    machine: &'m mut Machine,
+struct Shrinking<'r> {
     input: Vec<u8>,
-    fault: Fault,
-    fuel: u64,
+    /// Whether an input still causes the fault.
+    remains: &'r mut dyn FnMut(&[u8]) -> bool,
     deadline: Instant,
 }
 
@@ -59,8 +58,7 @@ impl Shrinking<'_> {
             return false;
         }
         let shorter = [&self.input[..cut.start], &self.input[cut.end..]].concat();
-        let remains = matches!(self.machine.run(&shorter, self.fuel, &mut ()).ending,
-            Ending::Crashed(fault) if fault.identity() == self.fault.identity());
+        let remains = (self.remains)(&shorter);
         if remains {
             self.input = shorter;
         }
@@ -120,14 +118,27 @@ pub fn minimise(machine: &mut Machine, input: &[u8], deadline: Instant) -> Vec<u
     let Ending::Crashed(fault) = run.ending else {
         return input.to_vec();
     };
+    let fuel = 2 * run.instructions + 1_000_000;
+    let mut remains = |shorter: &[u8]| {
+        matches!(machine.run(shorter, fuel, &mut ()).ending,
+            Ending::Crashed(again) if again.identity() == fault.identity())
+    };
+    shrink(input, reach.size as usize, &mut remains, deadline)
+}
+
+/// The same for any test of the fault. The run has looked at no more than `reach` bytes.
+pub(crate) fn shrink(
+    input: &[u8],
+    reach: usize,
+    remains: &mut dyn FnMut(&[u8]) -> bool,
+    deadline: Instant,
+) -> Vec<u8> {
     let mut shrinking = Shrinking {
-        machine,
         input: input.to_vec(),
-        fault,
-        fuel: 2 * run.instructions + 1_000_000,
+        remains,
         deadline,
     };
-    shrinking.cut(input.len().min(reach.size as usize)..input.len());
+    shrinking.cut(input.len().min(reach)..input.len());
     loop {
         let size = shrinking.input.len();
         shrinking.shorten_repeats();

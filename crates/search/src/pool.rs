@@ -22,7 +22,9 @@ const MOST_LONG_RUNS: usize = 16;
 const MOST_CONTEXTS: usize = 64;
 
 pub(crate) struct Pool {
-    pub code: Arc<Code>,
+    code: Option<Arc<Code>>,
+    /// Whether the program runs on this machine's processor, so that any code here is only its twin's.
+    pub is_native: bool,
     pub stop: Arc<AtomicBool>,
     /// The checks that the prover has left open, once it has ended.
     pub open: OnceLock<BTreeSet<u64>>,
@@ -43,12 +45,20 @@ pub(crate) struct Pool {
 }
 
 impl Pool {
-    pub fn new(code: Arc<Code>, finds: Sender<Find>, cores: usize, rest: Duration) -> Self {
+    pub fn new(
+        (code, is_native): (Option<Arc<Code>>, bool),
+        finds: Sender<Find>,
+        cores: usize,
+        rest: Duration,
+    ) -> Self {
         let now = Instant::now();
         Self {
             rest: now + FIRST_LOOK..now + rest,
-            covered: (0..code.edges()).map(|_| AtomicBool::default()).collect(),
+            covered: (0..code.as_ref().map_or(0, |it| it.edges()))
+                .map(|_| AtomicBool::default())
+                .collect(),
             code,
+            is_native,
             stop: Arc::default(),
             open: OnceLock::new(),
             turns: Turns::new(cores),
@@ -60,6 +70,14 @@ impl Pool {
             known: Mutex::default(),
             finds,
         }
+    }
+
+    pub fn has_code(&self) -> bool {
+        self.code.is_some()
+    }
+
+    pub fn code(&self) -> &Arc<Code> {
+        (self.code.as_ref()).expect("no method that emulates starts without code")
     }
 
     pub fn must_stop(&self) -> bool {

@@ -33,6 +33,22 @@ pub(crate) fn repeats(input: &[u8]) -> impl Iterator<Item = Repeat> {
     })
 }
 
+/// The input with each long repetition so many times as long, or as near to that as `most` bytes allow.
+pub(crate) fn stretched(input: &[u8], factor: usize, most: usize) -> Vec<u8> {
+    let all = Vec::from_iter(repeats(input));
+    let repeated: usize = all.iter().map(|it| it.range().len()).sum();
+    let added = most
+        .saturating_sub(input.len())
+        .min((factor - 1) * repeated);
+    let (mut longer, mut done) = (Vec::new(), 0);
+    for it in all {
+        longer.extend(&input[done..it.start]);
+        longer.extend(input[it.start..][..it.period].repeat(it.count * added / repeated));
+        done = it.start;
+    }
+    [&longer, &input[done..]].concat()
+}
+
 fn repeat_at(input: &[u8], start: usize) -> Option<Repeat> {
     let rest = &input[start..];
     (1..=LONGEST_PIECE.min(rest.len())).find_map(|period| {
@@ -93,6 +109,14 @@ pub fn describe(input: &[u8]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn repetitions_are_stretched_alike() {
+        let nested = |depth| format!("a{}b{}c", "[".repeat(depth), "]".repeat(depth)).into_bytes();
+        assert_eq!(stretched(&nested(40), 3, 1000), nested(120));
+        assert_eq!(stretched(&nested(40), 3, 104), nested(50));
+        assert_eq!(stretched(b"abc", 3, 1000), b"abc");
+    }
 
     #[test]
     fn inputs_are_told_by_their_repetitions() {

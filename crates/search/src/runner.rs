@@ -37,7 +37,7 @@ impl<'p> Runner<'p> {
     /// `weight` is the method's share of the time, while none finds anything.
     pub fn new(pool: &'p Pool, weight: f64) -> Self {
         let turn = pool.turns.join(weight);
-        let machine = Machine::new(Arc::clone(&pool.code), Arc::clone(&pool.stop));
+        let machine = Machine::new(Arc::clone(pool.code()), Arc::clone(&pool.stop));
         Self {
             pool,
             turn,
@@ -61,7 +61,7 @@ impl<'p> Runner<'p> {
 
     /// Hands an input of another's to the engine. The method is rewarded if it takes a new edge.
     pub fn offer(&mut self, input: Vec<u8>) {
-        let mut tally = Tally::new(&self.pool.code);
+        let mut tally = Tally::new(self.pool.code());
         if self
             .run(&input, USUAL_FUEL, Method::Fuzzing, &mut tally)
             .ending
@@ -74,7 +74,7 @@ impl<'p> Runner<'p> {
 
     /// The nearest return addresses at the end of the last run, as far as a look at the stack can tell.
     fn callers(&self) -> Vec<u64> {
-        let (state, code) = (self.machine.state(), &self.pool.code);
+        let (state, code) = (self.machine.state(), self.pool.code());
         let top = state.register(Register::STACK);
         let words = (0..LOOK_BACK)
             .filter_map(|index| state.memory.number::<8>(top.wrapping_add(8 * index)));

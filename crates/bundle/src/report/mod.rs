@@ -1,5 +1,6 @@
 //! The contents of `report.json`, which is also what `prove --json` prints.
 
+pub mod architecture;
 mod audit;
 mod conformance;
 mod crash;
@@ -9,7 +10,7 @@ mod undecided;
 
 use std::time::Duration;
 
-use crashproof_binary::{Budget, Program, STACK_SIZE};
+use crashproof_binary::{Architecture, Budget, Program, STACK_SIZE};
 use serde::{Deserialize, Serialize};
 
 pub use audit::{Audit, Comparison, Flag, Justification, Kind};
@@ -24,6 +25,9 @@ pub struct Report {
     #[serde(flatten)]
     pub header: Header,
     pub program: Digest,
+    /// The first releases had only the default, and did not name it.
+    #[serde(default, with = "architecture")]
+    pub arch: Architecture,
     #[serde(default)]
     pub checks: Checks,
     /// The sources are not the library's own. If they came from another bundle, that has the log.

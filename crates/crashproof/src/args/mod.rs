@@ -9,6 +9,7 @@ use std::time::Duration;
 use clap::builder::NonEmptyStringValueParser;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
+use crashproof_binary::Architecture;
 use crashproof_build::{Level, Sanitizers};
 use crashproof_driver::Heuristic;
 
@@ -123,6 +124,9 @@ pub struct Sources {
     /// Turn on these features of a Rust target's package
     #[arg(long, value_name = "LIST", value_parser = NonEmptyStringValueParser::new())]
     features: Vec<String>,
+    /// Build for this processor [default: the first, or what the manifest says]
+    #[arg(long, value_name = "NAME", value_parser = architecture())]
+    pub arch: Option<Architecture>,
     /// Optimise at this level: 0, 1, 2, 3, s or z
     #[arg(short = 'O', default_value = "2")]
     level: Level,
@@ -184,6 +188,9 @@ pub struct Build {
     /// Start the script in this folder of $SRC; `.` is $SRC itself
     #[arg(long, value_name = "DIR")]
     pub workdir: Option<PathBuf>,
+    /// Build for this processor
+    #[arg(long, value_name = "NAME", value_parser = architecture(), default_value = Architecture::default().name())]
+    pub arch: Architecture,
 }
 
 #[derive(Args)]
@@ -390,6 +397,11 @@ pub struct Agent {
     /// Look for a crash this long before the model is asked
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
     pub search_time: Duration,
+}
+
+fn architecture() -> impl TypedValueParser<Value = Architecture> {
+    PossibleValuesParser::new(Architecture::ALL.map(Architecture::name))
+        .map(|name| Architecture::named(&name).expect("it is one of the names"))
 }
 
 fn heuristic() -> impl TypedValueParser<Value = Heuristic> {

@@ -23,6 +23,7 @@ impl Work {
             sources.level.to_string(),
             format!("--sanitize={}", checking.sanitize),
         ];
+        all.extend(sources.arch.map(|it| format!("--arch={}", it.name())));
         all.push(format!("--audit-time={}", self.audit_time.as_secs_f64()));
         all.extend(checking.malloc_may_fail.then(|| "--malloc-may-fail".into()));
         all.extend(
@@ -59,12 +60,16 @@ impl Work {
 impl Sources {
     /// Without the patches, and with the default checks.
     pub fn request(&self) -> Request {
-        Request {
+        let request = Request {
             files: self.files.clone(),
             include_folders: self.include_folders.clone(),
             definitions: [&self.definitions[..], &self.features].concat(),
             level: self.level,
             ..Request::default()
+        };
+        match self.arch {
+            Some(architecture) => request.on(architecture),
+            None => request,
         }
     }
 
@@ -168,6 +173,7 @@ impl Prove {
             baseline: &self.project.baseline,
             cargo: self.project.cargo.as_deref(),
             settings: project::Settings {
+                architecture: self.sources.arch,
                 effort: self.effort(),
                 audit_time: self.auditing.audit_time,
                 fresh: self.fresh,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crashproof_binary::DebugInfo;
+use crashproof_binary::{DebugInfo, Program};
 use crashproof_bundle::names::DEBUG;
 use crashproof_bundle::report::Verdict;
 use crashproof_bundle::{self as bundle, Places, reached};
@@ -37,7 +37,8 @@ impl State {
 type States = BTreeMap<(String, u32), State>;
 
 fn states(target: &Target, places: &Places, findings: &[Finding]) -> Result<States, Error> {
-    let (mut all, reached) = (States::new(), reached::stored(&target.folder)?);
+    let program = Program::parse(&bundle::required(&target.folder, DEBUG)?)?;
+    let (mut all, reached) = (States::new(), reached::stored(&target.folder, &program)?);
     // A prover that was stopped has not seen all that can be reached.
     let state = match &target.report.verdict {
         Verdict::Proved(_) if !reached.is_empty() && target.damage.is_none() => {

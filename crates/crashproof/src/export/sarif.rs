@@ -28,7 +28,7 @@ fn rule(kind: Kind) -> Rule {
             id: "crash",
             level: "error",
             summary: "An input crashes the harness.",
-            meaning: "The input has killed the sanitized program under QEMU. The target's bundle holds it as crash.bin.",
+            meaning: "The input has killed the sanitized program. The target's bundle holds it as crash.bin.",
             help: "Replay it with `crashproof run BUNDLE BUNDLE/crash.bin`, mend the cause, and prove the target again.",
         },
         Kind::Difference => Rule {

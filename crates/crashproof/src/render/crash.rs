@@ -3,17 +3,23 @@
 use std::path::Path;
 
 use annotate_snippets::Level;
+use crashproof_binary::Architecture;
 use crashproof_build::Source;
 use crashproof_bundle::names::{CRASH, PROGRAM};
 use crashproof_bundle::report::{Crash, Native, Object, Region, Unsupported};
 use crashproof_driver::fuzz::{self, Campaign};
 use crashproof_driver::run::{self, Replay};
-use crashproof_emulator::target::QEMU;
+use crashproof_emulator::target::{self, QEMU};
 
 use super::snippets::{diagnostic, stack};
 use super::words::{count, quoted};
 
-pub fn verdict(crash: &Crash, sources: &[Source], bundle: &Path) -> String {
+pub fn verdict(
+    crash: &Crash,
+    architecture: Architecture,
+    sources: &[Source],
+    bundle: &Path,
+) -> String {
     let others = crash.others.iter().map(|it| (it.file.as_str(), &it.crash));
     let each = [(CRASH, crash)]
         .into_iter()
@@ -22,11 +28,14 @@ pub fn verdict(crash: &Crash, sources: &[Source], bundle: &Path) -> String {
             let [program, input] = [PROGRAM, file].map(|name| quoted(&bundle.join(name)));
             let rest = match &crash.failed_allocation {
                 Some(failed) => format!(" --fail-allocation {}", failed.number),
-                None => format!("\n          or: {QEMU} {program} < {input}"),
+                None if architecture == target::ARCHITECTURE => {
+                    format!("\n          or: {QEMU} {program} < {input}")
+                }
+                None => format!("\n          or: {program} < {input}"),
             };
             format!(
                 "{}\n\nTo replay it: crashproof run {} {input}{rest}",
-                told(crash, sources),
+                told(crash, sources) + &format!("\n  binary   built for {architecture}"),
                 quoted(bundle)
             )
         });

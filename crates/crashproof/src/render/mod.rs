@@ -13,11 +13,11 @@ mod words;
 
 use std::path::Path;
 
+use crashproof_binary::Architecture;
 use crashproof_bundle::names::PROGRAM;
 use crashproof_bundle::report::{Checks, Digest, Proof, Report, Specification, Theorem, Verdict};
 use crashproof_driver::Texts;
 use crashproof_driver::check::{Decision, Review};
-use crashproof_emulator::target;
 
 pub use crash::{campaign, replay};
 pub use notices::{error, failure, notice, step, with_quotation};
@@ -33,7 +33,7 @@ pub fn report(report: &Report, texts: &Texts, bundle: &Path) -> String {
     audits.chain(statistics).collect::<String>()
         + &match &report.verdict {
             Verdict::Proved(proof) => proved(proof, report, bundle),
-            Verdict::Crash(found) => crash::verdict(found, &texts.sources, bundle),
+            Verdict::Crash(found) => crash::verdict(found, report.arch, &texts.sources, bundle),
             Verdict::Differs(found) => {
                 conformance::differs(found, report.specification.as_ref(), bundle)
             }
@@ -51,7 +51,7 @@ pub fn review(review: &Review, bundle: &Path) -> String {
             "accepted: {}{}{}\n\nThe theorem is about this binary, {} the sources beside it.",
             statement(
                 (theorem, review.specification.as_ref()),
-                &review.program,
+                (&review.program, review.arch),
                 ANY_BUILD,
                 bundle
             ),
@@ -111,7 +111,7 @@ fn meaning(checks: &Checks) -> String {
 
 fn statement(
     (theorem, specification): (&Theorem, Option<&Specification>),
-    program: &Digest,
+    (program, machine): (&Digest, Architecture),
     crash: &str,
     bundle: &Path,
 ) -> String {
@@ -133,7 +133,6 @@ fn statement(
         input = limits.input_below >> 20,
         path = bundle.join(PROGRAM).display(),
         hash = program.sha256,
-        machine = target::NAME,
         stack = limits.stack >> 20,
         one = limits.one_block >> 30,
         all = limits.all_blocks >> 30,
@@ -171,7 +170,7 @@ fn proved(proof: &Proof, report: &Report, bundle: &Path) -> String {
          Anyone can repeat the kernel's check: crashproof check {}",
         statement(
             (&proof.theorem, report.specification.as_ref()),
-            &report.program,
+            (&report.program, report.arch),
             &meaning(&report.checks),
             bundle
         ),

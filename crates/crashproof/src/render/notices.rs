@@ -7,7 +7,7 @@ use crashproof_build::Source;
 use crashproof_bundle::names::REPORT;
 use crashproof_bundle::report::Warning;
 use crashproof_driver::{Error, Notice, Step};
-use crashproof_emulator::target::QEMU;
+use crashproof_emulator::target::{self, QEMU};
 
 use super::open::{hint_problems, hint_snippet};
 use super::snippets::{renderer, with_source};
@@ -26,6 +26,7 @@ pub fn step(step: Step) -> &'static str {
         Step::Discover => "Compiling each source, to see what the harnesses need",
         Step::Audit => "Auditing a patch",
         Step::Compile => "Compiling the harness",
+        Step::CompileTwin => "Compiling the harness for the search's emulator",
         Step::CompileNatively => "Compiling the harness for this machine",
         Step::Rebuild => "Compiling the bundle's sources",
         Step::Prove => "Searching for a proof",
@@ -51,6 +52,8 @@ pub fn notice(notice: Notice) -> String {
         } => warnings(all, sources, note),
         Notice::HintProblems { problems, hints } => hint_problems(problems, hints),
         Notice::NoQemu => format!("note: {QEMU} is not installed, so no input is tried\n"),
+        Notice::CannotRun(why) => format!("note: {why}, so no input is tried\n"),
+        Notice::NoTwin => format!("note: the sources do not build for {}, so the search has only libFuzzer and the seeds\n", target::ARCHITECTURE),
         Notice::NoSolver => "note: z3 is not installed, so the search has no solver\n".into(),
         Notice::NoNativeBuild => "note: the harness does not build with clang, so the search had no libFuzzer; `crashproof fuzz` shows why\n".into(),
         Notice::RunsGivenUp(runs) => format!("note: the search gave up on {} that took too long\n", count(runs, "run")),

@@ -8,8 +8,11 @@ mod rebuild;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use crashproof_binary::Architecture;
 use crashproof_bundle::names::{CERTIFICATE, PATCHES, PROGRAM, REPORT, SPECIFICATION};
-use crashproof_bundle::report::{Digest, Header, Report, Specification, Theorem, Verdict};
+use crashproof_bundle::report::{
+    Digest, Header, Report, Specification, Theorem, Verdict, architecture,
+};
 use crashproof_bundle::{self as bundle, VERSION};
 use crashproof_check::{self as check, Claim, Limits, Rocq};
 use serde::Serialize;
@@ -34,6 +37,9 @@ pub struct Options<'a> {
 pub struct Review {
     version: u32,
     pub program: Digest,
+    /// As the binary names it. One that names no processor of ours is rejected.
+    #[serde(with = "architecture")]
+    pub arch: Architecture,
     /// What the bundle says of itself; nothing checks that.
     pub patched: bool,
     /// With one, the theorem is `conforms`. The name is that of the file in the bundle.
@@ -82,6 +88,7 @@ pub fn run(options: &Options, events: Events) -> Result<Review, Error> {
         |text| serde_json::from_slice(text).is_ok_and(|report: Report| report.patched);
     let patched = folder.join(PATCHES).exists() || report.as_deref().is_some_and(says_patched);
     let program = Digest::of(&elf);
+    let arch = Architecture::of(&elf).unwrap_or_default();
     let specified = bundle::read(folder, SPECIFICATION)?;
     let proof = match (hints::stored_lemmas(folder)?, &certificate) {
         (Err(reason), _) => Err(reason),
@@ -108,7 +115,7 @@ pub fn run(options: &Options, events: Events) -> Result<Review, Error> {
         specification.as_ref().map(|it| &it.text),
     );
     let false_claim =
-        report.and_then(|text| false_claim(&text, &program, held, proof.as_ref().ok()));
+        report.and_then(|text| false_claim(&text, (&program, arch), held, proof.as_ref().ok()));
     let mut reasons = Vec::from_iter(proof.as_ref().err().cloned());
     reasons.extend(false_claim.map(|claim| format!("{REPORT} {claim}")));
     if rebuilds && reasons.is_empty() {
@@ -125,6 +132,7 @@ pub fn run(options: &Options, events: Events) -> Result<Review, Error> {
     Ok(Review {
         version: VERSION,
         program,
+        arch,
         patched,
         specification,
         decision,
@@ -175,7 +183,7 @@ fn judge(
 
 fn false_claim(
     report: &[u8],
-    program: &Digest,
+    (program, arch): (&Digest, Architecture),
     (certificate, specification): (Option<&Digest>, Option<&Digest>),
     theorem: Option<&Theorem>,
 ) -> Option<String> {
@@ -185,6 +193,7 @@ fn false_claim(
     };
     let claim = match &report.verdict {
         _ if report.program != *program => "describes another binary",
+        _ if report.arch != arch => "names another processor than the binary does",
         _ if report.specification.as_ref().map(|it| &it.text) != specification => {
             "does not name the specification that the bundle holds"
         }

@@ -49,7 +49,7 @@ struct Pending {
 
 /// Fills the caches, since nodes may have no network.
 fn prepare(task: Task, events: Events) -> Result<Task, Error> {
-    task.request.validate()?;
+    compile::validate(&task.request)?;
     compile::toolchain(Zig::find()?, &task.request, events)?;
     Ok(task)
 }

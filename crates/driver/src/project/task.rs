@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crashproof_binary::Architecture;
 use crashproof_build::Request;
 use crashproof_bundle::report::Report;
 use crashproof_project::Manifest;
@@ -12,6 +13,8 @@ use crate::{Effort, Error, Events, Notice, worker};
 
 /// What every target of a run gets.
 pub struct Settings {
+    /// In place of the manifest's.
+    pub architecture: Option<Architecture>,
     pub effort: Effort,
     pub audit_time: Duration,
     pub fresh: bool,
@@ -42,7 +45,10 @@ impl Task {
         manifest.fetch(folder, target, &|origin| {
             events.notice(Notice::Fetching(origin))
         })?;
-        let (request, own) = manifest.resolve(folder, target)?;
+        let (mut request, own) = manifest.resolve(folder, target)?;
+        if let Some(architecture) = settings.architecture {
+            request = request.on(architecture);
+        }
         let mut arguments = ["prove", "--json", "--if-changed", "--out"]
             .map(OsString::from)
             .to_vec();

@@ -32,18 +32,19 @@ pub struct Comparing<'a> {
 type Wrong = (Exchange, Vec<u8>);
 
 impl<'a> Comparing<'a> {
+    /// Gives nothing for a program that the emulator cannot run.
     pub fn new(
         specification: &'a Specification,
         program: &'a Executable,
         deadline: Option<Instant>,
-    ) -> Self {
-        Self {
+    ) -> Option<Self> {
+        Some(Self {
             specification,
             program,
-            replies: Replies::new(program.machine()),
+            replies: Replies::new(program.machine()?),
             deadline,
             next: Instant::now() + HEAD_START,
-        }
+        })
     }
 
     pub fn is_due(&self) -> bool {

@@ -82,7 +82,7 @@ impl Attempt<'_> {
         )?;
         let race_time = start.elapsed();
         let mut decision = match finish {
-            Finish::Certificate(_, analysis) if self.skips_harness(&analysis.outcome) => {
+            Finish::Certificate(_, analysis) if self.skips_harness(&analysis.outcome)? => {
                 let check = open::harness_not_reached(&self.compiled.program);
                 Decision {
                     outcome: analysis.outcome,
@@ -150,9 +150,10 @@ impl Attempt<'_> {
                 .insert(0, open::native_crash(&self.compiled.program, &input, &kind));
             decision.files.push((NATIVE_CRASH.to_owned(), input));
         }
-        decision
-            .files
-            .push(reached::file(&decision.outcome.reached));
+        decision.files.push(reached::file(
+            &self.compiled.program.program,
+            &decision.outcome.reached,
+        ));
         Ok(Decision {
             race_time,
             ..decision
@@ -186,10 +187,10 @@ impl Attempt<'_> {
     }
 
     /// The theorem would then be true, and say nothing of the harness.
-    fn skips_harness(&self, outcome: &Outcome) -> bool {
+    fn skips_harness(&self, outcome: &Outcome) -> Result<bool, Error> {
         let program = &self.compiled.program;
-        !outcome.reached.contains(&program.code.harness)
-            || self.request.checks.allow_exit && program.exits_at_start_up()
+        Ok(!outcome.reached.contains(&program.harness)
+            || self.request.checks.allow_exit && program.exits_at_start_up()?)
     }
 
     fn judge(

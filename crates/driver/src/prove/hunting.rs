@@ -67,6 +67,10 @@ impl Searching {
                 events.notice(Notice::NoQemu);
                 return Ok(None);
             }
+            Err(error @ replay::Error::CannotRun(..)) => {
+                events.notice(Notice::CannotRun(&error.to_string()));
+                return Ok(None);
+            }
             hunt => hunt?,
         };
         if !has_solver {

@@ -12,7 +12,7 @@ mod warnings;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crashproof_build::{Built, RECIPE, Request, ZIG_VERSION, Zig};
 use crashproof_bundle::names::{DEBUG, FLAGS, PROGRAM, SPECIFICATION};
@@ -33,8 +33,6 @@ use decide::{Attempt, Decision};
 use hunting::Searching;
 use race::Race;
 
-/// How long the search for a crash goes on, where no option says.
-const SEARCH_TIME: Duration = Duration::from_secs(60);
 /// Under a smaller limit, in MB, the 200 that a waiting Rocq holds would be missed.
 const ROOM_FOR_ROCQ: u32 = 2000;
 
@@ -67,7 +65,7 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
     let written = Written::read(options.hints)?;
     let mut request = options.target.request.clone();
     request.level = written.level().unwrap_or(request.level);
-    request.validate()?;
+    compile::validate(&request)?;
     bundle::ensure_free(options.out)?;
     let patches = audit::read_patches(&options.target.patches)?;
     let mut search = inputs::search_options(&options.target.seeds)?;
@@ -90,10 +88,9 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
     drop(step);
     kernel.load(&built.elf);
 
-    let compiled = Compiled::of(built)?;
+    let mut compiled = Compiled::of(built)?;
     let placed = Arc::new(written.place_with_macros(&toolchain, &compiled)?);
-    let built = &compiled.built;
-    let warn = |warnings: &[Warning], note| {
+    let warn = |warnings: &[Warning], note, built: &Built| {
         let sources = &built.sources;
         events.notice(Notice::Warnings {
             warnings,
@@ -106,14 +103,19 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
         events.notice(Notice::HintProblems { problems, hints });
     };
     let mut warnings = Vec::new();
-    for (alike, note) in warnings::of_build(built) {
-        warn(&alike, note);
+    for (alike, note) in warnings::of_build(&compiled) {
+        warn(&alike, note, &compiled.built);
         warnings.extend(alike);
     }
     let early = placed.problems(&[]);
     complain(&early);
 
-    let mut files = [files_of(built), patch_files, placed.written.files()].concat();
+    let mut files = [
+        files_of(&compiled.built),
+        patch_files,
+        placed.written.files(),
+    ]
+    .concat();
     files.extend(
         specified
             .iter()
@@ -134,6 +136,9 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
             }
         }
         None => {
+            if options.effort.search_time().is_some() {
+                compiled.add_twin(&request, events)?;
+            }
             let race = race(options, &compiled, search)?;
             let attempt = Attempt {
                 request: &request,
@@ -153,7 +158,7 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
             if let Verdict::Proved(_) = decision.verdict {
                 let places = compiled.program.places();
                 let little = warnings::of_reach(&places, &request, &decision.outcome);
-                warn(little.as_slice(), warnings::OPTIMISED_AWAY);
+                warn(little.as_slice(), warnings::OPTIMISED_AWAY, &compiled.built);
                 warnings.extend(little);
             }
             decision
@@ -167,6 +172,7 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
             files.push(file);
         }
     }
+    let built = &compiled.built;
     let report = Report {
         header: Header {
             version: VERSION,
@@ -174,6 +180,7 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
             files: files.iter().map(|(name, _)| name.clone()).collect(),
         },
         program: Digest::of(&built.elf),
+        arch: compiled.program.architecture,
         checks: checks_of(&request),
         patched: !patches.is_empty() || is_patched(&built.sources),
         patches,
@@ -219,8 +226,6 @@ fn race(
 ) -> Result<Race, Error> {
     let effort = &options.effort;
     let is_kept = options.hints.is_some() && !options.is_fresh();
-    let search_time = (effort.search_time.or(effort.timeout)).unwrap_or(SEARCH_TIME);
-    let may_search = !effort.no_search && !effort.quick && !search_time.is_zero();
     Ok(Race {
         prover: crashproof_prove::Options {
             deadline: effort.timeout.map(|timeout| Instant::now() + timeout),
@@ -237,9 +242,9 @@ fn race(
                 .and_then(|name| compiled.program.debug.address_of(name)),
             ..Tuning::default()
         },
-        search: may_search.then_some(Searching {
+        search: effort.search_time().map(|time| Searching {
             options: search,
-            time: search_time,
+            time,
             keeps_going: effort.keep_going,
             is_native_too: !effort.no_native
                 && effort

@@ -51,7 +51,7 @@ pub fn harness_not_reached(program: &Executable) -> OpenCheck {
         missing:
             "a start-up that returns: a constructor or `LLVMFuzzerInitialize` exits or never ends"
                 .to_owned(),
-        stack: program.places().stack_near(program.code.harness),
+        stack: program.places().stack_near(program.harness),
         ..OpenCheck::default()
     }
 }
@@ -94,7 +94,7 @@ pub fn native_crash(program: &Executable, input: &[u8], kind: &str) -> OpenCheck
         missing: format!(
             "a mend of code that the two builds do not share; the bundle's {NATIVE_CRASH} has the input, and `crashproof fuzz` shows the stack"
         ),
-        stack: program.places().stack_near(program.code.harness),
+        stack: program.places().stack_near(program.harness),
         ..OpenCheck::default()
     }
 }

@@ -70,7 +70,7 @@ impl Race {
         let mut hunting = hunting.transpose()?.flatten();
         let native_crash = |hunting: Option<Hunting>| hunting.and_then(|it| it.hunt.native_crash);
 
-        let mut comparing = specification.map(|it| Comparing::new(it, program, deadline));
+        let mut comparing = specification.and_then(|it| Comparing::new(it, program, deadline));
 
         let mut answer = Err(RecvTimeoutError::Timeout);
         loop {
@@ -148,12 +148,12 @@ fn start_prover(
     options: Options,
     tuning: Tuning,
 ) -> Result<Receiver<Analysis>, Error> {
-    let (code, debug) = (Arc::clone(&program.code), Arc::clone(&program.debug));
+    let (binary, debug) = (Arc::clone(&program.program), Arc::clone(&program.debug));
     let placed = Arc::clone(placed);
     let (sender, receiver) = mpsc::channel();
     let prove = move || {
         let hints = (&placed.written.file, &placed.hints);
-        let analysis = crashproof_prove::analyse(&code.program, &debug, hints, &options, tuning);
+        let analysis = crashproof_prove::analyse(&binary, &debug, hints, &options, tuning);
         // The race may be over.
         sender.send(analysis).ok();
     };

@@ -1,33 +1,34 @@
 //! Where a verdict covers less than it may seem to: code that only other builds compile or check,
 //! and code that the harness never runs, which is proved for free.
 
-use crashproof_build::{Built, Caveat, Difference, Request};
-use crashproof_bundle::reached::INSTRUCTION_SIZE;
+use crashproof_binary::Architecture;
+use crashproof_build::{Caveat, Difference, Request};
 use crashproof_bundle::report::Warning;
 use crashproof_bundle::{Places, plain};
-use crashproof_emulator::target;
 use crashproof_prove::Outcome;
+
+use crate::compile::Compiled;
 
 pub const OPTIMISED_AWAY: &str = "a call whose result is not used may be optimised away; store the result in a `volatile` variable";
 
 /// One warning for each line at which another build may differ, in groups that share a note.
-pub fn of_build(built: &Built) -> Vec<(Vec<Warning>, &'static str)> {
+pub fn of_build(compiled: &Compiled) -> Vec<(Vec<Warning>, &'static str)> {
     let warning = |caveat: &Caveat| Warning {
-        message: message(caveat),
+        message: message(caveat, compiled.program.architecture),
         file: plain(&caveat.file),
         line: caveat.line,
     };
-    let caveats = built.caveats();
+    let caveats = compiled.built.caveats();
     let groups = caveats.chunk_by(|a, b| a.difference == b.difference);
     let groups = groups.map(|all| (all.iter().map(warning).collect(), note(all[0].difference)));
     groups.collect()
 }
 
-fn message(caveat: &Caveat) -> String {
-    let (name, target) = (caveat.name, target::NAME);
+fn message(caveat: &Caveat, target: Architecture) -> String {
+    let name = caveat.name;
     match caveat.difference {
         Difference::Architecture => {
-            format!("this tests `{name}`, which a {target} build does not define")
+            format!("this tests `{name}`, which the {target} build does not define")
         }
         Difference::RustTarget => {
             format!("this tests `{name}`, and the build is for {target} with musl")
@@ -63,7 +64,8 @@ fn note(difference: Difference) -> &'static str {
 pub fn of_reach(places: &Places, request: &Request, outcome: &Outcome) -> Option<Warning> {
     let (file, line) = places.harness()?;
     let reached = places.lines(outcome.reached.iter().copied());
-    let calls = outcome.checks.iter().map(|back| back - INSTRUCTION_SIZE);
+    // The byte before a return address lies in the call.
+    let calls = outcome.checks.iter().map(|back| back - 1);
     let has_library = request.files.len() > 1 || request.is_rust();
     let message = if has_library && reached.iter().all(|place| place.0 == file) {
         "the proof reaches no code of yours outside this file"

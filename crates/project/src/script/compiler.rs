@@ -8,14 +8,15 @@ use std::path::{Path, PathBuf, absolute};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use crashproof_binary::Architecture;
 use crashproof_build::{Zig, dialect};
 use crashproof_cache::{At, scratch, sha256, write};
-use crashproof_emulator::target::QEMU;
+use crashproof_emulator::target::{self, QEMU};
 use object::read::archive::ArchiveFile;
 use serde::{Deserialize, Serialize};
 
 use super::command_line::CommandLine;
-use super::{FUZZER, NOTES, TOOLS};
+use super::{FUZZER, NOTES, PROCESSOR, TOOLS};
 use crate::symbols::{Symbols, needed};
 use crate::tools::output;
 
@@ -34,6 +35,7 @@ struct Note {
 
 struct Compiler {
     zig: Zig,
+    architecture: Architecture,
     notes: PathBuf,
     is_cxx: bool,
 }
@@ -200,7 +202,7 @@ impl Compiler {
     }
 
     /// A build may run a program that it has linked, or look for text in it. So it gets a script that
-    /// calls QEMU, followed by the program's bytes.
+    /// calls QEMU, followed by the program's bytes. A program for the other processor runs as it is.
     fn make_runnable(&self, program: &Path) -> Result<()> {
         let bytes = fs::read(program).at(program)?;
         let name = sha256(&bytes);
@@ -244,7 +246,7 @@ impl Compiler {
             );
         }
         let is_done = self.pass_on(&words)?;
-        if is_done && links && program.is_file() {
+        if is_done && links && self.architecture == target::ARCHITECTURE && program.is_file() {
             self.make_runnable(program)?;
         }
         Ok(is_done)
@@ -294,6 +296,10 @@ pub fn stand_in() -> Option<ExitCode> {
         )?;
         Compiler {
             zig,
+            architecture: std::env::var(PROCESSOR)
+                .ok()
+                .and_then(|it| Architecture::named(&it))
+                .unwrap_or_default(),
             notes,
             is_cxx: tool == "c++",
         }

@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf, absolute};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use crashproof_binary::Architecture;
 use crashproof_cache::{At, write};
-use crashproof_emulator::target::ARCHITECTURE;
 
 use crate::edit;
 use crate::manifest::{FILE_NAME, Manifest};
@@ -24,6 +24,8 @@ pub use compiler::stand_in;
 
 /// Names the folder of the compiler's notes, and so tells the executable that it is a tool.
 const NOTES: &str = "CRASHPROOF_BUILD_NOTES";
+/// Tells the tools which processor they build for. A script may change OSS-Fuzz's own variable.
+const PROCESSOR: &str = "CRASHPROOF_BUILD_ARCH";
 /// Begins a file that stands for a fuzzer. Each further line names a source among the notes.
 const FUZZER: &str = "#!/bin/false crashproof\n";
 const ENGINE: &str = "-fsanitize=fuzzer";
@@ -50,12 +52,12 @@ pub struct Script<'a> {
 impl Script<'_> {
     /// Gives the names of the targets, whose manifest is then in `out`.
     pub fn run(&self) -> Result<Vec<String>> {
-        self.run_in(None)
+        self.run_in(None, Architecture::default())
     }
 
-    /// The same, with the script started in this folder of `$SRC`.
+    /// The same, with the script started in this folder of `$SRC`, and building for this processor.
     #[doc(hidden)]
-    pub fn run_in(&self, start: Option<&Path>) -> Result<Vec<String>> {
+    pub fn run_in(&self, start: Option<&Path>, architecture: Architecture) -> Result<Vec<String>> {
         let (out, file) = (absolute(self.out)?, self.file.canonicalize().at(self.file)?);
         let sources = self.sources.iter().map(|path| path.canonicalize().at(path));
         let sources: Vec<_> = sources.collect::<Result<_, _>>()?;
@@ -122,7 +124,8 @@ impl Script<'_> {
             ("SANITIZER_FLAGS", "-fsanitize=address"),
             ("COVERAGE_FLAGS", "-fsanitize=fuzzer-no-link"),
             ("FUZZING_ENGINE", "libfuzzer"),
-            ("ARCHITECTURE", ARCHITECTURE),
+            ("ARCHITECTURE", architecture.name()),
+            (PROCESSOR, architecture.name()),
         ]);
         bash.stdin(Stdio::null()).stdout(std::io::stderr());
         let child = crashproof_process::spawn_writing_to(&mut bash, writable(&out)?);
@@ -134,7 +137,7 @@ impl Script<'_> {
             self.file.display()
         );
 
-        let targets = products::targets(&products)?;
+        let targets = products::targets(&products, architecture)?;
         ensure!(
             !targets.is_empty(),
             "the script has left no program in $OUT that is linked with $LIB_FUZZING_ENGINE"

@@ -6,20 +6,25 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use crashproof_binary::Architecture;
 use crashproof_cache::At;
 
 use super::FUZZER;
 use crate::manifest::{Target, is_name};
 use crate::tools::output;
 
-pub fn targets(products: &Path) -> Result<BTreeMap<String, Target>> {
+pub fn targets(products: &Path, architecture: Architecture) -> Result<BTreeMap<String, Target>> {
     let mut all = BTreeMap::new();
     for entry in Vec::from_iter(fs::read_dir(products).at(products)?.flatten()) {
         let text = fs::read_to_string(entry.path()).unwrap_or_default();
         if let Some(sources) = text.strip_prefix(FUZZER) {
             let name = entry.file_name().to_string_lossy().into_owned();
             ensure!(is_name(&name), "{name:?} is no name for a target");
-            all.insert(name.clone(), target(products, &name, sources)?);
+            let mut target = target(products, &name, sources)?;
+            // The script's tests of the compiler, and the sources' headers, are this processor's.
+            target.arch =
+                (architecture != Architecture::default()).then(|| architecture.name().into());
+            all.insert(name, target);
         }
     }
     Ok(all)

@@ -3,8 +3,8 @@
 use crashproof_binary::{Register, Service, system_call_name, system_service};
 use crashproof_emulator::{Block, Instruction, Observer, Op, State};
 
-/// A report lists so many of the innermost calls.
-const MOST_CALLS: usize = 64;
+use super::wreck::MOST_CALLS;
+
 /// The C library's own input and output makes these, and they change nothing that a harness sees.
 const HARMLESS_SYSTEM_CALLS: [&str; 3] = ["ioctl", "readv", "writev"];
 

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use crashproof_binary::DebugInfo;
-use crashproof_emulator::{Block, Memory};
+use crashproof_emulator::Block;
+
+use super::wreck::Wreck;
 
 const SINGLE_HEADER: u64 = 16;
 const ARRAY_HEADER: u64 = 32;
@@ -18,7 +20,7 @@ fn is_in(debug: &DebugInfo, pc: u64, names: &[&str]) -> bool {
 /// The bytes of a block that are the program's, if `new` allocated it through the calls at `sites`.
 pub fn made_by_new(
     debug: &DebugInfo,
-    memory: &Memory,
+    wreck: &dyn Wreck,
     block: Block,
     sites: &[u64],
 ) -> Option<Range<u64>> {
@@ -29,14 +31,14 @@ pub fn made_by_new(
             .take(2)
             .any(|&site| is_in(debug, site, &[name]))
     };
-    let sized = |start: u64, size_at| Some(start..start.checked_add(memory.number::<8>(size_at)?)?);
+    let sized = |start: u64, size_at| Some(start..start.checked_add(wreck.word(size_at)?)?);
     if by("__crashproof_new") {
         sized(block.start + SINGLE_HEADER, block.start)
     } else if by("__crashproof_new_array") {
         Some(block.start + ARRAY_HEADER..block.range().end)
     } else if by("__crashproof_new_at_alignment") {
         let mut starts = (block.start + LEAST_ALIGNED_HEADER..block.range().end).step_by(16);
-        let start = starts.find(|start| memory.number::<8>(start - 32) == Some(block.start))?;
+        let start = starts.find(|start| wreck.word(start - 32) == Some(block.start))?;
         sized(start, start - 24)
     } else {
         None
@@ -55,6 +57,6 @@ pub fn header_for(debug: &DebugInfo, pc: u64) -> u64 {
 }
 
 /// The type of the exception whose block starts at `exception`.
-pub fn thrown_type(debug: &DebugInfo, memory: &Memory, exception: u64) -> Option<String> {
-    debug.type_described_at(memory.number::<8>(exception)?)
+pub fn thrown_type(debug: &DebugInfo, wreck: &dyn Wreck, exception: u64) -> Option<String> {
+    debug.type_described_at(wreck.word(exception)?)
 }

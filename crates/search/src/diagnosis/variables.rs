@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use crashproof_binary::{DebugInfo, Symbol};
-use crashproof_emulator::{Memory, STACK};
+
+use super::wreck::Wreck;
 
 /// The compiler puts this at the start of each frame with variables, and then a pointer to a text
 /// that describes them.
@@ -17,10 +18,10 @@ pub struct Variable {
     pub bytes: Range<u64>,
 }
 
-pub fn global(debug: &DebugInfo, memory: &Memory, address: u64) -> Option<Variable> {
+pub fn global(debug: &DebugInfo, wreck: &dyn Wreck, address: u64) -> Option<Variable> {
     // A symbol's size includes the redzone behind the variable.
     let of = |symbol: &Symbol| {
-        let end = memory.first_unaddressable(symbol.start, symbol.stop - symbol.start);
+        let end = wreck.first_unaddressable(symbol.start, symbol.stop - symbol.start);
         Variable {
             name: symbol.name.clone(),
             bytes: symbol.start..end.unwrap_or(symbol.stop),
@@ -32,13 +33,15 @@ pub fn global(debug: &DebugInfo, memory: &Memory, address: u64) -> Option<Variab
     Some(next.filter(is_nearer).map_or(own, of))
 }
 
-pub fn local(memory: &Memory, address: u64) -> Option<Variable> {
-    let mut words = (STACK.start / 8..=address / 8).rev().map(|word| 8 * word);
-    let frame = words.find(|at| memory.number::<8>(*at) == Some(FRAME_MARK))?;
-    let start = memory.number::<8>(frame + 8)?;
-    let bytes = (0..LONGEST_DESCRIPTION).map_while(|at| memory.read(start.checked_add(at)?, 1));
+pub fn local(wreck: &dyn Wreck, address: u64) -> Option<Variable> {
+    let mut words = (wreck.stack().start / 8..=address / 8)
+        .rev()
+        .map(|word| 8 * word);
+    let frame = words.find(|at| wreck.word(*at) == Some(FRAME_MARK))?;
+    let start = wreck.word(frame + 8)?;
+    let bytes = (0..LONGEST_DESCRIPTION).map_while(|at| wreck.word(start.checked_add(at)?));
     let text: Vec<u8> = bytes
-        .map(|byte| byte[0])
+        .map(|word| word as u8)
         .take_while(|byte| *byte != 0)
         .collect();
     let distance = |Variable { bytes, .. }: &Variable| {

@@ -42,7 +42,7 @@ pub(super) struct Sample {
 
 impl Sample {
     pub fn take(runner: &mut Runner, shape: &Rc<Shape>, count: usize, fuel: u64) -> Option<Self> {
-        let (input, mut tally) = (shape.repeated(count), Tally::new(&runner.pool.code));
+        let (input, mut tally) = (shape.repeated(count), Tally::new(runner.pool.code()));
         let run = runner.run(&input, fuel, Method::Pumping, &mut tally);
         if run.ending == Ending::CutShort && run.instructions < fuel && !runner.pool.must_stop() {
             runner.pool.postpone(&input, Method::Pumping);

@@ -129,7 +129,7 @@ impl Solver {
             "Z3"
         );
         for bytes in answers {
-            let (mut solution, mut tally) = (input.to_vec(), Tally::new(&pool.code));
+            let (mut solution, mut tally) = (input.to_vec(), Tally::new(pool.code()));
             for (offset, value) in bytes.into_iter().filter(|byte| byte.0 < input.len()) {
                 solution[offset] = value;
             }
@@ -157,10 +157,10 @@ impl Solver {
         let rank = |target: &Target| match *target {
             Target::Check(pc) if open.is_none_or(|open| open.contains(&pc)) => Some((0, None)),
             Target::Edge(edge) if !pool.is_covered(edge) => {
-                Some((1, distance(pool.code.branch_of(edge))))
+                Some((1, distance(pool.code().branch_of(edge))))
             }
             Target::Check(_) => Some((2, None)),
-            Target::Edge(edge) => (class > 0).then(|| (3, distance(pool.code.branch_of(edge)))),
+            Target::Edge(edge) => (class > 0).then(|| (3, distance(pool.code().branch_of(edge)))),
         };
         let chances = |target: &Target| self.chances.get(&(*target, class)).copied();
         let ranks = (trace.goals.keys())

@@ -158,7 +158,7 @@ impl Substitutions {
     }
 
     pub fn try_all(&mut self, explorer: &mut Explorer, input: &[u8]) {
-        let regions = explorer.runner.pool.code.program.regions().iter();
+        let regions = explorer.runner.pool.code().program.regions().iter();
         let mut seen = Comparisons {
             progress: &explorer.progress,
             constants: regions

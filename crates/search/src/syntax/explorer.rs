@@ -47,8 +47,8 @@ pub(super) struct Explorer<'p> {
 impl<'p> Explorer<'p> {
     pub fn new(runner: Runner<'p>) -> Self {
         Self {
-            frontier: Frontier::new(Arc::clone(&runner.pool.code)),
-            progress: Progress::new(Arc::clone(&runner.pool.code)),
+            frontier: Frontier::new(Arc::clone(runner.pool.code())),
+            progress: Progress::new(Arc::clone(runner.pool.code())),
             runner,
             discoveries: Vec::new(),
             runs: 0,

@@ -16,6 +16,8 @@ use crate::{MOST_FUEL, Method};
 /// A piece is repeated so often at first, and then twice as often.
 const FEW: usize = 16;
 const SMALLEST_FRAME: u64 = 16;
+/// A twin's frames may be so many times as large as the program's.
+const TWIN_MARGIN: u64 = 4;
 const MOST_PIECES: usize = 6;
 /// A longer word is a keyword, since a witness's names are as short as they can be.
 const LONGEST_NAME: usize = 2;
@@ -88,8 +90,11 @@ impl Recursions {
                 && self.0.is_due(frame)
             {
                 tracing::debug!(frame, "deepens: {}", shape.repeated(2).escape_ascii());
-                let count = ((STACK_SIZE + STACK_SIZE / 8) / frame)
-                    .min(shape.count_for(INPUT_LIMIT) as u64);
+                let stack = match explorer.runner.pool.is_native {
+                    true => TWIN_MARGIN * STACK_SIZE,
+                    false => STACK_SIZE + STACK_SIZE / 8,
+                };
+                let count = (stack / frame).min(shape.count_for(INPUT_LIMIT) as u64);
                 let fuel = MOST_FUEL.min(cost * count / FEW as u64);
                 explorer.runner.run(
                     &shape.repeated(count as usize),

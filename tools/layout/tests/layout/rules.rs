@@ -93,7 +93,7 @@ fn input_and_output(it: &Crate) -> Vec<String> {
 
 fn instruction_sets(it: &Crate) -> Vec<String> {
     let may_name = |module: &[String]| match it.name.as_str() {
-        "emulator" | "build" => true,
+        "emulator" | "tracer" | "build" => true,
         "binary" => module.first().is_some_and(|name| name == "isa"),
         _ => it.is_tool,
     };
