@@ -1,7 +1,7 @@
 (** A certificate that the checker accepts proves its program safe by the rules of the logic.
     Nothing is proved of the parser: whatever script it returns has to pass. *)
 
-From Crashproof Require Import Logic.Rules Logic.Dialogue Machine.Prepare.
+From Crashproof Require Import Logic.Rules Logic.Dialogue Machine.Prepare Machine.PrepareProof.
 From Crashproof Require Import Checker.Parse Checker.Check Checker.Script Checker.Meaning.
 From Crashproof Require Import Checker.ReplyProof Checker.ScriptProof Checker.Memo Checker.MemoProof.
 
@@ -21,5 +21,5 @@ Lemma check_provably_safe x elf certificate :
 Proof.
   intros Extension (p & Prepared & Right)%(accepts_provably_right _ _ _ Extension).
   exists p. split; [exact Prepared|]. revert Right. apply provably_right_safe. revert Prepared.
-  unfold prepare. destruct (Elf.load_elf elf); [|discriminate]. destruct (orb _ _); now intros [= <-].
+  apply prepare_plain.
 Qed.

@@ -13,8 +13,8 @@ From Crashproof Require Import Checker.StateProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
-Lemma only_saved_entries (P : register -> term -> Prop) all :
-  entries (fun r t => In r callee_saved -> P r t) all -> entries P (only_saved all).
+Lemma only_saved_entries (P : register -> term -> Prop) saved all :
+  entries (fun r t => In r saved -> P r t) all -> entries P (only_saved saved all).
 Proof.
   intros Saved. apply entries_fold; [apply entries_empty|]. intros r kept Listed Kept.
   destruct (PositiveMap.find r all) eqn:Found; [|exact Kept].
@@ -22,7 +22,7 @@ Proof.
 Qed.
 
 Definition preserves (pl : plan) (r : register) : Prop :=
-  (forall t, assigns pl <> Some (r, t)) /\ (clobbers pl = true -> In r callee_saved).
+  (forall t, assigns pl <> Some (r, t)) /\ match survivors pl with Some saved => In r saved | None => True end.
 
 Lemma commit_regs (P : register -> term -> Prop) st pl proofs after :
   commit st pl proofs = Done after ->
@@ -31,11 +31,11 @@ Lemma commit_regs (P : register -> term -> Prop) st pl proofs after :
 Proof.
   unfold commit. destruct (discharge _ _ _); [|discriminate].
   destruct (assume _ _ _) as [assumed|]; [|discriminate].
-  destruct (plan_scoped _ _); [|discriminate]. set (kept := if clobbers pl then _ else _).
+  destruct (plan_scoped _ _); [|discriminate]. set (kept := match survivors pl with Some _ => _ | None => _ end).
   intros Committed Old New.
   assert (Kept : entries (fun r t => (forall other, assigns pl <> Some (r, other)) -> P r t) kept).
-  { unfold preserves in Old. subst kept. destruct (clobbers pl); [apply only_saved_entries|];
-      apply (entries_impl _ _ _ Old); intros r t; intuition discriminate. }
+  { unfold preserves in Old. subst kept. destruct (survivors pl); [apply only_saved_entries|];
+      apply (entries_impl _ _ _ Old); intros r t; tauto. }
   clearbody kept. injection Committed as <-. cbn [regs].
   destruct (assigns pl) as [[r [t|]]|]; [apply entries_add; [auto|]|apply entries_remove|];
     apply (entries_impl _ _ _ Kept); intros other old Holds; intros; apply Holds; congruence.

@@ -30,4 +30,4 @@ End Tree.
 Definition memoized (p : program) : program :=
   let decoded := tabulate (fun a => fetch p (Zpos a)) in
   Program (fun a => match a with Zpos key => look_up key decoded | _ => fetch p a end)
-    (core_service p) (image p) (regions p) (ordinary_start p) (answering p).
+    (core_service p) (image p) (regions p) (ordinary_start p) (answering p) (convention p).

@@ -71,7 +71,7 @@ Definition contradict (st : state) (id : fact_id) (found : list term) (proofs : 
 
 Definition exits_cleanly (p : program) (st : state) : bool :=
   match called_service p st, PositiveMap.find first_argument (regs st) with
-  | Some (Exit, false, _), Some (Term status []) => (status =? 0) || (status =? 70) || (status =? 71)
+  | Some (Exit, _, _, []), Some (Term status []) => (status =? 0) || (status =? 70) || (status =? 71)
   | _, _ => false
   end.
 

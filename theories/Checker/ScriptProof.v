@@ -144,11 +144,11 @@ Section Scripts.
     Lemma exits_cleanly_sound : exits_cleanly p st = true -> proved.
     Proof.
       unfold exits_cleanly. intros Exits address words h Holds.
-      destruct (called_service p st) as [[[[] [|]] back]|] eqn:Called; try discriminate.
+      destruct (called_service p st) as [[[[[] clobbers] back] [|]]|] eqn:Called; try discriminate.
       destruct (PositiveMap.find _ _) as [[status [|]]|] eqn:Status; try discriminate.
-      apply (called_service_sound _ _ _ _ _ _ _ _ Holds) in Called as (next & _ & Fetched & Service & Allowed).
       destruct n as [|fewer]; [apply (safe_now _ _ Rules)|].
-      apply (safe_system _ _ Rules _ _ _ _ _ _ Fetched Service Allowed); [|contradiction].
+      apply (called_service_sound _ _ _ Rules _ _ _ _ _ _ _ Holds _ _ _ _ Scoped Called (Forall_nil _));
+        [|contradiction].
       unfold called, requires. rewrite (regs_hold _ _ _ _ _ _ _ _ Holds _ _ Status).
       rewrite !orb_true_iff, !Z.eqb_eq in Exits. destruct Exits as [[->| ->]| ->]; auto.
     Qed.
@@ -253,7 +253,7 @@ Section Scripts.
       intros address words h [_ _ _ Knows]. destruct (refutes_sound _ _ _ _ Refutes Knows).
     - destruct (contradict _ _ _ _) eqn:Ending; [|discriminate]. eapply contradict_sound, Ending.
     - destruct (_ || _) eqn:Ending; [|discriminate]. apply orb_prop in Ending as [Exits|Answers].
-      + apply exits_cleanly_sound, Exits.
+      + now apply exits_cleanly_sound.
       + exact (replies_well_sound _ _ _ _ _ _ _ _ _ Replies Pinned Answers).
     - destruct (goto _ _ _ _ _) eqn:Ending; [|discriminate]. eapply goto_sound; eassumption.
     - destruct (call _ _ _ _ _) as [states|] eqn:Called; [|discriminate].

@@ -2,7 +2,7 @@
     the scopes of all of them in the same way. *)
 
 From Coq Require Import ZArith List Bool FMapPositive.
-From Crashproof Require Import Logic.Micro Logic.Services Logic.Rules.
+From Crashproof Require Import Logic.Micro Logic.Services Logic.Abi Logic.Rules.
 From Crashproof Require Import Checker.Term Checker.Fact Checker.Evidence Checker.Resource.
 From Crashproof Require Import Checker.Expression Checker.Access Checker.Serve Checker.Laws.
 From Crashproof Require Import Checker.Reshape Checker.Extension Checker.Certificate Checker.State.
@@ -13,15 +13,15 @@ Record plan := Plan {
   planned : effect;
   untouched : slots;    (** the resources that the effect does not take *)
   targets : list slot;  (** for those that it leaves *)
-  clobbers : bool;      (** whether only the callee-saved registers survive *)
+  survivors : option (list register);  (** the registers that are kept, unless all are *)
   assigns : option (register * option term);
   goes_to : option term (** [None] when no instruction is executed *)
 }.
 
-Definition only_saved (all : register_terms) : register_terms :=
+Definition only_saved (saved : list register) (all : register_terms) : register_terms :=
   fold_right (fun r kept =>
       match PositiveMap.find r all with Some t => PositiveMap.add r t kept | None => kept end)
-    (PositiveMap.empty term) callee_saved.
+    (PositiveMap.empty term) saved.
 
 Definition optional_scoped (next : var) (t : option term) : bool :=
   match t with Some t => scoped next t | None => true end.
@@ -36,7 +36,7 @@ Definition commit (st : state) (pl : plan) (proofs : list proof) : outcome state
   let* _ := discharge st (needs e) proofs in
   let* after := assume st (fresh e) (gives e) in
   if plan_scoped (next_var after) pl then
-    let kept := if clobbers pl then only_saved (regs st) else regs st in
+    let kept := match survivors pl with Some saved => only_saved saved (regs st) | None => regs st end in
     Done (State
       match goes_to pl with Some t => t | None => pc st end
       match assigns pl with
@@ -54,7 +54,7 @@ Definition demands (goals : list fact) : effect := Effect goals 0 [] None.
 (** A plan that takes no resource. *)
 Definition plain (st : state) (e : effect) (assigned : option (register * option term))
     (next : option term) : option plan :=
-  Some (Plan e (memory st) [] false assigned next).
+  Some (Plan e (memory st) [] None assigned next).
 
 Definition address_of (st : state) : option Z :=
   let? a := as_constant (pc st) in require (0 <=? a) && (a <? modulus) in Some a.
@@ -87,51 +87,64 @@ Definition plan_instruction (p : program) (st : state) (m : micro) (s : step) : 
       let? address := simple_value st e in
       let? (o, rest) := take_object st place in
       let? (loading, x) := load_effect (image p) (next_var st) o sign size address how hints in
-      Some (Plan loading rest [place] false (Some (r, x)) (Some (constant next)))
+      Some (Plan loading rest [place] None (Some (r, x)) (Some (constant next)))
   | StoreTo place remember w, Store size e stored next =>
       let? address := simple_value st e in
       let? (o, rest) := take_object st place in
       let? storing := store_effect o size address (if remember then simple_value st stored else None) w in
-      Some (Plan storing rest [place] false None (Some (constant next)))
+      Some (Plan storing rest [place] None None (Some (constant next)))
   | _, _ => None
   end.
 
 Definition constant_word (st : state) (r : register) : option Z :=
   let? t := PositiveMap.find r (regs st) in let? c := as_constant t in Some (c mod modulus).
 
-(** The service that the state is about to call: whether it is the core's, and where it returns. *)
-Definition called_service (p : program) (st : state) : option (service * bool * term) :=
+(** What shows that the core can return to [back]. *)
+Definition return_goals (c : abi) (back : term) : option (list fact) :=
+  match core_returns c with
+  | ToEven => require divisible 2 back in Some []
+  | ToLow => Some (between 0 back 0xffffffff)
+  end.
+
+(** The service that the state is about to call, whether it keeps only the saved registers, where it
+    returns, and what must be shown of that address. *)
+Definition called_service (p : program) (st : state) : option (service * bool * term * list fact) :=
   let? a := address_of st in
+  let c := convention p in
   match core_service p a with
   | Some s =>
-      let? back := PositiveMap.find link_register (regs st) in
-      require divisible 2 back in Some (s, true, back)
+      let? back := PositiveMap.find (core_link c) (regs st) in
+      let? goals := return_goals c back in
+      Some (s, true, back, goals)
   | None =>
       match fetch p a with
       | Some (System next) =>
           let? number := PositiveMap.find number_register (regs st) in
           let? number := as_constant number in
-          let? s := system_service number in
+          let? s := system_service c number in
+          require (0 <=? number) && (number <? modulus) in
           require may_call p s (constant_word st first_argument) in
-          Some (s, false, constant next)
+          Some (s, system_clobbers c, constant next, [])
       | _ => None
       end
   end.
 
 Definition plan_service (p : program) (st : state) (takes puts : list slot) (u : usage)
     : option plan :=
-  let? (s, core, back) := called_service p st in
+  let? (s, clobbers, back, goals) := called_service p st in
   let? (taken, rest) := take_all takes (memory st) in
   let argument r := PositiveMap.find r (regs st) in
   let? (e, result) := service_effect (next_var st) s (argument first_argument)
                         (argument second_argument) (argument third_argument) taken u in
-  Some (Plan e rest puts core (Some (result_register, result)) (Some back)).
+  Some (Plan (Effect (needs e ++ goals) (fresh e) (gives e) (leaves e)) rest puts
+          (if clobbers then Some (callee_saved (convention p)) else None)
+          (Some (result_register (convention p), result)) (Some back)).
 
 Definition plan_view (st : state) (takes puts : list slot)
     (rule : list resource -> option effect) : option plan :=
   let? (taken, rest) := take_all takes (memory st) in
   let? e := rule taken in
-  Some (Plan e rest puts false None None).
+  Some (Plan e rest puts None None None).
 
 Definition plan_step (x : extension) (p : program) (st : state) (s : step) : outcome plan :=
   let next := next_var st in

@@ -1,7 +1,7 @@
 (** Every step makes a right plan. Here the effects meet the rules of [Logic/Rules.v]. *)
 
 From Coq Require Import ZArith List Bool Lia FMapPositive.
-From Crashproof Require Import Logic.Micro Logic.Heap Logic.Services Logic.Rules Logic.Separation.
+From Crashproof Require Import Logic.Micro Logic.Heap Logic.Services Logic.Abi Logic.Rules Logic.Separation.
 From Crashproof Require Import Logic.MicroProof Logic.SeparationProof.
 From Crashproof Require Import Checker.Term Checker.Fact Checker.Resource Checker.Expression.
 From Crashproof Require Import Checker.Access Checker.Serve Checker.Laws Checker.Reshape.
@@ -17,10 +17,13 @@ Local Open Scope Z_scope.
 Lemma points_constant env a : points a (eval env (constant a)).
 Proof. left. symmetry. apply eval_constant. Qed.
 
-Lemma system_service_small number s : system_service number = Some s -> number mod modulus = number.
+Lemma return_goals_sound x env c back goals :
+  return_goals c back = Some goals -> all_hold x env goals -> may_return c (eval env back mod modulus).
 Proof.
-  destruct number as [|digits|]; try discriminate.
-  repeat (destruct digits as [digits|digits|]; try discriminate); reflexivity.
+  unfold return_goals, may_return, modulus. destruct (core_returns c).
+  - destruct (divisible 2 back) eqn:Even; [intros _ _|discriminate].
+    apply (divisible_sound env) in Even. Z.div_mod_to_equations. lia.
+  - intros [= <-] Low%all_hold_between. rewrite Z.mod_small; lia.
 Qed.
 
 Lemma take_object_splits st place o rest :
@@ -84,28 +87,36 @@ Section Steps.
     now rewrite (Regs _ _ Found), (as_constant_sound _ _ _ Constant).
   Qed.
 
-  (** The service is the core's or Linux's, and returns to [back]. *)
-  Lemma called_service_sound s core back :
-    called_service p st = Some (s, core, back) ->
-    if core then core_service p address = Some s /\ PositiveMap.find link_register (regs st) = Some back
-                 /\ words link_register mod 2 = 0
-    else exists next, back = constant next /\ fetch p address = Some (System next)
-                      /\ system_service (words number_register) = Some s
-                      /\ may_call p s (Some (words first_argument)) = true.
+  (** The rules for the core and for Linux, in one form. *)
+  Lemma called_service_sound s clobbers back goals :
+    state_scoped st -> called_service p st = Some (s, clobbers, back, goals) ->
+    all_hold x env goals -> called s words h ->
+    (forall target changed after,
+       (forall later, agree (next_var st) env later -> points target (eval later back)) ->
+       (forall r, r <> result_register (convention p) ->
+          (clobbers = true -> In r (callee_saved (convention p))) -> changed r = words r) ->
+       returned s words h (changed (result_register (convention p))) after ->
+       safe n target changed after) ->
+    safe (S n) address words h.
   Proof.
-    unfold called_service. destruct (address_of st) as [a|] eqn:Address; [|discriminate].
-    apply address_of_sound in Address as <-. destruct (core_service p address) as [found|].
+    intros Scoped. unfold called_service. destruct (address_of st) as [a|] eqn:Address; [|discriminate].
+    apply address_of_sound in Address as <-. destruct (core_service p address) as [found|] eqn:Core.
     - destruct (PositiveMap.find _ _) as [link|] eqn:Link; [|discriminate].
-      destruct (divisible 2 link) eqn:Even; [intros [= <- <- <-]|discriminate]. repeat split.
-      rewrite (Regs _ _ Link). apply (divisible_sound env) in Even. revert Even.
-      clear. unfold modulus. Z.div_mod_to_equations. lia.
-    - destruct (fetch p address) as [[| | | | | |next]|]; try discriminate.
+      destruct (return_goals _ link) eqn:Goals; [intros [= <- <- <- <-] Shown Requires Next|discriminate].
+      apply (safe_core _ _ Rules _ _ _ _ _ Core); [|exact Requires|].
+      + rewrite (Regs _ _ Link). exact (return_goals_sound _ _ _ _ _ Goals Shown).
+      + intros changed after Saved. apply Next; [|auto]. intros later Agree. right.
+        rewrite (eval_agree _ _ _ _ Agree (regs_scoped _ Scoped _ _ Link)). exact (Regs _ _ Link).
+    - destruct (fetch p address) as [[| | | | | |next]|] eqn:Fetched; try discriminate.
       destruct (PositiveMap.find _ _) as [t|] eqn:Number; [|discriminate].
       destruct (as_constant t) as [number|] eqn:Constant; [|discriminate].
-      destruct (system_service number) eqn:Service; [|discriminate].
-      destruct (may_call _ _ _) eqn:Allowed; [intros [= <- <- <-]|discriminate]. exists next.
-      rewrite (Regs _ _ Number), (as_constant_sound _ _ _ Constant), (system_service_small _ _ Service).
-      auto using may_call_sound.
+      destruct (system_service _ number) as [found|] eqn:Service; [|discriminate].
+      destruct (Z.leb_spec 0 number), (Z.ltb_spec number modulus); try discriminate. cbn [andb].
+      destruct (may_call _ _ _) eqn:Allowed; [intros [= <- <- <- <-] _ Requires Next|discriminate].
+      apply (safe_system _ _ Rules _ _ _ _ _ found Fetched); auto using may_call_sound.
+      + now rewrite (Regs _ _ Number), (as_constant_sound _ _ _ Constant), Z.mod_small.
+      + intros changed after Kept. apply Next; [auto using points_constant|].
+        intros r Other Saved. now apply Kept.
   Qed.
 
   (** * Instructions *)
@@ -115,7 +126,7 @@ Section Steps.
     plain st (demands goals) assigned (Some t) = Some pl ->
     (all_hold x env goals ->
      (forall target changed, points target (eval env t) ->
-        updates env (Plan (demands goals) (memory st) [] false assigned (Some t)) words changed ->
+        updates env (Plan (demands goals) (memory st) [] None assigned (Some t)) words changed ->
         safe n target changed h) ->
      safe (S n) address words h) ->
     right_plan pl.
@@ -216,35 +227,29 @@ Section Steps.
 
   Lemma plan_service_holds takes puts u pl : plan_service p st takes puts u = Some pl -> right_plan pl.
   Proof.
-    unfold plan_service. destruct (called_service p st) as [[[s core] back]|] eqn:Called; [|discriminate].
+    unfold plan_service. destruct (called_service p st) as [[[[s clobbers] back] goals]|] eqn:Called;
+      [|discriminate].
     destruct (take_all _ _) as [[taken rest]|] eqn:Splits; [apply take_all_splits in Splits|discriminate].
     destruct (service_effect _ _ _ _ _ _ _) as [[e result]|] eqn:Effect; [|discriminate].
     intros [= <-]. exists taken. split; [exact Splits|]. intros others Needs Memory Afterwards.
+    pose proof (fun later Agree => proj1 (all_hold_app _ _ _ _) (Needs later Agree)) as Both.
     edestruct service_effect_sound as [Requires Ensures];
-      [exact Effect|exact (taken_scoped _ _ Splits)| |exact Bytes_only|exact Needs|exact Memory
+      [exact Effect|exact (taken_scoped _ _ Splits)| |exact Bytes_only
+      |exact (fun later Agree => proj1 (Both later Agree))|exact Memory
       |exact (Regs _)|exact (Regs _)|exact (Regs _)|].
     { intros t [Found|[Found|[Found|[]]]]; exact (regs_scoped _ Scoped _ _ Found). }
-    apply called_service_sound in Called. destruct core.
-    - destruct Called as (Core & Link & Even).
-      apply (safe_core _ _ Rules _ _ _ _ _ Core Even Requires).
-      intros changed after Saved (later & Agree & Gives & Result & After)%Ensures.
-      apply (safe_well_formed _ _ Rules). intros [Small _]. rewrite Z.mod_small in Result by apply Small.
-      apply (Afterwards later); trivial.
-      + split; [intros r [_ Kept]; exact (Saved r (Kept eq_refl))|intros r t [= <- <-]; exact Result].
-      + right. rewrite (eval_agree _ _ _ _ Agree (regs_scoped _ Scoped _ _ Link)). exact (Regs _ _ Link).
-    - destruct Called as (next & -> & Fetched & Service & Allowed).
-      apply (safe_system _ _ Rules _ _ _ _ _ _ Fetched Service Allowed Requires).
-      intros word after _ (later & Agree & Gives & Result & After)%Ensures.
-      apply (Afterwards later); trivial.
-      + eapply updates_assign; [reflexivity|exact Result].
-      + apply points_constant.
+    apply (called_service_sound _ _ _ _ Scoped Called (proj2 (Both env (agree_refl _ _))) Requires).
+    intros target changed after Points Kept (later & Agree & Gives & Result & After)%Ensures.
+    apply (safe_well_formed _ _ Rules). intros [Small _]. rewrite Z.mod_small in Result by apply Small.
+    apply (Afterwards later); auto. split; [|intros r t [= <- <-]; exact Result].
+    intros r [Other Saved]. apply Kept; [intros ->; now apply (Other result)|now intros ->].
   Qed.
 
   (** * Steps that only reason *)
 
   Lemma view_plan_holds e taken rest puts :
     splits (memory st) taken rest -> view_holds x (image p) (next_var st) taken e ->
-    right_plan (Plan e rest puts false None None).
+    right_plan (Plan e rest puts None None None).
   Proof.
     intros Splits View. exists taken. split; [exact Splits|].
     intros others Needs (part & beside & Included & Beside & Disjoint & Taken & Others) Afterwards.
@@ -267,7 +272,7 @@ Section Steps.
 
   Lemma name_register_holds r sign :
     let named := variable (next_var st) in
-    right_plan (Plan (Effect [] 1 (in_view (View sign 64) named) None) (memory st) [] false
+    right_plan (Plan (Effect [] 1 (in_view (View sign 64) named) None) (memory st) [] None
                   (Some (r, Some named)) None).
   Proof.
     exists []. split; [apply splits_nil|]. intros others _ Memory Afterwards.
@@ -280,7 +285,7 @@ Section Steps.
 
   Lemma restate_holds r old t multiple :
     PositiveMap.find r (regs st) = Some old ->
-    right_plan (Plan (demands [equal old (add t (scale modulus multiple))]) (memory st) [] false
+    right_plan (Plan (demands [equal old (add t (scale modulus multiple))]) (memory st) [] None
                   (Some (r, Some t)) None).
   Proof.
     intros Old. exists []. split; [apply splits_nil|]. intros others Needs Memory Afterwards.

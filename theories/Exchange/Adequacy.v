@@ -4,15 +4,15 @@
     again until it calls the exchange with a reply that the specification allows. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State Spec.Elf
-  Spec.Statement Spec.Output Spec.Specification Spec.Conformance
-  Model.WordProof Model.MemoryProof Model.OutputProof
-  Logic.Micro Logic.Heap Logic.HeapProof Logic.Separation Logic.SeparationProof Logic.Services
-  Logic.Rules Logic.Dialogue Machine.Survives Machine.SurvivesProof Machine.Prepare Machine.Safe
-  Machine.PrepareProof Machine.InstructionProof Machine.SystemProof Machine.RulesProof
-  Runtime.Code Runtime.Layout Runtime.Represents Runtime.RepresentsProof Runtime.Action
-  Runtime.ActionProof Runtime.Runs Runtime.SetupProof
-  Exchange.Code Exchange.Ends Exchange.EndsProof Exchange.StepsProof Exchange.ReadProof Exchange.WriteProof.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State
+  Spec.Elf Spec.Statement Spec.Output Spec.Specification Spec.Conformance Spec.Processor Model.WordProof
+  Model.MemoryProof Model.OutputProof Logic.Micro Logic.Heap Logic.HeapProof Logic.Separation
+  Logic.SeparationProof Logic.Services Logic.Rules Logic.Dialogue Machine.Survives Machine.SurvivesProof
+  Machine.RiscV.Prepare Machine.RiscV.Safe Machine.RiscV.PrepareProof Machine.RiscV.RulesProof
+  Machine.Image Machine.ImageProof Machine.SystemProof Machine.OwnedProof Runtime.Code Runtime.Layout
+  Runtime.Represents Runtime.RepresentsProof Runtime.Action Runtime.ActionProof Runtime.Runs
+  Runtime.SetupProof Exchange.Code Exchange.Ends Exchange.EndsProof Exchange.StepsProof
+  Exchange.ReadProof Exchange.WriteProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -161,7 +161,7 @@ Proof.
   destruct (fetched_acts s _ 0 w _ _ Hpc ltac:(apply (code_intact_fetch e); now rewrite ?Hpc, ?Z.add_0_r)
               Hdecode eq_refl) as [Hcalls Hperforms].
   destruct (setting_at s Hintact) as (c & Hformat & Hfile & Hothers).
-  apply ends_well_quiet; [unfold talks; now rewrite Hcalls|]. intros a.
+  apply ends_well_quiet; [now rewrite talks_riscv, Hcalls|]. intros a. cbn [riscv step_on].
   destruct (Hperforms a) as (v & Hv & ->). cbn [evaluate] in Hv.
   rewrite (Z.mod_small inbox) in Hv by (unfold modulus; lia). rewrite <- Hfile in Hintact, Hpc.
   pose proof (stands_set_register _ _ _ _ _ _ 8 v (stands_at c 0 [8; 9; 10; 11; 12; 17] s Hothers Hintact Hpc)) as Hs.
@@ -191,7 +191,7 @@ Proof.
   apply setup_survives with (base := executable_entry e) (p := program_of e).
   - now apply has_runtime_loaded.
   - reflexivity.
-  - intros r a. now apply regions_loaded.
+  - intros r a. exact (regions_loaded _ _ r a Hloaded (has_runtime_shadows _ Hruntime)).
   - intros later top h Hpc Hkept Hrep Hinitial. apply survives_settled.
     apply (exchange_ends_well _ top h); trivial.
     apply (code_intact_later _ _ _ Hintact). intros a Hcode. apply Hkept.
@@ -221,12 +221,14 @@ Theorem dialogue_adequacy spec elf p :
   no_crash elf /\ forall e, load_elf elf = Some e -> replies_rightly spec e.
 Proof.
   unfold prepare_answering, no_crash. destruct (load_elf elf) as [e|] eqn:Hload; [|discriminate].
+  destruct (_ =? EM_X86_64) eqn:Hmachine; [discriminate|].
+  assert (Hriscv : processor_of e = riscv) by (unfold processor_of; now rewrite Hmachine).
   destruct (has_runtime e) eqn:Hruntime; [|discriminate].
   destruct (inbox_of e) as [inbox|] eqn:Hinbox; [intros [= <-] Hright|discriminate].
   pose proof (fun registers other input =>
     start_ends_well spec e inbox Hruntime Hinbox Hright registers other input (load_elf_well_loaded _ _ Hload)) as Hends.
   split.
-  - exists e. split; [reflexivity|]. intros registers other input _. apply Hends.
-  - intros same [= <-] registers other input output rest _ Hbytes Hsucceeds.
+  - exists e. split; [reflexivity|]. intros registers other input _. rewrite Hriscv. apply Hends.
+  - intros same [= <-] registers other input output rest _ Hbytes Hsucceeds. rewrite Hriscv in Hsucceeds.
     exact (permitted_reply _ _ _ _ Hbytes (proj2 (Hends registers other input) _ _ Hsucceeds)).
 Qed.

@@ -3,8 +3,8 @@
     with what the assembler makes of that file. *)
 
 From Coq Require Import ZArith Bool List.
-From Crashproof Require Import Spec.RiscV.Instruction Spec.RiscV.Decode Spec.Elf Logic.Rules Logic.Dialogue
-  Runtime.Code Runtime.Layout Machine.Prepare.
+From Crashproof Require Import Spec.RiscV.Instruction Spec.RiscV.Decode Spec.Elf Logic.Rules
+  Logic.Dialogue Runtime.Code Runtime.Layout Machine.RiscV.Prepare Machine.Image.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -43,10 +43,12 @@ Definition answering_program (e : executable) (inbox : Z) : program :=
   let p := program_of e in
   let start := exchange_start e in
   Program (fetch p) (core_service p) (image p) (map (below inbox) (regions p)) (start + exchange_size)
-    (Some (Dialogue inbox (start + accept_offset) (start + refuse_offset))).
+    (Some (Dialogue inbox (start + accept_offset) (start + refuse_offset))) (convention p).
 
 Definition prepare_answering (elf : list Z) : option program :=
   match load_elf elf with
-  | Some e => if @has_runtime Current e then option_map (answering_program e) (inbox_of e) else None
+  | Some e =>
+      if machine_of (executable_file e) =? EM_X86_64 then None
+      else if @has_runtime Current e then option_map (answering_program e) (inbox_of e) else None
   | None => None
   end.

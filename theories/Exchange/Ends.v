@@ -1,7 +1,7 @@
 (** What is proved of each state of a process that has a specification. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Spec.State Spec.Statement Spec.Output Spec.Specification
+From Crashproof Require Import Spec.State Spec.Statement Spec.Output Spec.Specification Spec.Processor
   Logic.Heap Logic.Dialogue.
 Import ListNotations.
 Local Open Scope Z_scope.
@@ -18,8 +18,8 @@ Definition permits (spec : specification) (input output : list Z) : bool :=
 (** The process has read [taken] and written [said]. It cannot crash, and it succeeds only with a
     reply that is allowed. Both parts are negations, so their proofs may reason by cases on anything. *)
 Definition ends_well (spec : specification) (taken said : list Z) (s : state) : Prop :=
-  ~ can_crash s
-  /\ forall output rest, succeeds s output rest ->
+  ~ can_crash riscv s
+  /\ forall output rest, succeeds riscv s output rest ->
        ~ ~ exists more, state_input s = more ++ rest /\ permits spec (taken ++ more) (said ++ output) = true.
 
 Definition digits (number first count : Z) : list Z := elements (byte_of number) first (Z.to_nat count).

@@ -1,7 +1,7 @@
 (** A process ends well if its next step does, or if it is silent until it comes to a state that does. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Spec.State Spec.RiscV.Execute Spec.Statement Spec.Output Spec.Specification
+From Crashproof Require Import Spec.State Spec.Statement Spec.Output Spec.Specification Spec.Processor
   Model.OutputProof Machine.Survives Machine.SurvivesProof Exchange.Ends.
 Import ListNotations.
 Local Open Scope Z_scope.
@@ -18,7 +18,7 @@ Definition step_ends_well (taken said : list Z) (s : state) (output : list Z) (o
   end.
 
 Lemma ends_well_step taken said s :
-  (forall a, step_ends_well taken said s (emitted a s) (step a s)) -> ends_well spec taken said s.
+  (forall a, step_ends_well taken said s (emitted riscv a s) (step_on riscv a s)) -> ends_well spec taken said s.
 Proof.
   intros Hsteps. split.
   - intros [a why Hstep|a next Hstep Hcrash]; specialize (Hsteps a); rewrite Hstep in Hsteps; [easy|].
@@ -31,18 +31,18 @@ Proof.
       now rewrite Hinput, Hmore, !app_assoc.
 Qed.
 
-Lemma ends_well_quiet taken said s : talks s = false ->
-  (forall a, goes_well (ends_well spec taken said) (step a s)) -> ends_well spec taken said s.
+Lemma ends_well_quiet taken said s : talks riscv s = false ->
+  (forall a, goes_well (ends_well spec taken said) (step_on riscv a s)) -> ends_well spec taken said s.
 Proof.
   intros Hquiet Hsteps. apply ends_well_step. intros a. rewrite quiet_emitted by exact Hquiet.
   specialize (Hsteps a). pose proof (quiet_unheard a s Hquiet) as Hunheard.
-  destruct (step a s); [|easy..]. exists []. now rewrite !app_nil_r.
+  destruct (step_on riscv a s); [|easy..]. exists []. now rewrite !app_nil_r.
 Qed.
 
 Definition watching (taken : list Z) : regime := Regime true (ends_well spec taken []).
 
 Theorem survives_ends_well taken s :
-  (forall n, @survives (watching taken) n s) -> ends_well spec taken [] s.
+  (forall n, @survives (watching taken) riscv n s) -> ends_well spec taken [] s.
 Proof.
   intros Hall. split; [apply (@survives_no_crash (watching taken)); [now intros later []|exact Hall]|].
   intros output rest Hsucceeds. pose proof Hsucceeds as Hwhole.

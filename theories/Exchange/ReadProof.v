@@ -1,10 +1,10 @@
 (** The exchange reads the input into the inbox, and hands over to ordinary code. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.Output
-  Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro Machine.Safe Machine.PrepareProof
-  Machine.SystemProof Runtime.Action Runtime.Runs Runtime.RunsProof
-  Exchange.Code Exchange.Ends Exchange.EndsProof Exchange.StepsProof.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.Output Spec.RiscV.System
+  Spec.Processor Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro Machine.RiscV.Safe
+  Machine.RiscV.PrepareProof Machine.Image Machine.ImageProof Machine.SystemProof Runtime.Action
+  Runtime.Runs Runtime.RunsProof Exchange.Code Exchange.Ends Exchange.EndsProof Exchange.StepsProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -41,8 +41,9 @@ Lemma read_goes taken input : size taken <= 0x4000000 ->
 Proof.
   intros Hsize a1 a2 Hnext. apply goes_system; [reflexivity|]. intros a s Hs _.
   pose proof Hs as [Hpc Hregisters Hmemory Hinput _].
-  rewrite emitted_nothing by (unfold offered, argument; now rewrite !Hregisters).
-  unfold system_call, argument. rewrite !Hregisters. cbn [Z.add Pos.add Pos.succ]. read_registers.
+  rewrite emitted_nothing
+    by (unfold offered; cbn [riscv call_on argument_on]; unfold argument; now rewrite !Hregisters).
+  unfold system_call, serve, requested, numbered, argument. rewrite !Hregisters. cbn [Z.add Pos.add Pos.succ]. read_registers.
   unfold sys_read. rewrite Hmemory, Hinput, (proj2 (allows_spec _ _ _ _)).
   2: { intros b Hb. apply Hwritable. lia. }
   cbn [Z.eqb negb]. pose proof (transfer_range a (Z.min a2 (size input))) as Hresult.

@@ -1,11 +1,12 @@
 (** One rule for each action of the exchange, and the tactic that executes it with them. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State Spec.Linux
-  Spec.RiscV.Execute Spec.Elf Spec.Output Spec.Specification Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro
-  Machine.NumberProof Machine.MemoryProof Machine.Survives Machine.Prepare Machine.Safe
-  Machine.PrepareProof Runtime.RepresentsProof Runtime.Action Runtime.ActionProof Runtime.Runs Runtime.RunsProof
-  Exchange.Code Exchange.Ends Exchange.EndsProof.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State
+  Spec.Linux Spec.RiscV.Execute Spec.Elf Spec.Output Spec.Specification Spec.Processor Spec.RiscV.System
+  Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro Machine.NumberProof
+  Machine.MemoryProof Machine.Survives Machine.RiscV.Prepare Machine.RiscV.Safe
+  Machine.RiscV.PrepareProof Machine.Image Runtime.RepresentsProof Runtime.Action Runtime.ActionProof
+  Runtime.Runs Runtime.RunsProof Exchange.Code Exchange.Ends Exchange.EndsProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -81,7 +82,7 @@ Lemma goes_plainly act : exchange_action offset = Some act -> act <> SystemCall 
   goes c taken said offset r m input.
 Proof.
   intros Hact Hplain Hrule s Hs. destruct (stands_acts _ _ Hs Hact) as [Hcalls Hperforms].
-  apply ends_well_quiet; [unfold talks; rewrite Hcalls; now destruct act|eauto].
+  apply ends_well_quiet; [rewrite talks_riscv, Hcalls; now destruct act|cbn [riscv step_on]; eauto].
 Qed.
 
 Lemma goes_compute rd f v next : exchange_action offset = Some (Compute rd f) ->
@@ -125,11 +126,11 @@ Qed.
 
 Lemma goes_system : exchange_action offset = Some SystemCall ->
   (forall a s, stands c offset r m input s -> calls_linux s = true ->
-     step_ends_well (format c) taken said s (emitted a s) (system_call a s)) ->
+     step_ends_well (format c) taken said s (emitted riscv a s) (system_call a s)) ->
   goes c taken said offset r m input.
 Proof.
   intros Hact Hcall s Hs. destruct (stands_acts _ _ Hs Hact) as [Hcalls Hperforms].
-  apply ends_well_step. intros a. rewrite (Hperforms a). auto.
+  apply ends_well_step. intros a. cbn [riscv step_on]. rewrite (Hperforms a). auto.
 Qed.
 End Rules.
 
@@ -158,7 +159,7 @@ Proof.
   intros Hstatus Hallowed.
   apply (goes_compute _ _ _ _ _ _ _ 17 (Constant 94) 94 56); try reflexivity.
   apply goes_system; [reflexivity|]. intros a s [_ Hregisters _ _ _] _.
-  unfold system_call, argument. rewrite !Hregisters. unfold listed in *. rewrite !find_listed_put.
+  unfold system_call, serve, requested, numbered, argument. rewrite !Hregisters. unfold listed in *. rewrite !find_listed_put.
   cbn in Hstatus |- *. rewrite Hstatus. now destruct Hallowed as [->|[-> Hpermits]].
 Qed.
 

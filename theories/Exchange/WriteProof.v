@@ -1,10 +1,11 @@
 (** The exchange writes a reply whole and exits with 0, or else it exits with 71. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.Output
-  Model.MemoryProof Model.OutputProof Logic.Micro Machine.MemoryProof Machine.Prepare Machine.Safe
-  Machine.PrepareProof Machine.SystemProof Runtime.Action Runtime.Runs Runtime.RunsProof
-  Exchange.Code Exchange.Ends Exchange.EndsProof Exchange.StepsProof.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.Output Spec.Processor
+  Spec.RiscV.System Model.MemoryProof Model.OutputProof Logic.Micro Machine.MemoryProof
+  Machine.RiscV.Prepare Machine.RiscV.Safe Machine.RiscV.PrepareProof Machine.Image Machine.SystemProof
+  Runtime.Action Runtime.Runs Runtime.RunsProof Exchange.Code Exchange.Ends Exchange.EndsProof
+  Exchange.StepsProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -24,10 +25,12 @@ Lemma write_goes offset said start count t0 t1 :
 Proof.
   intros Hcall Htest Hnear Hnearer Hcount Hreadable Hnext. apply (goes_system _ _ _ _ _ _ _ Hcall).
   intros a s Hs Hcalls. pose proof Hs as [_ Hregisters Hmemory _ _].
-  assert (Hoffered : offered s = bytes_at m start count).
-  { unfold offered, argument. now rewrite Hcalls, !Hregisters, Hmemory. }
+  assert (Hoffered : offered riscv s = bytes_at m start count).
+  { unfold offered. cbn [riscv call_on argument_on]. unfold requested, argument.
+    now rewrite Hcalls, !Hregisters, Hmemory. }
   assert (Hlength : length (bytes_at m start count) = Z.to_nat count) by apply elements_length.
-  unfold emitted, system_call, argument. rewrite Hoffered, Hlength, Z2Nat.id, !Hregisters by lia.
+  unfold emitted, system_call, serve, requested, numbered, argument. cbn [riscv answer_on].
+  rewrite Hoffered, Hlength, Z2Nat.id, !Hregisters by lia.
   cbn [Z.add Pos.add Pos.succ]. read_registers. unfold sys_write. rewrite Hmemory, Hreadable.
   exists []. split; [reflexivity|]. rewrite app_nil_r. pose proof (transfer_range a count) as Hresult.
   refine (goes_branch _ _ _ _ _ _ _ _ _ _ _ _ Htest eq_refl Hnearer eq_refl _ _ _
@@ -44,7 +47,8 @@ Lemma status_byte status : code_intact (file c) m -> status = 0 \/ status = 1 ->
   allows can_read m a 1 = true /\ bytes_at m a 1 = [status].
 Proof.
   intros Hintact Hstatus a.
-  destruct (Hintact _ _ (has_code_nth _ _ _ 22%nat _ (has_exchange c) eq_refl)) as [Hcode Hword].
+  destruct (code_intact_word _ _ _ _ Hintact (has_code_nth _ _ _ 22%nat _ (has_exchange c) eq_refl))
+    as [Hcode Hword].
   replace (_ + 4 + _) with (exchange_start (file c) + 92) in Hcode, Hword by lia. split.
   - apply allows_spec. intros b Hb. now rewrite Hcode by lia.
   - change (bytes_at m a 1) with [memory_byte m a]. unfold a.

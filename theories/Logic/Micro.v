@@ -72,14 +72,12 @@ Inductive micro :=
 | Jump (link : register) (back : Z) (target : expr)
 | System (next : Z).
 
-(** The calling convention. Results that an instruction discards go to [scratch]. *)
+(** The registers that all processors share; [Abi.v] has the others. Results that an instruction
+    discards go to [scratch]. *)
 Definition link_register : register := 1%positive.
 Definition stack_register : register := 2%positive.
 Definition first_argument : register := 10%positive.
 Definition second_argument : register := 11%positive.
 Definition third_argument : register := 12%positive.
-Definition result_register : register := 10%positive.
 Definition number_register : register := 17%positive.
 Definition scratch : register := 32%positive.
-Definition callee_saved : list register :=
-  [2; 4; 8; 9; 18; 19; 20; 21; 22; 23; 24; 25; 26; 27]%positive.

@@ -5,7 +5,7 @@
     and the core obey them. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Logic.Micro Logic.Heap Logic.Services.
+From Crashproof Require Import Logic.Micro Logic.Heap Logic.Services Logic.Abi.
 Local Open Scope Z_scope.
 
 Record region := Region { region_start : Z; region_stop : Z; region_writable : bool }.
@@ -21,7 +21,8 @@ Record program := Program {
   image : Z -> Z;          (** the byte that the loader puts at an address *)
   regions : list region;   (** the loaded segments *)
   ordinary_start : Z;      (** where the core's set-up hands over *)
-  answering : option dialogue
+  answering : option dialogue;
+  convention : abi
 }.
 
 (** In a dialogue, ordinary code neither reads, nor writes to standard output, nor exits with 0. *)
@@ -85,20 +86,23 @@ Record rules (p : program) (safe : nat -> Z -> registers -> heap -> Prop) : Prop
 
   safe_system : forall n pc regs h next s,
     fetch p pc = Some (System next) ->
-    system_service (regs number_register) = Some s ->
+    system_service (convention p) (regs number_register) = Some s ->
     may_call p s (Some (regs first_argument)) = true ->
     called s regs h ->
-    (forall result after, 0 <= result < modulus -> returned s regs h result after ->
-       safe n next (assign regs result_register result) after) ->
+    (forall later after,
+       (forall r, system_keeps (convention p) r -> later r = regs r) ->
+       returned s regs h (later (result_register (convention p))) after ->
+       safe n next later after) ->
     safe (S n) pc regs h;
   safe_core : forall n pc regs h s,
     core_service p pc = Some s ->
-    regs link_register mod 2 = 0 ->
+    let back := regs (core_link (convention p)) in
+    may_return (convention p) back ->
     called s regs h ->
     (forall later after,
-       (forall r, In r callee_saved -> later r = regs r) ->
-       returned s regs h (later result_register) after ->
-       safe n (regs link_register) later after) ->
+       (forall r, In r (callee_saved (convention p)) -> later r = regs r) ->
+       returned s regs h (later (result_register (convention p))) after ->
+       safe n back later after) ->
     safe (S n) pc regs h
 }.
 

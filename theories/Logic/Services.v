@@ -22,16 +22,6 @@ Inductive service :=
 | Protect   (** mprotect: address, size, PROT_READ *)
 | Exit.     (** status *)
 
-Definition system_service (number : Z) : option service :=
-  match number with
-  | 63 => Some Read
-  | 64 => Some Write
-  | 93 | 94 => Some Exit
-  | 96 => Some SetThread
-  | 226 => Some Protect
-  | _ => None
-  end.
-
 Definition largest_request : Z := 2 ^ 40.
 (** No larger request is granted. The true limit is lower, but a proof that knew it could miss an
     overflow of 32 bits that a larger machine would show. *)

@@ -1,7 +1,7 @@
 (** Surviving a number of steps. Counting steps lets a proof assume its own conclusion after one
     of them, which is how loops and recursion are verified without proving that they end. *)
 
-From Crashproof Require Import Spec.State Spec.RiscV.Execute Model.OutputProof.
+From Crashproof Require Import Spec.State Spec.Processor Model.OutputProof.
 
 (** A process that is [watched] may not read its input, write to standard output or exit with 0
     before it is in a [settled] state. What it does from there on is proved apart. *)
@@ -16,11 +16,12 @@ Definition goes_well (good : state -> Prop) (o : outcome) : Prop :=
   | Crashed _ => False
   end.
 
-Definition admissible {reg : regime} (s : state) : Prop := watched = true -> talks s = false.
+Definition admissible {reg : regime} (p : processor) (s : state) : Prop :=
+  watched = true -> talks p s = false.
 
 (** None of the next [n] steps is a crash, whatever the answers. *)
-Fixpoint survives {reg : regime} (n : nat) (s : state) : Prop :=
+Fixpoint survives {reg : regime} (p : processor) (n : nat) (s : state) : Prop :=
   match n with
   | O => True
-  | S n => ~ settled s -> admissible s /\ forall a, goes_well (survives n) (step a s)
+  | S n => ~ settled s -> admissible p s /\ forall a, goes_well (survives p n) (step_on p a s)
   end.

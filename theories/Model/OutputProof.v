@@ -1,8 +1,8 @@
 (** Lists of elements, and the steps that neither read, nor write to standard output, nor succeed. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State Spec.Linux
-  Spec.RiscV.Execute Spec.Output.
+From Crashproof Require Import Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State
+  Spec.Linux Spec.RiscV.Execute Spec.Output Spec.RiscV.System Spec.Processor.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -37,12 +37,30 @@ Qed.
 
 (** * Talking *)
 
-(** A system call with this number and this first argument. *)
-Definition speaks (number x : Z) : bool :=
-  (number =? 63) || ((x =? 1) && ((number =? 64) || (number =? 66)))
-  || ((x =? 0) && ((number =? 93) || (number =? 94))).
+(** A system call with the first argument [x]. *)
+Definition speaks (c : option call) (x : Z) : bool :=
+  match c with
+  | Some READ => true
+  | Some (WRITE | WRITEV) => x =? 1
+  | Some EXIT => x =? 0
+  | _ => false
+  end.
 
-Definition talks (s : state) : bool := calls_linux s && speaks (get_register s 17) (argument s 0).
+Definition talks (p : processor) (s : state) : bool := speaks (call_on p s) (argument_on p s 0).
+
+Lemma emitted_nothing p a s : offered p s = [] -> emitted p a s = [].
+Proof. unfold emitted. intros ->. apply firstn_nil. Qed.
+
+Lemma quiet_emitted p a s : talks p s = false -> emitted p a s = [].
+Proof.
+  intros Hquiet. apply emitted_nothing. revert Hquiet. unfold talks, speaks, offered.
+  now destruct (call_on p s) as [[]|], (argument_on p s 0 =? 1).
+Qed.
+
+(** * Quiet steps of RISC-V *)
+
+Lemma talks_riscv s : talks riscv s = calls_linux s && speaks (numbered (get_register s 17)) (get_register s 10).
+Proof. unfold talks. cbn [riscv call_on]. now destruct (calls_linux s). Qed.
 
 Definition unheard (s : state) (o : outcome) : Prop :=
   match o with
@@ -51,34 +69,20 @@ Definition unheard (s : state) (o : outcome) : Prop :=
   | Crashed _ => True
   end.
 
-Lemma system_call_unheard a s :
-  speaks (get_register s 17) (argument s 0) = false -> unheard s (system_call a s).
+Lemma system_call_unheard a s : speaks (requested s) (argument s 0) = false -> unheard s (system_call a s).
 Proof.
-  intros Hquiet.
-  assert (Hexit : get_register s 17 = 93 \/ get_register s 17 = 94 -> unheard s (sys_exit (argument s 0))).
-  { intros Hnumber. unfold sys_exit. destruct (_ || _ || _); [|exact I]. intros Hzero.
-    rewrite Hzero in Hquiet. now destruct Hnumber as [Hnumber|Hnumber]; rewrite Hnumber in Hquiet. }
-  assert (Hread : get_register s 17 <> 63) by (intros Hnumber; now rewrite Hnumber in Hquiet).
-  clear Hquiet. unfold system_call. revert Hexit Hread. generalize (get_register s 17). intros number.
-  unfold sys_ioctl, sys_write, sys_writev, sys_mmap, sys_mprotect. cbv zeta.
-  repeat match goal with |- _ -> _ -> unheard _ (match ?x with _ => _ end) => destruct x end;
-    intros Hexit Hread; try reflexivity; try exact I; auto; congruence.
+  unfold system_call. destruct (requested s) as [[]|]; try discriminate; cbn [serve speaks]; intros Hquiet;
+    unfold sys_ioctl, sys_write, sys_writev, sys_mmap, sys_mprotect, sys_exit; cbv zeta;
+    repeat match goal with |- unheard _ (match ?x with _ => _ end) => destruct x end;
+    try reflexivity; now apply Z.eqb_neq.
 Qed.
 
-Lemma quiet_unheard a s : talks s = false -> unheard s (step a s).
+Lemma quiet_unheard a s : talks riscv s = false -> unheard s (step_on riscv a s).
 Proof.
-  unfold talks, calls_linux, step. destruct fetch_word as [w|]; [|easy].
+  rewrite talks_riscv. cbn [riscv step_on]. unfold calls_linux, step.
+  destruct fetch_word as [w|]; [|easy].
   destruct (decode w) as [i|]; [|easy].
   destruct i; cbn [andb execute]; try apply system_call_unheard; intros _;
     unfold if_aligned, execute_sc, execute_amo, execute_load, execute_store; cbv zeta;
     repeat match goal with |- unheard _ (if ?x then _ else _) => destruct x end; easy.
-Qed.
-
-Lemma emitted_nothing a s : offered s = [] -> emitted a s = [].
-Proof. unfold emitted. intros ->. apply firstn_nil. Qed.
-
-Lemma quiet_emitted a s : talks s = false -> emitted a s = [].
-Proof.
-  intros Hquiet. apply emitted_nothing. revert Hquiet. unfold talks, speaks, offered.
-  destruct (calls_linux s), ((argument s 0 =? 1) && _); try reflexivity. now rewrite orb_true_r.
 Qed.

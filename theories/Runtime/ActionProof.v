@@ -1,11 +1,10 @@
 (** Each action of the core is what the model does at that offset. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.RiscV.Arithmetic
-  Spec.State Spec.Linux Spec.RiscV.Execute Spec.Output Model.WordProof Model.MemoryProof Logic.Micro
-  Machine.NumberProof Machine.MemoryProof
-  Runtime.Code Runtime.Represents Runtime.RepresentsProof Runtime.Action
-  Runtime.Layout Runtime.LayoutProof.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode
+  Spec.RiscV.Arithmetic Spec.State Spec.Linux Spec.RiscV.Execute Spec.Output Spec.RiscV.System
+  Model.WordProof Model.MemoryProof Logic.Micro Machine.NumberProof Machine.MemoryProof Runtime.Code
+  Runtime.Represents Runtime.RepresentsProof Runtime.Action Runtime.Layout Runtime.LayoutProof.
 Local Open Scope Z_scope.
 
 Section Core.

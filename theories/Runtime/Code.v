@@ -74,10 +74,6 @@ Definition service_offset (s : service) : option Z :=
   | Read | Write | SetThread | Protect | Exit => None
   end.
 
-(** The sanitizer keeps shadow for segments between these two addresses. *)
-Definition image_start : Z := 2 ^ 16.
-Definition image_end : Z := 2 ^ 30.
-
 Record core_loaded {lay : layout} (m : memory) (base : Z) : Prop := {
   core_aligned : base mod 4 = 0;
   core_bounds : 0 <= base /\ base + core_size <= image_end;

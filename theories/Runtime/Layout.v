@@ -28,5 +28,9 @@ Definition alignment : Z := pick 32 64.
 Definition entry_size : Z := pick 4 8.
 End Sizes.
 
+(** The sanitizer keeps shadow for segments between these two addresses. *)
+Definition image_start : Z := 2 ^ 16.
+Definition image_end : Z := 2 ^ 30.
+
 (** A notation, so that [lia] sees the number. *)
 Notation heap_offset := 0x800000 (only parsing).

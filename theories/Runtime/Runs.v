@@ -5,8 +5,8 @@
     The proofs name instructions by their offset in bytes from the start of the core. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Spec.Memory Spec.State Spec.RiscV.Execute Model.OutputProof
-  Runtime.Code Runtime.Represents Runtime.Layout.
+From Crashproof Require Import Spec.Memory Spec.State Spec.RiscV.Execute Spec.Processor
+  Model.OutputProof Runtime.Code Runtime.Represents Runtime.Layout.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -14,7 +14,7 @@ Local Open Scope Z_scope.
 Inductive eventually (goal : outcome -> Prop) : outcome -> Prop :=
 | eventually_now o : goal o -> eventually goal o
 | eventually_later s :
-    talks s = false -> (forall a, eventually goal (step a s)) -> eventually goal (Running s).
+    talks riscv s = false -> (forall a, eventually goal (step a s)) -> eventually goal (Running s).
 
 (** The registers of a service. It changes the last ten alone. *)
 Notation registers_of ra gp a0 a1 a2 t0 t1 t2 t3 t4 t5 t6 :=
@@ -64,7 +64,7 @@ Definition arrives (c : context) (pc : Z) (r : listing) (m : memory) : Prop :=
 (** The same from an offset into the core, with at least one step. *)
 Definition runs (c : context) (offset : Z) (r : listing) (m : memory) : Prop :=
   forall s, matches c (base c + offset) r m s ->
-    talks s = false /\ forall a, eventually (goal c) (step a s).
+    talks riscv s = false /\ forall a, eventually (goal c) (step a s).
 
 Definition readable (c : context) (from until : Z) : Prop :=
   forall a, from <= a < until -> can_read (permission_at (origin c) a) = true.

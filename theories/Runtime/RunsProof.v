@@ -2,20 +2,20 @@
 
 From Coq Require Import ZArith Bool List Lia.
 From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.RiscV.Execute
-  Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro Logic.Heap Machine.NumberProof Machine.MemoryProof
-  Machine.Survives Machine.SurvivesProof
-  Runtime.Code Runtime.Represents Runtime.RepresentsProof Runtime.Action Runtime.ActionProof
-  Runtime.Runs Runtime.Layout Runtime.LayoutProof.
+  Spec.Processor Spec.RiscV.System Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro
+  Logic.Heap Machine.NumberProof Machine.MemoryProof Machine.Survives Machine.SurvivesProof Runtime.Code
+  Runtime.Represents Runtime.RepresentsProof Runtime.Action Runtime.ActionProof Runtime.Runs
+  Runtime.Layout Runtime.LayoutProof.
 Local Open Scope Z_scope.
 
 Notation word x := (0 <= x < 0x10000000000000000) (only parsing).
 
 Lemma eventually_survives {reg : regime} n o :
-  eventually (goes_well (survives n)) o -> goes_well (survives n) o.
+  eventually (goes_well (survives riscv n)) o -> goes_well (survives riscv n) o.
 Proof. induction 1 as [o Hnow|s Hquiet _ IH]; [assumption|now apply survives_silent_step]. Qed.
 
-Lemma memory_calls_quiet number x : number = 222 \/ number = 226 -> speaks number x = false.
-Proof. unfold speaks. now intros [-> | ->]; destruct (x =? 1), (x =? 0). Qed.
+Lemma memory_calls_quiet number x : number = 222 \/ number = 226 -> speaks (numbered number) x = false.
+Proof. now intros [-> | ->]. Qed.
 
 Section Core.
 Context {lay : layout}.
@@ -135,7 +135,7 @@ Proof.
 Qed.
 
 Lemma runs_action act : action_at offset = Some (act, next) ->
-  match act with SystemCall => speaks (x 17) (x 10) = false | _ => True end ->
+  match act with SystemCall => speaks (numbered (x 17)) (x 10) = false | _ => True end ->
   (forall a s o, matches c (base c + offset) r m s -> performs a s (base c) act o ->
      base c + offset + 4 = base c + next -> word (base c + next) -> eventually (goal c) o) ->
   runs c offset r m.
@@ -144,7 +144,7 @@ Proof.
   rewrite <- Hmemory in Hevolves.
   destruct (action_at_sound s _ _ _ _ (core_loaded_evolves _ _ _ (loaded c) Hevolves) Hpc Hact)
     as (Hnext & Hoffset & Hcalls & Hperforms). split.
-  - unfold talks, argument. rewrite Hcalls, !Hregisters. now destruct act.
+  - rewrite talks_riscv, Hcalls, !Hregisters. now destruct act.
   - intros a. pose proof (base_bounds c). unfold core_size in Hoffset. apply (Hrule a s); trivial; lia.
 Qed.
 
@@ -235,7 +235,7 @@ Proof.
   apply Harrives, (matches_set_pc (matches_discard Hs _)), get_register_range.
 Qed.
 
-Lemma runs_system : action_at offset = Some (SystemCall, next) -> speaks (x 17) (x 10) = false ->
+Lemma runs_system : action_at offset = Some (SystemCall, next) -> speaks (numbered (x 17)) (x 10) = false ->
   (forall a s, matches c (base c + offset) r m s -> eventually (goal c) (system_call a s)) ->
   runs c offset r m.
 Proof. intros Hact Hquiet Hcall. apply (runs_action _ Hact Hquiet). intros a s o Hs -> _ _. auto. Qed.
@@ -347,7 +347,7 @@ Proof.
   with_action ltac:(fun _ Hact => refine (runs_system _ _ _ _ _ Hact _ _)).
   { unfold listed in *. rewrite !find_listed_put. cbn in Hstatus |- *. rewrite Hstatus.
     now destruct Hknown as [-> | ->]. }
-  intros a s [_ Hregisters _ _]. unfold system_call, argument. rewrite !Hregisters.
+  intros a s [_ Hregisters _ _]. unfold system_call, serve, requested, numbered, argument. rewrite !Hregisters.
   unfold listed in *. rewrite !find_listed_put. cbn in Hstatus |- *. rewrite Hstatus.
   destruct Hknown as [-> | ->]; now constructor.
 Qed.

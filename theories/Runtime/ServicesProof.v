@@ -1,10 +1,10 @@
 (** Each service of the core meets its contract in [Logic/Services.v]. *)
 
 From Coq Require Import ZArith List Lia.
-From Crashproof Require Import Spec.Memory Spec.State Spec.RiscV.Execute Model.MemoryProof Model.OutputProof Logic.Heap
-  Logic.Services Machine.Survives Machine.SurvivesProof Runtime.Code Runtime.Represents
-  Runtime.ShadowProof Runtime.Runs Runtime.RunsProof Runtime.CheckProof Runtime.MoveProof
-  Runtime.AllocatorProof Runtime.Layout Runtime.LayoutProof.
+From Crashproof Require Import Spec.Memory Spec.State Spec.RiscV.Execute Spec.Processor
+  Model.MemoryProof Model.OutputProof Logic.Heap Logic.Services Machine.Survives Machine.SurvivesProof
+  Runtime.Code Runtime.Represents Runtime.ShadowProof Runtime.Runs Runtime.RunsProof Runtime.CheckProof
+  Runtime.MoveProof Runtime.AllocatorProof Runtime.Layout Runtime.LayoutProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -50,7 +50,7 @@ Lemma runs_eventually s b Hloaded accepted offset :
   runs (called_from s b Hloaded accepted) offset
     (registers_of (x 1) (x 3) (x 10) (x 11) (x 12) (x 5) (x 6) (x 7) (x 28) (x 29) (x 30) (x 31))
     (state_memory s) ->
-  talks s = false /\ forall a, eventually accepted (step a s).
+  talks riscv s = false /\ forall a, eventually accepted (step a s).
 Proof. intros x Hpc Hruns. apply Hruns, matches_start; [assumption|repeat constructor]. Qed.
 
 Theorem service_survives n s base sv offset h :
@@ -66,11 +66,11 @@ Theorem service_survives n s base sv offset h :
      represents (state_memory later) (get_register s 3) after ->
      ensures sv (get_register s 10) (get_register s 11) (get_register s 12) h
        (get_register later 10) after ->
-     survives n later) ->
-  survives (S n) s.
+     survives riscv n later) ->
+  survives riscv (S n) s.
 Proof.
   intros Hloaded Hoffset Hpc Heven Hrep Hrequires Hlater.
-  enough (talks s = false /\ forall a, eventually (goes_well (survives n)) (step a s)) as [Hquiet Hruns].
+  enough (talks riscv s = false /\ forall a, eventually (goes_well (survives riscv n)) (step a s)) as [Hquiet Hruns].
   { apply survives_step; [easy|]. intros a. apply eventually_survives, Hruns. }
   apply (runs_eventually s base Hloaded _ offset Hpc).
   apply (service_runs (called_from s base Hloaded _) _ _ h sv); try apply get_register_range;

@@ -3,10 +3,10 @@
 
 From Coq Require Import ZArith Bool List Lia.
 From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.RiscV.Execute
-  Model.WordProof Model.MemoryProof Logic.Micro Logic.Heap Logic.Services Logic.Rules
-  Machine.NumberProof Machine.MemoryProof Machine.Survives
-  Runtime.Code Runtime.Represents Runtime.RepresentsProof Runtime.Action Runtime.ActionProof
-  Runtime.Runs Runtime.RunsProof Runtime.Layout Runtime.LayoutProof.
+  Spec.Processor Spec.RiscV.System Model.WordProof Model.MemoryProof Logic.Micro Logic.Heap
+  Logic.Services Logic.Rules Machine.NumberProof Machine.MemoryProof Machine.Survives Runtime.Code
+  Runtime.Represents Runtime.RepresentsProof Runtime.Action Runtime.ActionProof Runtime.Runs
+  Runtime.RunsProof Runtime.Layout Runtime.LayoutProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -201,7 +201,7 @@ Proof.
   do 2 step; intros Hhigh; [now apply refuse_runs|].
   destruct Hplaced as (Haligned & Hloaded & Hmapped & Hnext); [arith|].
   assert (Hgp : well_placed (start + guard_size)) by (unfold well_placed; arith).
-  do 5 step. intros a s Hs. unfold system_call, argument.
+  do 5 step. intros a s Hs. unfold system_call, serve, requested, numbered, argument.
   rewrite !(matches_registers _ _ _ _ _ Hs). cbn [Z.add Pos.add Pos.succ]. read_registers.
   unfold sys_mprotect, page_size. change (round_up_to_page guard_size) with guard_size.
   cbn [Z.eqb orb]. rewrite (matches_memory _ _ _ _ _ Hs), Haligned, Hmapped. cbn [Z.eqb andb negb].
@@ -220,7 +220,7 @@ Lemma setup_runs c : goal c (Exited 71) ->
   runs c 0 [] (origin c).
 Proof.
   intros Hexit Hnext. step. constant_until 12. do 2 step.
-  compute_as 0x4022; [reflexivity|]. do 4 step. intros a s Hs. unfold system_call, argument.
+  compute_as 0x4022; [reflexivity|]. do 4 step. intros a s Hs. unfold system_call, serve, requested, numbered, argument.
   rewrite !(matches_registers _ _ _ _ _ Hs). cbn [Z.add Pos.add Pos.succ]. read_registers.
   unfold sys_mmap. change (is_anonymous 0x4022) with true. cbn [protection].
   rewrite whole_pages, (matches_memory _ _ _ _ _ Hs).
@@ -248,11 +248,11 @@ Theorem setup_survives n s base p :
      state_pc later = base + core_size -> keeps_mapped (state_memory s) (state_memory later) ->
      represents (state_memory later) (get_register later 3) h ->
      (forall regs, regs stack_register = get_register later 2 -> initial p top regs h) ->
-     survives n later) ->
-  survives n s.
+     survives riscv n later) ->
+  survives riscv n s.
 Proof.
   intros Hloaded Hpc Hsegments Hlater. apply (eventually_survives n (Running s)).
-  set (c := Context _ _ Hloaded (get_register s) (goes_well (survives n))).
+  set (c := Context _ _ Hloaded (get_register s) (goes_well (survives riscv n))).
   refine (runs_arrives c 0 [] _ (setup_runs c _ _) s _).
   - exact I.
   - intros m gp Hgp Hfresh Hkeeps later Hend Hmemory Hsp Hpointer.

@@ -2,22 +2,22 @@
     The contracts alone would be met by a core that checked nothing. *)
 
 From Coq Require Import ZArith List Lia.
-From Crashproof Require Import Spec.Memory Spec.State Spec.RiscV.Execute Spec.Statement Model.MemoryProof
-  Logic.Heap Logic.Services Runtime.Code Runtime.Represents Runtime.RepresentsProof Runtime.Action
-  Runtime.Runs Runtime.RunsProof Runtime.CheckProof Runtime.AllocatorProof Runtime.ServicesProof
-  Runtime.Layout Runtime.LayoutProof.
+From Crashproof Require Import Spec.Memory Spec.State Spec.RiscV.Execute Spec.Statement Spec.Processor
+  Model.MemoryProof Logic.Heap Logic.Services Runtime.Code Runtime.Represents Runtime.RepresentsProof
+  Runtime.Action Runtime.Runs Runtime.RunsProof Runtime.CheckProof Runtime.AllocatorProof
+  Runtime.ServicesProof Runtime.Layout Runtime.LayoutProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
 Definition must_trap (s : state) : Prop := eventually (eq (Crashed Breakpoint)) (Running s).
 
-Theorem must_trap_can_crash s : must_trap s -> can_crash s.
+Theorem must_trap_can_crash s : must_trap s -> can_crash riscv s.
 Proof.
   intros Htraps.
-  change (match Running s with Running s => can_crash s | Exited _ => False | Crashed _ =>
+  change (match Running s with Running s => can_crash riscv s | Exited _ => False | Crashed _ =>
     True end).
   induction Htraps as [o <-|now _ _ IH]; [exact I|]. specialize (IH 0).
-  destruct (step 0 now) eqn:Hstep; [eapply crash_later|easy|eapply crash_now]; eassumption.
+  destruct (step 0 now) eqn:Hstep; [eapply (crash_later riscv)|easy|eapply (crash_now riscv)]; eassumption.
 Qed.
 
 Section Core.

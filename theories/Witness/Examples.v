@@ -1,8 +1,8 @@
-(** Running a file in the model on the examples of a specification. *)
+(** Running a RISC-V file in the model on the examples of a specification. *)
 
 From Coq Require Import ZArith Bool List FMapPositive.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State Spec.RiscV.Execute
-  Spec.Elf Spec.Output Spec.Specification Witness.Run.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State
+  Spec.RiscV.Execute Spec.Elf Spec.Output Spec.Specification Spec.Processor Witness.Run.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -25,7 +25,7 @@ Definition plain_step (known : decoded) (s : state) (said : list Z) (i : instruc
 Definition system_step (s : state) (said : list Z) : progress :=
   let a := obliging s in
   match step a s with
-  | Running next => Going (PositiveMap.empty _) next (said ++ emitted a s)
+  | Running next => Going (PositiveMap.empty _) next (said ++ emitted riscv a s)
   | Exited 0 => Succeeded said (state_input s)
   | _ => Stopped
   end.
@@ -65,6 +65,8 @@ Definition is_accepted (example : list Z * reply) : bool :=
 
 Definition passes_examples (spec : specification) (elf : list Z) : bool :=
   match load_elf elf with
-  | Some e => existsb is_accepted (examples spec) && forallb (gives e) (examples spec)
+  | Some e =>
+      if machine_of (executable_file e) =? EM_X86_64 then false
+      else existsb is_accepted (examples spec) && forallb (gives e) (examples spec)
   | None => false
   end.

@@ -1,9 +1,9 @@
 (** A run that the kernel has computed is one that the statement asks for. *)
 
 From Coq Require Import ZArith Bool List Lia FMapPositive.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State Spec.RiscV.Execute
-  Spec.Elf Spec.Output Spec.Specification Spec.Conformance Model.WordProof Model.MemoryProof
-  Model.OutputProof Witness.Run Witness.Examples.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State
+  Spec.RiscV.Execute Spec.Elf Spec.Output Spec.Specification Spec.Conformance Spec.Processor
+  Model.WordProof Model.MemoryProof Model.OutputProof Witness.Run Witness.Examples.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -45,8 +45,8 @@ Proof. intros pc i. now rewrite PositiveMap.gempty. Qed.
 Definition leads (s : state) (said : list Z) (p : progress) : Prop :=
   match p with
   | Going known later all => is_right known (state_memory later) /\ exists more, all = said ++ more
-      /\ forall output rest, succeeds later output rest -> succeeds s (more ++ output) rest
-  | Succeeded all rest => exists more, all = said ++ more /\ succeeds s more rest
+      /\ forall output rest, succeeds riscv later output rest -> succeeds riscv s (more ++ output) rest
+  | Succeeded all rest => exists more, all = said ++ more /\ succeeds riscv s more rest
   | Stopped => True
   end.
 
@@ -57,18 +57,19 @@ Proof.
   destruct (execute 0 s i) as [next| |] eqn:Hexecutes; try exact I. split.
   - intros pc other [Hother Hthere]%Hright. split; [exact Hother|].
     exact (execute_keeps_code _ _ _ _ Hplain Hexecutes _ _ Hthere).
-  - assert (Hstep : step 0 s = Running next /\ talks s = false).
-    { revert Hfetched. unfold instruction_at, step, talks, calls_linux. destruct fetch_word; [|discriminate].
+  - assert (Hstep : step 0 s = Running next /\ talks riscv s = false).
+    { revert Hfetched. rewrite talks_riscv. unfold instruction_at, step, calls_linux.
+      destruct fetch_word; [|discriminate].
       intros ->. split; [exact Hexecutes|]. destruct i; reflexivity || congruence. }
     exists []. split; [now rewrite app_nil_r|]. intros output rest.
-    rewrite <- (quiet_emitted 0 s (proj2 Hstep)). apply succeeds_later, Hstep.
+    rewrite <- (quiet_emitted riscv 0 s (proj2 Hstep)). apply succeeds_later, Hstep.
 Qed.
 
 Lemma system_step_leads s said : leads s said (system_step s said).
 Proof.
   unfold system_step. destruct (step (obliging s) s) as [next|[| |]|] eqn:Hstep; try exact I.
-  - split; [apply empty_is_right|eauto using succeeds_later].
-  - exists []. rewrite app_nil_r. eauto using succeeds_now.
+  - split; [apply empty_is_right|eauto using (succeeds_later riscv)].
+  - exists []. rewrite app_nil_r. eauto using (succeeds_now riscv).
 Qed.
 
 Lemma one_step_leads known s said : is_right known (state_memory s) -> leads s said (one_step known s said).
@@ -100,8 +101,10 @@ Theorem passes_examples_sound spec elf :
   passes_examples spec elf = true -> exists e, load_elf elf = Some e /\ gives_examples spec e.
 Proof.
   unfold passes_examples. destruct (load_elf elf) as [e|]; [|discriminate].
+  destruct (_ =? EM_X86_64) eqn:Hmachine; [discriminate|].
   intros [([input [data|]] & Hin & Haccepted)%existsb_exists Hall]%andb_prop; [|discriminate].
   exists e. split; [reflexivity|]. split; [now exists input, data|].
+  unfold processor_of. rewrite Hmachine.
   intros other r Hgives%(proj1 (forallb_forall _ _) Hall). revert Hgives. unfold gives. cbn [fst snd].
   generalize longest_run. intros depth.
   pose proof (listen_leads depth _ (bare_start e other) [] (empty_is_right _)) as Hrun.

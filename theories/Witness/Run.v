@@ -2,8 +2,8 @@
     A run that ends in a crash is a witness against [no_crash]; see [RunProof.v]. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.RiscV.Execute Spec.Elf
-  Spec.Statement.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.Elf Spec.Statement
+  Spec.Processor.
 Local Open Scope Z_scope.
 
 (** The number of the system call that the next step makes, if it makes one. *)
@@ -23,12 +23,12 @@ Definition obliging (s : state) : answer :=
   end.
 
 (** At most 2^[depth] steps. *)
-Fixpoint run (choose : state -> answer) (depth : nat) (s : state) : outcome :=
+Fixpoint run (p : processor) (choose : state -> answer) (depth : nat) (s : state) : outcome :=
   match depth with
-  | O => step (choose s) s
+  | O => step_on p (choose s) s
   | S depth =>
-      match run choose depth s with
-      | Running later => run choose depth later
+      match run p choose depth s with
+      | Running later => run p choose depth later
       | ended => ended
       end
   end.
@@ -41,6 +41,6 @@ Definition bare_start (e : executable) (input : list Z) : state :=
 Definition crash_on (elf input : list Z) : option cause :=
   match load_elf elf, Z.of_nat (length input) <? input_limit with
   | Some e, true =>
-      match run obliging 24 (bare_start e input) with Crashed why => Some why | _ => None end
+      match run (processor_of e) obliging 24 (bare_start e input) with Crashed why => Some why | _ => None end
   | _, _ => None
   end.

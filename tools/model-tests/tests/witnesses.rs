@@ -21,7 +21,7 @@ fn refute(elf: &[u8], input: &[u8], cause: &str) -> anyhow::Result<()> {
          Definition elf := {elf}.
          Definition input := {input}.
          Theorem refuted :
-           (exists e, load_elf elf = Some e /\\ can_crash (bare_start e input)) /\\ ~ no_crash elf.
+           (exists e, load_elf elf = Some e /\\ can_crash (Processor.processor_of e) (bare_start e input)) /\\ ~ no_crash elf.
          Proof.
            apply (crash_on_sound elf input ({cause})). vm_cast_no_check (eq_refl (Some ({cause}))).
          Qed.

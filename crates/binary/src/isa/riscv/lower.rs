@@ -1,6 +1,6 @@
 //! From an RV64IM instruction word to a micro-operation.
 //!
-//! The result must equal that of `theories/Machine/Lower.v` node for node, because a certificate
+//! The result must equal that of `theories/Machine/RiscV/Lower.v` node for node, because a certificate
 //! holds one hint for each node that is not linear. For the same reason, results stay linear
 //! wherever they can.
 

@@ -6,6 +6,7 @@ From Crashproof Require Import Spec.Bytes Logic.Micro Logic.Services Logic.Rules
 From Crashproof Require Import Checker.Term Checker.Fact Checker.Evidence Checker.Resource.
 From Crashproof Require Import Checker.Reshape Checker.Extension Checker.Certificate Checker.State.
 From Crashproof Require Import Checker.Step Checker.Script Checker.Parse.
+From Crashproof Require Machine.RiscV.Prepare.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -13,7 +14,7 @@ Definition toy_with (segments : list region) (code : list micro) : program :=
   Program
     (fun a => require (4096 <=? a) && (a mod 4 =? 0) in nth_error code (Z.to_nat ((a - 4096) / 4)))
     (fun a => nth_error [Check; Mark; Allocate; Release; Measure; Move; Copy; Fill] (Z.to_nat a))
-    (fun a => (37 * a) mod 256) segments 4096 None.
+    (fun a => (37 * a) mod 256) segments 4096 None RiscV.Prepare.riscv_abi.
 Definition toy := toy_with [Region 8192 8208 false; Region 8208 8224 true].
 
 Definition toy_extension : extension :=

@@ -7,7 +7,12 @@ use crashproof_check::{Library, Rocq, packed};
 use super::*;
 
 static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
-    let modules = ["Spec.Bytes", "Checker.Script", "Checker.Parse"];
+    let modules = [
+        "Spec.Bytes",
+        "Checker.Script",
+        "Checker.Parse",
+        "Machine.RiscV.Prepare",
+    ];
     Library::prepare(&Rocq::find().unwrap(), &modules, &|_, _| {}).unwrap()
 });
 

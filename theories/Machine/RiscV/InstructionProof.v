@@ -1,49 +1,15 @@
-(** The rules for ordinary instructions. Owning a byte gives the permission to access it, and tells
-    what the machine's memory holds there. *)
+(** The rules for ordinary instructions. *)
 
 From Coq Require Import ZArith Bool Lia.
 From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Elf Spec.RiscV.Execute
-  Spec.RiscV.Decode Spec.Output Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro Logic.Heap Logic.Rules
-  Runtime.Represents Runtime.RepresentsProof
-  Machine.Survives Machine.MemoryProof Machine.Prepare Machine.Safe Machine.LowerProof
-  Machine.PrepareProof Runtime.Layout.
+  Spec.RiscV.Decode Spec.Processor Spec.RiscV.System Model.WordProof Model.MemoryProof Model.OutputProof
+  Logic.Micro Logic.Heap Logic.Rules Runtime.Represents Runtime.RepresentsProof Machine.Survives
+  Machine.MemoryProof Machine.RiscV.Prepare Machine.RiscV.Safe Machine.RiscV.LowerProof
+  Machine.RiscV.PrepareProof Machine.Image Machine.OwnedProof Runtime.Layout.
 Local Open Scope Z_scope.
 
 Section Core.
 Context {lay : layout} {reg : regime}.
-
-(** * Owned bytes *)
-
-Lemma owns_readable m gp h a size P :
-  represents m gp h -> owns h a (a + size) P -> allows can_read m a size = true.
-Proof.
-  intros Hrep Howns. apply allows_spec. intros b Hb. destruct (Howns b Hb) as (c & Hc & _).
-  now apply (represents_cell _ _ _ _ _ Hrep Hc).
-Qed.
-
-Lemma owns_writable m gp h from until a :
-  represents m gp h -> owns h from until writable_cell -> from <= a < until ->
-  can_write (permission_at m a) = true.
-Proof.
-  intros Hrep Howns Ha. destruct (Howns a Ha) as (c & Hc & <-).
-  now apply (represents_cell _ _ _ _ _ Hrep Hc).
-Qed.
-
-Lemma owns_number m gp h a size P :
-  represents m gp h -> owns h a (a + size) P ->
-  read_number m a size = little_endian (byte_at h) a (Z.to_nat size).
-Proof.
-  intros Hrep Howns. apply number_at_ext. intros b Hb. destruct (Howns b) as (c & Hc & _); [lia|].
-  unfold byte_at. rewrite Hc. now apply (represents_cell _ _ _ _ _ Hrep Hc).
-Qed.
-
-Lemma code_intact_evolves e m later : code_intact e m -> evolves m later -> code_intact e later.
-Proof.
-  intros Hintact [Hpermissions Hbytes]. apply (code_intact_later _ _ _ Hintact). intros a Hcode.
-  split; [apply Hpermissions|]. apply Hbytes. now rewrite Hcode.
-Qed.
-
-(** * Steps *)
 
 Section Steps.
   Variable e : executable.
@@ -52,18 +18,19 @@ Section Steps.
   Lemma safe_step n pc regs h op :
     fetch (program_of e) pc = Some op ->
     match op with
-    | System _ => watched = true -> speaks (regs number_register) (regs first_argument) = false
+    | System _ => watched = true -> speaks (numbered (regs number_register)) (regs first_argument) = false
     | _ => True
     end ->
     (forall gp a s o,
        mirrors gp regs s -> code_intact e (state_memory s) -> represents (state_memory s) gp h ->
-       performs gp regs a s op o -> goes_well (survives n) o) ->
+       performs gp regs a s op o -> goes_well (survives riscv n) o) ->
     safe e (S n) pc regs h.
   Proof.
     cbn [program_of fetch]. intros Hfetch Hquiet Hstep gp s <- Hmirrors Hintact Hrep _.
     destruct (code_word e (state_pc s)) as [word|] eqn:Hword; [|discriminate].
     apply (code_intact_fetch _ _ _ _ Hintact) in Hword. split.
-    - unfold admissible, talks, calls_linux. rewrite Hword. unfold Lower.lower in Hfetch.
+    - unfold admissible. rewrite talks_riscv. unfold calls_linux. rewrite Hword.
+      unfold Lower.lower in Hfetch.
       destruct (decode word) as [[]|]; try reflexivity. injection Hfetch as <-.
       now rewrite !(mirrors_ordinary _ _ _ Hmirrors) in Hquiet.
     - intros a. apply (Hstep gp a s); trivial. eapply lower_sound; eassumption.
@@ -71,21 +38,18 @@ Section Steps.
 
   Lemma safe_arrives n gp o pc regs m h :
     arrives gp o pc regs m -> code_intact e m -> represents m gp h -> safe e n pc regs h ->
-    goes_well (survives n) o.
+    goes_well (survives riscv n) o.
   Proof. intros (s & -> & Hpc & <- & Hmirrors) Hintact Hrep Hsafe. now apply (Hsafe gp). Qed.
 
   (** The same, after a write to owned bytes. *)
   Lemma safe_arrives_written n gp o pc regs m later h from until byte :
     arrives gp o pc regs later -> code_intact e m -> represents m gp h ->
     owns h from until writable_cell -> same_permissions m later ->
-    rewrites m later from until byte -> safe e n pc regs (write h from until byte) -> goes_well (survives n) o.
+    rewrites m later from until byte -> safe e n pc regs (write h from until byte) -> goes_well (survives riscv n) o.
   Proof.
     intros Harrives Hintact Hrep Howns Hpermissions Hrewrites.
     apply (safe_arrives _ _ _ _ _ _ _ Harrives); [|now apply (represents_write m)].
-    apply (code_intact_evolves _ _ _ Hintact). split; [exact Hpermissions|]. intros a Hfixed.
-    rewrite Hrewrites. change inside with within.
-    destruct (within_spec from until a) as [Ha|]; trivial.
-    now rewrite (owns_writable _ _ _ _ _ _ Hrep Howns Ha) in Hfixed.
+    exact (owns_keeps_code _ _ _ _ _ _ _ _ Hrep Howns Hpermissions Hrewrites Hintact).
   Qed.
 
   Lemma load_safe n pc regs h r sign size address next :

@@ -1,11 +1,11 @@
 (** The machine and the core obey the rules of the logic. *)
 
 From Coq Require Import ZArith List Lia.
-From Crashproof Require Import Spec.Memory Spec.State Spec.Elf Model.MemoryProof
-  Logic.Micro Logic.Heap Logic.Services Logic.Rules
-  Runtime.Code Runtime.Represents Runtime.RepresentsProof Runtime.ServicesProof
-  Machine.Survives Machine.SurvivesProof Machine.Lower Machine.Prepare Machine.Safe
-  Machine.PrepareProof Machine.InstructionProof Machine.SystemProof Runtime.Layout.
+From Crashproof Require Import Spec.Memory Spec.State Spec.Elf Model.MemoryProof Logic.Micro Logic.Heap
+  Logic.Services Logic.Rules Logic.Abi Runtime.Code Runtime.Represents Runtime.RepresentsProof
+  Runtime.ServicesProof Machine.Survives Machine.SurvivesProof Machine.RiscV.Lower Machine.RiscV.Prepare
+  Machine.RiscV.Safe Machine.RiscV.PrepareProof Machine.RiscV.InstructionProof Machine.RiscV.SystemProof
+  Machine.Image Machine.ImageProof Machine.OwnedProof Machine.SystemProof Runtime.Layout.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -23,8 +23,8 @@ Lemma core_safe e n pc regs h service :
   regs link_register mod 2 = 0 ->
   called service regs h ->
   (forall later after,
-     (forall r, In r callee_saved -> later r = regs r) ->
-     returned service regs h (later result_register) after ->
+     (forall r, In r (callee_saved riscv_abi) -> later r = regs r) ->
+     returned service regs h (later (result_register riscv_abi)) after ->
      safe e n (regs link_register) later after) ->
   safe e (S n) pc regs h.
 Proof.
@@ -47,7 +47,7 @@ Qed.
 
 (** The rules do not speak of the regions or the start. *)
 Theorem safe_rules e bytes owned start d : has_runtime e = true -> (watched = true -> d <> None) ->
-  rules (Program (fetch (program_of e)) (core_service (program_of e)) bytes owned start d) (safe e).
+  rules (Program (fetch (program_of e)) (core_service (program_of e)) bytes owned start d riscv_abi) (safe e).
 Proof.
   intros Hruntime Hwatched. split.
   - easy.
@@ -55,9 +55,7 @@ Proof.
   - intros n pc regs h Hnot gp s Hpc Hmirrors Hintact Hrep. apply survives_stable. intros Hcrash.
     apply Hnot. intros Hsafe. now apply Hcrash, (Hsafe gp).
   - intros n pc regs h Hsafe gp s Hpc Hmirrors Hintact Hrep. apply Hsafe with (gp := gp); trivial.
-    split; [apply Hmirrors|split].
-    + intros a c. apply (represents_well_formed _ _ _ _ _ Hrep).
-    + apply (blocks_ordered _ _ _ (represents_allocated _ _ _ Hrep)).
+    apply (represents_formed _ _ _ _ Hrep), Hmirrors.
   - intros * Hfetch Hsafe. apply (safe_step _ _ _ _ _ _ Hfetch I).
     eauto using safe_arrives.
   - apply load_safe.
@@ -69,7 +67,9 @@ Proof.
   - intros * Hfetch Hsafe. apply (safe_step _ _ _ _ _ _ Hfetch I).
     eauto using safe_arrives.
   - intros * Hfetch Hservice Hallowed. apply (system_safe _ _ _ _ _ _ _ Hfetch Hservice).
-    intros Hdialogue%Hwatched. now apply may_call_quiet with (2 := Hservice) (3 := Hallowed).
+    intros Hdialogue%Hwatched.
+    refine (may_call_quiet _ _ _ _ _ (numbered_provides _ _ Hservice) Hallowed).
+    exact Hdialogue.
   - intros *. now apply core_safe.
 Qed.
 End Core.

@@ -2,7 +2,7 @@
 
 From Coq Require Import ZArith Bool Lia.
 From Crashproof Require Import Spec.Word Spec.RiscV.Instruction Spec.RiscV.Arithmetic Model.WordProof
-  Logic.Micro Machine.NumberProof Machine.Lower.
+  Logic.Micro Machine.NumberProof Machine.RiscV.Lower.
 Local Open Scope Z_scope.
 
 Definition valid_width (width : Z) : Prop := width = 32 \/ width = 64.

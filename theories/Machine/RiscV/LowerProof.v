@@ -2,9 +2,10 @@
     an access is assumed to have the permission that it needs. *)
 
 From Coq Require Import ZArith Bool Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.RiscV.Arithmetic
-  Spec.State Spec.Linux Spec.RiscV.Execute Model.WordProof Model.MemoryProof Logic.Micro
-  Machine.NumberProof Machine.MemoryProof Machine.Lower Machine.ArithmeticProof Machine.Safe.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode
+  Spec.RiscV.Arithmetic Spec.State Spec.Linux Spec.RiscV.Execute Spec.RiscV.System Model.WordProof
+  Model.MemoryProof Logic.Micro Machine.NumberProof Machine.MemoryProof Machine.RiscV.Lower
+  Machine.RiscV.ArithmeticProof Machine.RiscV.Safe.
 Local Open Scope Z_scope.
 
 (** * What the decoder gives *)

@@ -1,8 +1,8 @@
 (** What the logic's [safe] means on the machine. *)
 
 From Coq Require Import ZArith.
-From Crashproof Require Import Spec.Memory Spec.State Spec.Elf Logic.Micro Logic.Heap
-  Runtime.Represents Machine.Survives Machine.Lower Machine.Prepare Runtime.Layout.
+From Crashproof Require Import Spec.Memory Spec.State Spec.Elf Spec.Processor Logic.Micro Logic.Heap
+  Runtime.Represents Machine.Survives Machine.RiscV.Lower Machine.Image Runtime.Layout.
 Local Open Scope Z_scope.
 
 Definition ordinary (r : register) : Prop := Z.pos r < 32 /\ Z.pos r <> global_pointer.
@@ -14,15 +14,9 @@ Record mirrors (gp : Z) (regs : registers) (s : state) : Prop := {
   mirrors_range : forall r, 0 <= regs r < modulus
 }.
 
-(** The file's code is in memory, and executable. *)
-Definition code_intact (e : executable) (m : memory) : Prop :=
-  forall pc word, code_word e pc = Some word ->
-    (forall a, pc <= a < pc + 4 -> permission_at m a = Some ReadExecute)
-    /\ read_number m pc 4 = word.
-
 Definition safe {lay : layout} {reg : regime} (e : executable) (n : nat) (pc : Z) (regs : registers)
     (h : heap) : Prop :=
   forall gp s,
     state_pc s = pc -> mirrors gp regs s ->
     code_intact e (state_memory s) -> represents (state_memory s) gp h ->
-    survives n s.
+    survives riscv n s.
