@@ -19,9 +19,13 @@ int __libc_start_main(int (*main)(int, char **), int argc, char **argv);
 extern const Elf64_Ehdr __ehdr_start;
 
 static inline _Noreturn void leave(enum status status) {
+#ifdef __x86_64__
+  __asm__ volatile("syscall" : : "a"((long)SYS_exit_group), "D"((long)status));
+#else
   register long a0 __asm__("a0") = status;
   register long a7 __asm__("a7") = SYS_exit_group;
   __asm__ volatile("ecall" : : "r"(a0), "r"(a7));
+#endif
   __builtin_unreachable();
 }
 

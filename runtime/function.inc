@@ -16,3 +16,23 @@
   .weak \name
   .set \name, \target
 .endm
+
+#ifdef __x86_64__
+.macro trap
+  ud2
+.endm
+
+.macro return_zero
+  xor %eax, %eax
+  ret
+.endm
+#else
+.macro trap
+  unimp
+.endm
+
+.macro return_zero
+  li a0, 0
+  ret
+.endm
+#endif

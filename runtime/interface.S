@@ -5,8 +5,7 @@
 .macro ignored prefix, names:vararg
 .irp name, \names
 function \prefix\name, weak
-  li a0, 0
-  ret
+  return_zero
 end \prefix\name
 .endr
 .endm

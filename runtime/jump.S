@@ -2,6 +2,9 @@
 // makes exactly that part of the stack addressable again. The frames above it keep theirs.
 #include "function.inc"
 
+#ifdef __x86_64__
+#include "x86/jump.inc"
+#else
 #define SAVED_STACK 96
 #define SAVED_RETURN 104
 
@@ -34,6 +37,7 @@ function longjmp
   add a0, a0, a1
   ret
 end longjmp
+#endif
 
 // There are no signals, so there is no mask to save.
 alias _setjmp, setjmp

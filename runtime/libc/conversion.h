@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdarg.h>
 
-#include "libc.h"
+#include "passing.h"
 
 // A cursor in a format reads first, and has all that it passed checked afterwards, in one call.
 typedef const char *cursor;

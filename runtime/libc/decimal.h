@@ -1,7 +1,7 @@
 // Exact numbers of many digits, on which floating point is read and written. The base is 10 or 16.
 // Every index is masked, so no access needs an invariant to be proved.
 #pragma once
-#include "libc.h"
+#include "passing.h"
 
 // A long double has at most 11,563 significant digits, and scaling one adds at most as many.
 enum { PLACES = 1 << 15, FIRST_PLACE = 16000 };
@@ -82,6 +82,7 @@ size_t __crashproof_opaque_spell(char text[PLACES], const struct spelling *spell
 // read_float.c
 
 struct reading {
+  // As the processor stores them.
   unsigned __int128 bits;
   // How many bytes make a number, and how many were the start of one.
   size_t length, matched;

@@ -131,7 +131,7 @@ static long control(long descriptor, long command, long argument) {
   }
 }
 
-// On RISC-V, the C library's `struct stat` is Linux's.
+// On both processors, the C library's `struct stat` is Linux's.
 static long describe(const struct file *file, struct stat *status) {
   fill(status, 0, sizeof *status);
   status->st_mode = file->kind == FOLDER  ? S_IFDIR | 0700

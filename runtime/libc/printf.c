@@ -173,7 +173,9 @@ static APART void put_float(struct sink *sink, struct field *field, unsigned __i
   char text[PLACES];
   size_t length =
       1 + least(__crashproof_opaque_spell(text, &spelling) - 1, longest_float(field, is_long) - 1);
-  unsigned kind = __crashproof_opaque_classify((uint64_t)(is_long ? bits >> 64 : bits), is_long);
+  // The sign and the exponent of a long double take 16 bits.
+  uint64_t high = (uint64_t)(is_long ? bits >> (LONG_FRACTION + 16 - 64) : bits);
+  unsigned kind = __crashproof_opaque_classify(high, is_long);
   set_sign(field, kind & 1);
   if ((field->conversion | LOWER_CASE) == 'a' && kind & 2) add_hex_prefix(field);
   // A copy, because the caller's flags stay as the format has them.
@@ -284,10 +286,9 @@ static APART bool convert(struct sink *sink, struct field *field, va_list *argum
     case 'E' ... 'G':
     case 'a':
     case 'e' ... 'g':
-      // With no floating-point registers, a number is passed as the integer of its size is.
       put_float(sink, field,
-                field->size == sizeof(long double) ? va_arg(*arguments, unsigned __int128)
-                                                   : va_arg(*arguments, uint64_t));
+                field->size == sizeof(long double) ? next_long_double(arguments)
+                                                   : next_double(arguments));
       return true;
     case 'C':
     case 'c': {
@@ -330,9 +331,9 @@ APART int __crashproof_walk_format(struct sink *sink, cursor format, va_list arg
       return -1;
     }
     struct field field;
-    format = read_field(&field, at + 1, &arguments) + 1;
+    format = read_field(&field, at + 1, ADDRESS_OF(arguments)) + 1;
     check_read(at, (size_t)(format - at));
-    if (!convert(sink, &field, &arguments)) return -1;
+    if (!convert(sink, &field, ADDRESS_OF(arguments))) return -1;
   }
 }
 
@@ -350,7 +351,7 @@ static APART int to_buffer(char *buffer, size_t size, const char *format, va_lis
 }
 
 static int to_block(char **block, const char *format, va_list arguments) {
-  int length = to_buffer(NULL, 0, format, arguments);
+  int length = to_buffer(NULL, 0, format, COPY_OF(arguments));
   if (length < 0) return -1;
   char *text = malloc((size_t)length + 1);
   STORE(block, text);

@@ -148,7 +148,8 @@ static OPAQUE void __crashproof_opaque_convert(struct number *number, const stru
     bits = round_to(number, format, &is_out);
   if (is_out) *error = ERANGE;
   bool has_sign = number->is_negative && number->accepted && number->accepted < NAN;
-  *result = has_sign ? bits + infinity + format->unit : bits;
+  bits = has_sign ? bits + infinity + format->unit : bits;
+  *result = format == &__crashproof_long_double ? to_stored(bits) : bits;
 }
 
 void __crashproof_read_float(struct reading *reading, const char *text, size_t limit,

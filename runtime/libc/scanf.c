@@ -231,7 +231,7 @@ APART int __crashproof_walk_scan(struct source *source, cursor format, va_list a
     if (is_space(c))
       skip_spaces(source);
     else
-      outcome = c == '%' ? convert(source, &format, &arguments) : match(source, c);
+      outcome = c == '%' ? convert(source, &format, ADDRESS_OF(arguments)) : match(source, c);
     if (outcome == MISMATCHED) return count;
     if (outcome == ENDED) return count ? count : EOF;
     count += outcome == STORED;

@@ -5,7 +5,8 @@ BEGIN_UNCHECKED
 
 const struct format __crashproof_float = {1 << 23, 255, -149};
 const struct format __crashproof_double = {(uint64_t)1 << 52, 2047, -1074};
-const struct format __crashproof_long_double = {(unsigned __int128)1 << 112, 32767, -16494};
+const struct format __crashproof_long_double = {(unsigned __int128)1 << LONG_FRACTION, 32767,
+                                                __LDBL_MIN_EXP__ - __LDBL_MANT_DIG__};
 
 enum { LOWER_CASE = 'a' - 'A', DEFAULT_PRECISION = 6 };
 
@@ -60,7 +61,7 @@ OPAQUE size_t __crashproof_opaque_spell(char start[PLACES], const struct spellin
   int letter_case = spelling->conversion & LOWER_CASE, style = spelling->conversion | LOWER_CASE;
   unsigned __int128 fraction = spelling->bits & (format->unit - 1);
   uint64_t high = format == &__crashproof_double ? (uint64_t)spelling->bits >> 52
-                                                 : (uint64_t)(spelling->bits >> 112);
+                                                 : (uint64_t)(spelling->bits >> LONG_FRACTION);
   long exponent = (long)high & format->top;
   if (exponent == format->top) {
     append(&text, (fraction ? 'N' : 'I') | letter_case);

@@ -17,6 +17,15 @@ BEGIN_UNCHECKED
 enum { PROCESS = (1 << 22) - 1, USER = 1000 };
 enum { FUTEX_COMMAND = 127, FUTEX_WAKE = 1 };
 
+// Linux's record of a signal's action has a handler, flags, on x86-64 a restorer, and a mask.
+#ifdef __x86_64__
+#define MACHINE "x86_64"
+enum { ACTION_WORDS = 4 };
+#else
+#define MACHINE "riscv64"
+enum { ACTION_WORDS = 3 };
+#endif
+
 APART _Noreturn void __crashproof_unsupported(void) { __builtin_trap(); }
 
 // A write of no bytes gives 0, but the theorem covers each of Linux's 4,095 errors too.
@@ -79,7 +88,7 @@ static long name_system(struct utsname *names) {
   move(names->sysname, "Linux", sizeof "Linux");
   move(names->nodename, "localhost", sizeof "localhost");
   move(names->release, "6.1.0", sizeof "6.1.0");
-  move(names->machine, "riscv64", sizeof "riscv64");
+  move(names->machine, MACHINE, sizeof MACHINE);
   return 0;
 }
 
@@ -121,8 +130,7 @@ long __crashproof_system(long number, long a, long b, long c, long d, long e, lo
     case SYS_sched_getaffinity: clear_if_any(c, (size_t)b); return give(c, "\1", 1) + b;
 
     case SYS_rt_sigaction:
-      // Linux's record: a handler, flags and a mask.
-      return clear_if_any(c, 3 * sizeof(long));
+      return clear_if_any(c, ACTION_WORDS * sizeof(long));
     case SYS_rt_sigprocmask: return clear_if_any(c, sizeof(long));
     case SYS_setitimer: return clear_if_any(c, sizeof(struct itimerval));
     case SYS_kill:

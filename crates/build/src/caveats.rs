@@ -2,21 +2,15 @@
 //!
 //! They are found by their words, so a line in a branch that is not compiled counts too.
 
+use crashproof_binary::Architecture;
 use object::Object;
 
 use crate::{Built, Source, lines};
 
-/// Macros that compilers define on other architectures, and never on RISC-V.
-const FOREIGN_MACROS: &[&str] = &[
-    "__x86_64__",
-    "__x86_64",
-    "__amd64__",
-    "__amd64",
-    "__i386__",
-    "_M_X64",
-    "_M_AMD64",
-    "_M_IX86",
-    "__SSE2__",
+/// Macros that our build for x86-64 defines.
+const X86_64_MACROS: &[&str] = &["__x86_64__", "__x86_64", "__amd64__", "__amd64", "__SSE2__"];
+/// Those of later extensions of x86-64, which it does not.
+const EXTENSION_MACROS: &[&str] = &[
     "__SSSE3__",
     "__SSE4_1__",
     "__SSE4_2__",
@@ -24,6 +18,13 @@ const FOREIGN_MACROS: &[&str] = &[
     "__AVX2__",
     "__AVX512F__",
     "__BMI2__",
+];
+/// Those that only other architectures or compilers define.
+const FOREIGN_MACROS: &[&str] = &[
+    "__i386__",
+    "_M_X64",
+    "_M_AMD64",
+    "_M_IX86",
     "__aarch64__",
     "__arm__",
     "_M_ARM64",
@@ -103,9 +104,37 @@ impl Difference {
         )
     }
 
+    /// The first word of a line that shows it.
+    fn word_in(self, text: &str, architecture: Architecture) -> Option<&'static str> {
+        let first_of = |lists: &[&[&'static str]]| {
+            let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            words.find_map(|word| {
+                lists
+                    .iter()
+                    .copied()
+                    .flatten()
+                    .copied()
+                    .find(|&it| it == word)
+            })
+        };
+        match (self, architecture) {
+            (Self::Architecture, Architecture::RiscV64) => {
+                first_of(&[X86_64_MACROS, EXTENSION_MACROS, FOREIGN_MACROS])
+            }
+            // A line such as `#if __x86_64__ || _M_X64` is about the processor of this build.
+            (Self::Architecture, Architecture::X86_64) if first_of(&[X86_64_MACROS]).is_some() => {
+                first_of(&[EXTENSION_MACROS])
+            }
+            (Self::Architecture, Architecture::X86_64) => {
+                first_of(&[EXTENSION_MACROS, FOREIGN_MACROS, &["__riscv"]])
+            }
+            _ => first_of(&[self.words()]),
+        }
+    }
+
     fn words(self) -> &'static [&'static str] {
         match self {
-            Self::Architecture => FOREIGN_MACROS,
+            Self::Architecture => &[],
             Self::Glibc => GLIBC_MACROS,
             Self::FuzzingMode => &[FUZZING_MODE],
             Self::SanitizerTest => SANITIZER_TESTS,
@@ -128,7 +157,13 @@ pub struct Caveat {
     pub name: &'static str,
 }
 
-fn find(file: &str, contents: &[u8], differences: &[Difference], found: &mut Vec<Caveat>) {
+fn find(
+    file: &str,
+    contents: &[u8],
+    differences: &[Difference],
+    architecture: Architecture,
+    found: &mut Vec<Caveat>,
+) {
     let mut continued = false;
     for (line, text) in (1..).zip(lines(contents).map(String::from_utf8_lossy)) {
         let text = text.trim_start();
@@ -146,8 +181,7 @@ fn find(file: &str, contents: &[u8], differences: &[Difference], found: &mut Vec
             .iter()
             .filter(|d| d.is_tested() == is_conditional)
         {
-            let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-            let name = words.find_map(|word| difference.words().iter().find(|&&it| it == word));
+            let name = difference.word_in(text, architecture);
             found.extend(name.map(|name| Caveat {
                 difference,
                 file: file.to_owned(),
@@ -159,10 +193,17 @@ fn find(file: &str, contents: &[u8], differences: &[Difference], found: &mut Vec
 }
 
 impl Source {
+    /// For a build for RISC-V.
     pub fn architecture_tests(&self) -> Vec<ArchitectureTest> {
         let mut found = Vec::new();
         for (file, contents) in &self.parts {
-            find(file, contents, &[Difference::Architecture], &mut found);
+            find(
+                file,
+                contents,
+                &[Difference::Architecture],
+                Architecture::RiscV64,
+                &mut found,
+            );
         }
         let test = |Caveat {
                         file, line, name, ..
@@ -190,7 +231,7 @@ impl Built {
             } else {
                 &differences[..]
             };
-            find(file, contents, own, &mut found);
+            find(file, contents, own, self.architecture(), &mut found);
         }
         found.sort();
         found

@@ -31,7 +31,7 @@ pub struct Unit {
 impl Compiler<'_> {
     pub fn clang(&self, language: Language) -> Command {
         let mut command = self.zig.clang(language);
-        command.args(flags::for_clang(self.flags));
+        command.args(flags::for_clang(self.zig.architecture(), self.flags));
         command
     }
 
@@ -81,13 +81,14 @@ impl Compiler<'_> {
         let (input, object) = (format!("{}.in.ll", unit.name), format!("{}.o", unit.name));
         let save = |module: &Module| write(&self.folder.join(&input), module.to_string());
         let mut last = vec!["-c", &input, "-o", &object];
-        ir::lower(&mut module);
+        let architecture = self.zig.architecture();
+        ir::lower(&mut module, architecture);
         // Without optimisation nothing is deleted, and the sanitizer's own pass checks every access.
         if level != Level::O0 && !module.functions.is_empty() {
-            ir::before_first_round(&mut module);
+            ir::before_first_round(&mut module, architecture);
             save(&module)?;
             let mut first = self.zig.clang(Language::of_name(&unit.name));
-            first.args(flags::for_first_round(self.flags));
+            first.args(flags::for_first_round(architecture, self.flags));
             let text = self.start(first, unit, &["-S", "-emit-llvm", &input, "-o", "-"])?;
             module = Module::parse(&String::from_utf8_lossy(&text));
             ir::before_second_round(&mut module);

@@ -1,21 +1,12 @@
 //! The compiler's flags. They decide what counts as a crash, so each group says why it is there.
 
-use crate::{Level, Request, Sanitizers};
+use crashproof_binary::Architecture;
 
-/// RV64IMA: floating point is ordinary integer code, and every instruction has four bytes.
-/// With `relax`, the linker makes each call one instruction.
-pub const TARGET: &[&str] = &[
-    "-target",
-    "riscv64-linux-musl",
-    "-mcpu=generic_rv64+m+a+relax",
-];
+use crate::{Level, Request, Sanitizers, target};
 
-/// What `zig cc` makes of [`TARGET`], for its clang. Headers are named one folder at a time.
-pub const CLANG_TARGET: &[&str] = &[
+/// What `zig cc` tells its clang for any processor. Headers are named one folder at a time.
+pub const CLANG: &[&str] = &[
     "--no-default-config",
-    "--target=riscv64-unknown-linux4.19.0-musl",
-    "-march=rv64ima",
-    "-mabi=lp64",
     "-fno-PIC",
     "-gdwarf-4",
     "-nostdinc",
@@ -41,9 +32,6 @@ pub const CLANG_CXX: &[&str] = &[
     "-D_LIBCPP_ABI_NAMESPACE=__1",
     "-D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE",
 ];
-
-/// The sanitizer names the granule at address `a` by `(a >> 3) + SHADOW_OFFSET`.
-const SHADOW_OFFSET: &str = "0x40000000";
 
 /// Small, plain code makes small proofs.
 const PLAIN_CODE: &[&str] = &[
@@ -144,19 +132,22 @@ fn each_after(prefix: &str, flags: &[&str]) -> impl Iterator<Item = String> {
         .flat_map(move |&flag| [prefix.to_owned(), flag.to_owned()])
 }
 
-fn common(level: Level) -> Vec<String> {
+fn common(architecture: Architecture, level: Level) -> Vec<String> {
     // `zig cc` changes the level that it is given, and adds checks of its own below -O2.
     let level = ["-O2".to_owned(), "-Xclang".to_owned(), level.to_string()];
-    words(TARGET)
+    let target = target::of(architecture);
+    words(&target.zig)
         .chain(level)
         .chain(words(PLAIN_CODE))
+        .chain(words(target.plain_code))
         .collect()
 }
 
-fn sanitizer() -> impl Iterator<Item = String> {
+fn sanitizer(architecture: Architecture) -> impl Iterator<Item = String> {
+    let offset = target::of(architecture).shadow_offset;
     let offset = [
         "-mllvm".to_owned(),
-        format!("-asan-mapping-offset={SHADOW_OFFSET}"),
+        format!("-asan-mapping-offset={offset}"),
     ];
     each_after("-Xclang", SANITIZER_FRONT_END)
         .chain(each_after("-mllvm", SANITIZER_BACK_END))
@@ -164,10 +155,10 @@ fn sanitizer() -> impl Iterator<Item = String> {
 }
 
 pub fn for_program(request: &Request) -> Vec<String> {
-    let mut flags = common(request.level);
+    let mut flags = common(request.architecture(), request.level);
     flags.extend(words(VISIBLE_BUGS));
     if request.checks.sanitizers.address {
-        flags.extend(sanitizer());
+        flags.extend(sanitizer(request.architecture()));
     }
     if request.checks.sanitizers.undefined {
         flags.extend(words(UNDEFINED_BEHAVIOUR));
@@ -181,13 +172,14 @@ pub fn for_program(request: &Request) -> Vec<String> {
 }
 
 /// Flags of `zig cc`, without those that clang itself does not know.
-pub fn for_clang(flags: &[String]) -> &[String] {
-    &flags[TARGET.len()..]
+pub fn for_clang(architecture: Architecture, flags: &[String]) -> &[String] {
+    &flags[target::of(architecture).zig.len()..]
 }
 
 /// The same, without the sanitizer's own pass.
-pub fn for_first_round(flags: &[String]) -> Vec<String> {
-    let (mut flags, own) = (for_clang(flags).to_vec(), Vec::from_iter(sanitizer()));
+pub fn for_first_round(architecture: Architecture, flags: &[String]) -> Vec<String> {
+    let mut flags = for_clang(architecture, flags).to_vec();
+    let own = Vec::from_iter(sanitizer(architecture));
     if let Some(at) = flags.windows(own.len()).position(|it| it == own) {
         flags.drain(at..at + own.len());
     }
@@ -222,8 +214,9 @@ pub fn for_native(request: &Request, sanitizers: Sanitizers) -> Vec<String> {
     flags
 }
 
-pub fn for_runtime(instrumented: bool) -> Vec<String> {
-    let mut flags = common(Level::O2);
+pub fn for_runtime(architecture: Architecture, instrumented: bool) -> Vec<String> {
+    let (mut flags, target) = (common(architecture, Level::O2), target::of(architecture));
+    flags.extend(words(target.runtime));
     flags.extend(words(&[
         "-D_GNU_SOURCE",
         "-fno-builtin",
@@ -232,9 +225,9 @@ pub fn for_runtime(instrumented: bool) -> Vec<String> {
         "-Werror",
     ]));
     flags.push("-fdebug-compilation-dir=crashproof".to_owned());
-    flags.push(format!("-DSHADOW_OFFSET={SHADOW_OFFSET}"));
+    flags.push(format!("-DSHADOW_OFFSET={}", target.shadow_offset));
     if instrumented {
-        flags.extend(sanitizer());
+        flags.extend(sanitizer(architecture));
     }
     flags
 }

@@ -6,10 +6,11 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crashproof_binary::Architecture;
 use crashproof_cache::{At, Entry, FileError, Key, write};
 
 use crate::language::Language;
-use crate::{Clang, carried};
+use crate::{Clang, Zig, carried, target};
 
 const OURS: &str = "runtime/include/";
 
@@ -28,25 +29,28 @@ const PROVIDER: &str = "fuzzer/FuzzedDataProvider.h";
 
 /// Folders of zig's library, in the order in which `zig cc` and `zig c++` search them.
 const CXX_FIRST: &[&str] = &["libcxx/include", "libcxxabi/include"];
-const C: &[&str] = &[
-    "include",
-    "libc/include/riscv64-linux-musl",
-    "libc/include/generic-musl",
-    "libc/include/riscv-linux-any",
-    "libc/include/any-linux-any",
-];
 const CXX_LAST: &[&str] = &["libunwind/include"];
 
+fn for_c(architecture: Architecture) -> [String; 5] {
+    [
+        "include".to_owned(),
+        format!("libc/include/{}-linux-musl", architecture.name()),
+        "libc/include/generic-musl".to_owned(),
+        format!("libc/include/{}-linux-any", target::of(architecture).family),
+        "libc/include/any-linux-any".to_owned(),
+    ]
+}
+
 pub struct Headers {
+    architecture: Architecture,
     library: PathBuf,
     /// Ours, and the copies.
     extra: PathBuf,
 }
 
 impl Headers {
-    /// `library` is zig's.
-    pub fn prepare(library: &Path, has_cxx: bool) -> Result<Headers, FileError> {
-        let library = library.to_owned();
+    pub fn prepare(zig: &Zig, has_cxx: bool) -> Result<Headers, FileError> {
+        let library = zig.library().to_owned();
         let ours = carried::files(OURS).map(|(name, text)| (&name[OURS.len()..], text.into()));
         let mut files: Vec<(&str, Vec<u8>)> = ours.collect();
         for name in FROM_GLIBC {
@@ -68,7 +72,11 @@ impl Headers {
             files.try_for_each(|(name, text)| write(&draft.join(name), text))
         };
         let extra = entry.ensure(save)?.to_owned();
-        Ok(Headers { library, extra })
+        Ok(Headers {
+            architecture: zig.architecture(),
+            library,
+            extra,
+        })
     }
 
     /// For clang, which has no folder of its own.
@@ -80,7 +88,8 @@ impl Headers {
         let in_zig = |names: &[&str]| Vec::from_iter(names.iter().map(|n| self.library.join(n)));
         let ours = vec![self.extra.clone()];
         let before = Vec::from_iter(first.first().map(|_| self.extra.join("libc++")));
-        let folders = [before, in_zig(first), ours, in_zig(C), in_zig(last)].concat();
+        let c = for_c(self.architecture).map(|name| self.library.join(name));
+        let folders = [before, in_zig(first), ours, c.into(), in_zig(last)].concat();
         let option = |folder: PathBuf| ["-isystem".into(), folder.into()];
         folders.into_iter().flat_map(option).collect()
     }

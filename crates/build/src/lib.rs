@@ -1,5 +1,5 @@
-//! Compiles a libFuzzer harness and its library into a static RISC-V program, in which every
-//! sanitizer check is a call to our runtime.
+//! Compiles a libFuzzer harness and its library into a static program for RISC-V or x86-64, in
+//! which every sanitizer check is a call to our runtime.
 //!
 //! Each source is first made self-contained by expanding its `#include`s, and the program is
 //! compiled from those copies. So what a bundle keeps is exactly what was compiled. The front end
@@ -31,13 +31,16 @@ pub mod rust;
 mod source;
 mod splice;
 mod strip;
+mod target;
 mod zig;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use crashproof_binary::Architecture;
 use crashproof_cache::{At, FileError};
 use rayon::prelude::*;
 
@@ -79,6 +82,12 @@ pub struct Built {
     pub sources: Vec<Source>,
     /// The flags with which each of `sources` is compiled, as `zig cc` takes them.
     pub flags: Vec<String>,
+}
+
+impl Built {
+    fn architecture(&self) -> Architecture {
+        Architecture::of(&self.elf).unwrap_or_default()
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -143,6 +152,7 @@ impl Error {
 }
 
 /// A compiler, with the runtime and the C library ready.
+#[derive(Clone)]
 pub struct Toolchain {
     zig: Zig,
     runtime: PathBuf,
@@ -168,13 +178,32 @@ impl Toolchain {
     #[doc(hidden)]
     pub fn build_with_progress(&self, request: &Request, tell: Tell) -> Result<Built, Error> {
         request.validate()?;
+        self.for_request(request)?.build_files(request, tell)
+    }
+
+    /// This one, or that for the request's processor, which is prepared in silence.
+    fn for_request(&self, request: &Request) -> Result<Cow<'_, Toolchain>, Error> {
+        let architecture = request.architecture();
+        if architecture != Architecture::RiscV64 && (request.is_rust() || request.is_answering()) {
+            return Err(Error::Compile {
+                what: format!("the program for {architecture}"),
+                output: "Rust targets and specifications are supported on RISC-V alone".to_owned(),
+            });
+        }
+        if architecture == self.zig.architecture() {
+            return Ok(Cow::Borrowed(self));
+        }
+        Toolchain::prepare(self.zig.clone().on(architecture), || ()).map(Cow::Owned)
+    }
+
+    fn build_files(&self, request: &Request, tell: Tell) -> Result<Built, Error> {
         let (scratch, flags) = (crashproof_cache::scratch()?, flags::for_program(request));
         let compiler = self.compiler(scratch.path(), &flags);
         if request.is_rust() {
             return self.build_rust(&compiler, request);
         }
         let overlay = overlay::options(request, compiler.folder)?;
-        let headers = Headers::prepare(self.zig.library(), request.has_cxx())?;
+        let headers = Headers::prepare(&self.zig, request.has_cxx())?;
         let preprocessor = |language| {
             let mut command = compiler.clang(language);
             command.args(&overlay).args(headers.options(language));
@@ -208,21 +237,24 @@ impl Toolchain {
 
     /// Compiles the sources of a bundle as they are. The request's files are not looked at.
     pub fn rebuild(&self, sources: Vec<Source>, request: &Request) -> Result<Built, Error> {
+        let toolchain = self.for_request(request)?;
         let (scratch, flags) = (crashproof_cache::scratch()?, flags::for_program(request));
-        let compiler = self.compiler(scratch.path(), &flags);
+        let compiler = toolchain.compiler(scratch.path(), &flags);
         let translate = |source: Source| {
             let what = source.name.clone();
             Translated::of(&compiler, source, &what)
         };
         let translated: Result<_, _> = sources.into_par_iter().map(translate).collect();
-        self.finish(&compiler, translated?, request, &|_| ())
+        toolchain.finish(&compiler, translated?, request, &|_| ())
     }
 
     /// The `#define` lines of all sources of a program.
     #[doc(hidden)]
     pub fn macros(&self, built: &Built) -> Result<String, Error> {
         let scratch = crashproof_cache::scratch()?;
-        let compiler = self.compiler(scratch.path(), &built.flags);
+        let zig = &self.zig.clone().on(built.architecture());
+        let (folder, flags) = (scratch.path(), &built.flags[..]);
+        let compiler = Compiler { zig, folder, flags };
         let listed = |source: &Source| {
             crashproof_cache::write(&scratch.path().join(&source.name), &source.text)?;
             let (name, what) = (source.name.clone(), source.name.clone());
@@ -350,5 +382,5 @@ impl Translated {
 
 /// Builds with the zig that is installed.
 pub fn build(request: &Request) -> Result<Built, Error> {
-    Toolchain::prepare(Zig::find()?, || ())?.build(request)
+    Toolchain::prepare(Zig::find()?.on(request.architecture()), || ())?.build(request)
 }

@@ -5,6 +5,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crashproof_binary::Architecture;
 use crashproof_cache::{At, Entry, Key, write};
 use rayon::prelude::*;
 
@@ -26,17 +27,23 @@ fn files() -> impl Iterator<Item = (&'static str, &'static str)> {
         .flat_map(carried::files)
 }
 
-fn compiler_flags() -> Vec<String> {
+fn compiler_flags(architecture: Architecture) -> Vec<String> {
     let checks = musl::CHECKS.iter().flat_map(|flag| ["-mllvm", flag]);
     // An exception may pass through `qsort`, from the comparison.
     let more = ["-fexceptions", "-Xclang", "-fsanitize=address"];
     let more = more.into_iter().chain(checks).map(str::to_owned);
-    flags::for_runtime(false).into_iter().chain(more).collect()
+    flags::for_runtime(architecture, false)
+        .into_iter()
+        .chain(more)
+        .collect()
 }
 
 /// Of all that goes into it.
-pub fn key() -> Key {
-    let (flags, musl) = (compiler_flags().join(" "), musl::key());
+pub fn key(architecture: Architecture) -> Key {
+    let (flags, musl) = (
+        compiler_flags(architecture).join(" "),
+        musl::key(architecture),
+    );
     let texts = files().flat_map(|(name, text)| [name, text]);
     let parts = texts.chain([&*flags]).map(str::as_bytes);
     Key::of(parts.chain([musl.as_ref()]))
@@ -50,7 +57,7 @@ pub fn objects(folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// Puts the compiled library into `folder`. It is compiled only if the cache does not have it.
 pub fn install(zig: &Zig, folder: &Path) -> Result<(), Error> {
-    let entry = Entry::new("libc", &key());
+    let entry = Entry::new("libc", &key(zig.architecture()));
     let compiled = entry.ensure(|draft| compile(zig, draft))?;
     let own = units().map(|name| zig::object(compiled, name));
     for (from, to) in own.chain([musl::prepare(zig)?]).zip(objects(folder)) {
@@ -63,7 +70,7 @@ fn compile(zig: &Zig, folder: &Path) -> Result<(), Error> {
     for (name, text) in files() {
         write(&folder.join(name), text)?;
     }
-    let flags = compiler_flags();
+    let flags = compiler_flags(zig.architecture());
     let compile = |name: &str| zig.compile(folder, name, &flags, name).map(drop);
     Vec::from_iter(units())
         .into_par_iter()

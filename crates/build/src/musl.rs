@@ -1,33 +1,27 @@
 //! musl, compiled with the sanitizer from the sources that zig ships.
 //!
 //! The headers of `runtime/musl/` send its system calls to the runtime and make its atomics plain.
-//! The linker sees this archive before zig's own, which is left to supply start-up and the
-//! mathematics that takes no pointer. It has an entry of its own in the cache, because it takes
-//! far longer to compile than the runtime.
+//! The linker sees this archive before zig's own, which is left to supply the mathematics that
+//! takes no pointer, and on RISC-V start-up. It has an entry of its own in the cache, because it
+//! takes far longer to compile than the runtime.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crashproof_binary::Architecture;
 use crashproof_cache::{At, Entry, Key, write};
 use object::elf::{FileHeader64, SHT_SYMTAB, STB_GLOBAL, STB_WEAK, Sym64};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{LittleEndian as LE, pod};
 use rayon::prelude::*;
 
-use crate::{Error, Zig, carried, zig};
+use crate::{Error, Zig, carried, target, zig};
 
 const HEADERS: &str = "runtime/musl/";
 const ARCHIVE: &str = "musl.a";
 
 /// These go to clang's front end itself, which takes many files in one process.
 const FLAGS: &[&str] = &[
-    "-triple=riscv64-unknown-linux-musl",
-    "-target-abi",
-    "lp64",
-    "-target-feature",
-    "+m",
-    "-target-feature",
-    "+relax",
     "-mrelocation-model",
     "static",
     "-emit-obj",
@@ -49,8 +43,8 @@ const FLAGS: &[&str] = &[
     "-D_XOPEN_SOURCE=700",
     "-nostdsysteminc",
     "-nobuiltininc",
-    "-fsanitize=address",
 ];
+const SANITIZER: &str = "-fsanitize=address";
 
 /// Each access is checked by a call. The C library's own variables get no redzones, so start-up
 /// has nothing more to do.
@@ -59,17 +53,6 @@ pub const CHECKS: &[&str] = &[
     "-asan-stack=0",
     "-asan-globals=0",
     "-asan-constructor-kind=none",
-];
-
-/// Below zig's `libc` folder, in the order of musl's own build.
-const INCLUDED: &[&str] = &[
-    "musl/arch/riscv64",
-    "musl/arch/generic",
-    "musl/src/include",
-    "musl/src/internal",
-    "musl/include",
-    "include/riscv64-linux-musl",
-    "include/generic-musl",
 ];
 
 /// The sources whose names begin so are left out: start-up runs before any of the program's code,
@@ -102,10 +85,61 @@ const PRELUDES: &[(&str, &str)] = &[
 
 const FILES_IN_A_PROCESS: usize = 64;
 
+/// What differs between the processors.
+struct Port {
+    /// Our folders of headers, which go before musl's, and what those include.
+    headers: &'static [&'static str],
+    /// More sources that zig's own archive supplies.
+    left_out: &'static [&'static str],
+    /// The sources of start-up, where zig's code for it has instructions that a proof cannot pass.
+    /// They get no checks.
+    start_up: &'static [&'static str],
+}
+
+fn port(architecture: Architecture) -> Port {
+    match architecture {
+        Architecture::RiscV64 => Port {
+            headers: &[HEADERS],
+            left_out: &[],
+            start_up: &[],
+        },
+        Architecture::X86_64 => Port {
+            headers: &["runtime/x86/musl/", HEADERS, "runtime/linux.h"],
+            // The portable one cannot set the rounding mode.
+            left_out: &["fenv/fenv.c"],
+            start_up: &["env/__libc_start_main.c", "env/__init_tls.c"],
+        },
+    }
+}
+
+/// Below zig's `libc` folder, in the order of musl's own build.
+fn included(architecture: Architecture) -> [String; 7] {
+    [
+        &format!("musl/arch/{}", architecture.name()),
+        "musl/arch/generic",
+        "musl/src/include",
+        "musl/src/internal",
+        "musl/include",
+        &format!("include/{}-linux-musl", architecture.name()),
+        "include/generic-musl",
+    ]
+    .map(str::to_owned)
+}
+
 /// Of all that goes into the archive.
-pub fn key() -> Key {
-    let pairs = carried::files(HEADERS).chain(PRELUDES.iter().copied());
-    let lists = [FLAGS, CHECKS, INCLUDED, LEFT_OUT, KEPT].map(|list| list.join(" "));
+pub fn key(architecture: Architecture) -> Key {
+    let port = port(architecture);
+    let headers = port.headers.iter().copied().flat_map(carried::files);
+    let pairs = headers.chain(PRELUDES.iter().copied());
+    let lists = [
+        [target::of(architecture).front_end, FLAGS, &[SANITIZER]]
+            .concat()
+            .join(" "),
+        CHECKS.join(" "),
+        included(architecture).join(" "),
+        [LEFT_OUT, port.left_out].concat().join(" "),
+        [KEPT, port.start_up].concat().join(" "),
+    ];
     let texts = pairs.flat_map(|(name, text)| [name, text]);
     let parts = texts.map(str::to_owned).chain(lists);
     Key::of(parts.chain([zig::VERSION.to_owned()]))
@@ -113,37 +147,62 @@ pub fn key() -> Key {
 
 /// The archive, which is compiled unless the cache has it.
 pub fn prepare(zig: &Zig) -> Result<PathBuf, Error> {
-    let entry = Entry::new("musl", &key());
+    let entry = Entry::new("musl", &key(zig.architecture()));
     Ok(entry.ensure(|draft| compile(zig, draft))?.join(ARCHIVE))
 }
 
 fn compile(zig: &Zig, folder: &Path) -> Result<(), Error> {
     let (scratch, libc) = (crashproof_cache::scratch()?, zig.library().join("libc"));
-    for (name, text) in carried::files(HEADERS) {
+    let (architecture, port) = (zig.architecture(), port(zig.architecture()));
+    for (name, text) in port.headers.iter().copied().flat_map(carried::files) {
         write(&scratch.path().join(name), text)?;
     }
     // The front end writes each object beside its source, so each source gets a stand-in here.
-    let mut units = Vec::new();
-    for name in sources(&libc.join("musl/src"))? {
+    let stand_in = |name: &str| {
         let prelude = PRELUDES.iter().find(|(start, _)| name.starts_with(start));
         let text = format!("{}#include <src/{name}>\n", prelude.map_or("", |p| p.1));
-        units.push(name.replace('/', "-"));
-        write(&scratch.path().join(&units[units.len() - 1]), text)?;
-    }
+        let unit = name.replace('/', "-");
+        write(&scratch.path().join(&unit), text).map(|()| unit)
+    };
+    let checked = sources(&libc.join("musl/src"), port.left_out)?;
+    let checked: Vec<_> = checked
+        .iter()
+        .map(|it| stand_in(it))
+        .collect::<Result<_, _>>()?;
+    let start_up: Vec<_> = port
+        .start_up
+        .iter()
+        .map(|it| stand_in(it))
+        .collect::<Result<_, _>>()?;
     let failure = |output| {
         let what = "the C library".to_owned();
         Error::Compile { what, output }
     };
-    units.par_chunks(FILES_IN_A_PROCESS).try_for_each(|names| {
-        let mut command = zig.tool("clang");
-        command.current_dir(&scratch).arg("-cc1").args(FLAGS);
-        command.args(CHECKS.iter().flat_map(|flag| ["-mllvm", flag]));
-        command.args(["-I", HEADERS]);
-        for included in INCLUDED.iter().chain(&["musl"]) {
-            command.arg("-I").arg(libc.join(included));
-        }
-        zig::run(command.args(names), failure).map(drop)
-    })?;
+    let batches = [(&checked, SANITIZER), (&start_up, "-DSTARTS_UP")].into_iter();
+    let batches = batches
+        .flat_map(|(units, flag)| units.chunks(FILES_IN_A_PROCESS).map(move |it| (it, flag)));
+    Vec::from_iter(batches)
+        .into_par_iter()
+        .try_for_each(|(names, flag)| {
+            let mut command = zig.tool("clang");
+            command.current_dir(&scratch).arg("-cc1");
+            command
+                .args(target::of(architecture).front_end)
+                .args(FLAGS)
+                .arg(flag);
+            command.args(CHECKS.iter().flat_map(|flag| ["-mllvm", flag]));
+            let folders = port.headers.iter().filter(|it| it.ends_with('/'));
+            command.args(folders.flat_map(|folder| ["-I", folder]));
+            for included in included(architecture)
+                .iter()
+                .map(String::as_str)
+                .chain(["musl"])
+            {
+                command.arg("-I").arg(libc.join(included));
+            }
+            zig::run(command.args(names), failure).map(drop)
+        })?;
+    let units = [checked, start_up].concat();
     let objects = Vec::from_iter(units.iter().map(|n| Path::new(n).with_extension("o")));
     for path in objects.iter().map(|name| scratch.path().join(name)) {
         let mut object = fs::read(&path).at(&path)?;
@@ -156,7 +215,7 @@ fn compile(zig: &Zig, folder: &Path) -> Result<(), Error> {
 }
 
 /// The portable sources to compile, such as `stdio/gets.c`, in order.
-fn sources(root: &Path) -> Result<Vec<String>, Error> {
+fn sources(root: &Path, left_out: &[&str]) -> Result<Vec<String>, Error> {
     let mut names = Vec::new();
     for folder in fs::read_dir(root).at(root)? {
         let folder = folder.at(root)?;
@@ -167,6 +226,7 @@ fn sources(root: &Path) -> Result<Vec<String>, Error> {
     }
     let is_in = |list: &[&str], name: &str| list.iter().any(|start| name.starts_with(start));
     names.retain(|name| name.ends_with(".c") && (is_in(KEPT, name) || !is_in(LEFT_OUT, name)));
+    names.retain(|name| !is_in(left_out, name));
     names.sort();
     Ok(names)
 }

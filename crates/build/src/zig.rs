@@ -3,20 +3,23 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use crashproof_binary::Architecture;
+
 use crate::command::first_line;
 pub(crate) use crate::command::run;
 use crate::headers::Headers;
 use crate::language::Language;
-use crate::{Error, Request, flags};
+use crate::{Error, Request, flags, target};
 
 /// Later versions replace parts of musl, and another clang may instrument differently.
 pub const VERSION: &str = "0.14.1";
 
-/// A zig executable of the right version.
+/// A zig executable of the right version, and the processor for which it compiles.
 #[derive(Clone, Debug)]
 pub struct Zig {
     executable: PathBuf,
     library: PathBuf,
+    architecture: Architecture,
 }
 
 impl Zig {
@@ -41,6 +44,7 @@ impl Zig {
                     return Ok(Zig {
                         executable,
                         library,
+                        architecture: Architecture::default(),
                     });
                 }
                 Some((version, _)) => {
@@ -52,6 +56,20 @@ impl Zig {
         Err(Error::NoZig { other })
     }
 
+    /// The same executable, for another processor than RISC-V.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn on(self, architecture: Architecture) -> Zig {
+        Zig {
+            architecture,
+            ..self
+        }
+    }
+
+    pub(crate) fn architecture(&self) -> Architecture {
+        self.architecture
+    }
+
     /// The folder of the headers and sources that zig ships.
     pub(crate) fn library(&self) -> &Path {
         &self.library
@@ -60,7 +78,8 @@ impl Zig {
     /// zig's clang for our target, with no folder of headers yet.
     pub(crate) fn clang(&self, language: Language) -> Command {
         let mut command = self.tool("clang");
-        command.args(flags::CLANG_TARGET).args(match language {
+        command.args(target::of(self.architecture).clang);
+        command.args(flags::CLANG).args(match language {
             Language::C => flags::CLANG_C,
             Language::Cxx => flags::CLANG_CXX,
         });
@@ -82,7 +101,7 @@ impl Zig {
     /// For our target, without checks or optimisation. It links the C library that is compiled already.
     pub fn plain_compiler(&self, is_cxx: bool, scratch: &Path) -> Command {
         let mut command = self.compiler(if is_cxx { Language::Cxx } else { Language::C }, scratch);
-        command.args(flags::TARGET).args([
+        command.args(target::of(self.architecture).zig).args([
             "-O2",
             "-Xclang",
             "-O0",
@@ -91,7 +110,7 @@ impl Zig {
             "-fsigned-char",
         ]);
         // Without them, the compiler names the header that it misses.
-        if let Ok(headers) = Headers::prepare(self.library(), is_cxx) {
+        if let Ok(headers) = Headers::prepare(self, is_cxx) {
             command.args(headers.options_after_zig());
         }
         command
@@ -108,11 +127,12 @@ impl Zig {
             true => Language::Cxx,
             false => Language::of(file).unwrap_or(Language::C),
         };
-        let headers = Headers::prepare(self.library(), language == Language::Cxx)?;
+        let headers = Headers::prepare(self, language == Language::Cxx)?;
         let mut command = self.clang(language);
+        let flags = flags::for_program(&Request::default().on(self.architecture));
         command
             .current_dir(folder)
-            .args(flags::for_clang(&flags::for_program(&Request::default())));
+            .args(flags::for_clang(self.architecture, &flags));
         command.args(options).args(headers.options(language));
         let what = file.display().to_string();
         run(
@@ -157,7 +177,9 @@ impl Zig {
     pub(crate) fn link(&self, folder: &Path, objects: &[PathBuf]) -> Result<PathBuf, Error> {
         let program = folder.join("program.debug");
         let mut command = self.cc(folder);
-        command.current_dir(folder).args(flags::TARGET);
+        command
+            .current_dir(folder)
+            .args(target::of(self.architecture).zig);
         command.args([
             "-O2",
             "-g",

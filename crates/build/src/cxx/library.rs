@@ -126,13 +126,16 @@ pub fn parts_for(output: &str, linked: &[&str]) -> Vec<&'static Part> {
 }
 
 impl Part {
-    fn flags() -> Vec<String> {
+    fn flags(zig: &Zig) -> Vec<String> {
         let own = FLAGS.iter().map(|&flag| flag.to_owned());
-        flags::for_runtime(true).into_iter().chain(own).collect()
+        flags::for_runtime(zig.architecture(), true)
+            .into_iter()
+            .chain(own)
+            .collect()
     }
 
-    pub fn entry(&self) -> Entry {
-        let flags = Self::flags().join(" ");
+    pub fn entry(&self, zig: &Zig) -> Entry {
+        let flags = Self::flags(zig).join(" ");
         let texts = [self.sources, CONTAINER_CHECKS.1, ONE_THREAD];
         Entry::new(
             "libc++",
@@ -142,7 +145,7 @@ impl Part {
 
     /// Gives its object files.
     pub fn prepare(&self, zig: &Zig) -> Result<Vec<PathBuf>, Error> {
-        let (entry, units) = (self.entry(), self.sources.split(';').enumerate());
+        let (entry, units) = (self.entry(zig), self.sources.split(';').enumerate());
         let name = |index| format!("{}-{index}.cc", self.name);
         let folder = entry.ensure(|draft| {
             let mut units = units.clone();
@@ -162,7 +165,7 @@ fn compile(zig: &Zig, folder: &Path, name: &str, sources: &str) -> Result<(), Er
     )?;
     let scratch = crashproof_cache::scratch()?;
     let mut command = zig.compiler(Language::Cxx, scratch.path());
-    command.current_dir(folder).args(Part::flags());
+    command.current_dir(folder).args(Part::flags(zig));
     for sources in ["libcxx/src", "libcxxabi/src"] {
         command.arg("-I").arg(zig.library().join(sources));
     }

@@ -24,11 +24,22 @@ use image::Image;
 
 /// Compiles what every C++ program needs, unless the cache has it. Calls `announce` if it has not.
 pub fn prepare(zig: &Zig, announce: impl FnOnce()) -> Result<(), Error> {
-    if !support::entry().exists() || !library::BASE.entry().exists() {
+    refuse_x86(zig)?;
+    if !support::entry(zig).exists() || !library::BASE.entry(zig).exists() {
         announce();
     }
     let (own, base) = rayon::join(|| support::prepare(zig), || library::BASE.prepare(zig));
     own.and(base).map(drop)
+}
+
+fn refuse_x86(zig: &Zig) -> Result<(), Error> {
+    match zig.architecture() {
+        crashproof_binary::Architecture::RiscV64 => Ok(()),
+        other => Err(Error::Compile {
+            what: format!("the program for {other}"),
+            output: "C++ is supported on RISC-V alone".to_owned(),
+        }),
+    }
 }
 
 /// Gives the path of the program.
@@ -38,6 +49,7 @@ pub fn link(
     objects: &[PathBuf],
     checks: Checks,
 ) -> Result<PathBuf, Error> {
+    refuse_x86(zig)?;
     let support = support::prepare(zig)?;
     let mut objects = [objects, &support::objects(&support, checks)].concat();
     let link_with =

@@ -53,15 +53,15 @@ pub fn unwinder(zig: &Zig, folder: &Path, landings: &Landings) -> Result<PathBuf
     Ok(object(folder, UNWINDER))
 }
 
-pub fn entry() -> Entry {
-    let flags = flags::for_runtime(false).join(" ");
+pub fn entry(zig: &Zig) -> Entry {
+    let flags = flags::for_runtime(zig.architecture(), false).join(" ");
     let texts = files().flat_map(|(name, text)| [name, text]);
     Entry::new("cxx", &Key::of(texts.chain([zig::VERSION, &flags])))
 }
 
 /// The folder of the object files.
 pub fn prepare(zig: &Zig) -> Result<PathBuf, Error> {
-    let entry = entry();
+    let entry = entry(zig);
     let folder = entry.ensure(|draft| {
         save(draft)?;
         let mut all = [&units(false, true)[..], &units(true, false), &[UNWINDER]].concat();
@@ -80,11 +80,13 @@ fn compile(zig: &Zig, folder: &Path, unit: Unit, definitions: &[String]) -> Resu
     let what = format!("runtime/cxx/{}", unit.0);
     let language = Language::of(Path::new(unit.0)).unwrap_or(Language::C);
     let mut command = zig.compiler(language, folder);
-    (command.current_dir(folder).args(flags::for_runtime(false)))
-        .arg(flags::DROPPED_HANDLERS)
-        .args(definitions)
-        .args(unit.1.map(|variant| format!("-D{variant}")))
-        .args(["-c", &what, "-o"])
-        .arg(object(folder, unit));
+    (command
+        .current_dir(folder)
+        .args(flags::for_runtime(zig.architecture(), false)))
+    .arg(flags::DROPPED_HANDLERS)
+    .args(definitions)
+    .args(unit.1.map(|variant| format!("-D{variant}")))
+    .args(["-c", &what, "-o"])
+    .arg(object(folder, unit));
     zig::run(&mut command, |output| Error::Compile { what, output }).map(drop)
 }

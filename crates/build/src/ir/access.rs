@@ -2,7 +2,7 @@
 
 use super::module::Module;
 use super::pointers::Pointers;
-use super::syntax::{Call, Instruction, typed};
+use super::syntax::{Call, Instruction, split, typed};
 
 /// A check touches none of the program's memory, so the optimiser treats the accesses around it as
 /// it would without. But it has an effect, so it is never deleted. It keeps its own line, and
@@ -62,6 +62,24 @@ impl<'f> Access<'f> {
             size: size.expect("the target loads and stores only types of a fixed size"),
             writes,
         })
+    }
+
+    /// The reads of a call's `byval` arguments. On x86-64 the call itself copies a large struct.
+    pub fn of_arguments(instruction: Instruction<'f>, pointers: &Pointers) -> Vec<Access<'f>> {
+        let copied = |argument: &'f str| {
+            let ty = *split(argument.split_once(" byval(")?.1, b',').first()?;
+            let size = pointers.scope.types.size(ty);
+            Some(Access {
+                pointer: typed(argument).1,
+                size: size.expect("an argument has a fixed size"),
+                writes: false,
+            })
+        };
+        instruction
+            .arguments()
+            .into_iter()
+            .filter_map(copied)
+            .collect()
     }
 
     /// The one that a call checks.

@@ -1,4 +1,5 @@
-//! Where C leaves the result open and our target would go on quietly, does what x86-64 does.
+//! Where C leaves the result open, does what an x86-64 processor does. RISC-V would go on quietly,
+//! and on either the optimiser may take any result.
 //!
 //! Each case is a small function that is always inlined, so no block of the caller need be split.
 
@@ -69,7 +70,12 @@ fine:
 fn conversion(conversion: Instruction, helpers: &mut Helpers) -> Option<String> {
     let (operand, to) = conversion.operands()[0].rsplit_once(" to ")?;
     let ((from, value), operation) = (typed(operand), conversion.name);
-    let formats = [("float", 32, 23), ("double", 64, 52), ("fp128", 128, 112)];
+    let formats = [
+        ("float", 32, 23),
+        ("double", 64, 52),
+        ("x86_fp80", 80, 64),
+        ("fp128", 128, 112),
+    ];
     let (_, width, fraction) = formats.into_iter().find(|it| it.0 == from)?;
     let bits: u32 = to.strip_prefix('i')?.parse().ok().filter(|&it| it <= 64)?;
     let is_unsigned = operation == "fptoui";

@@ -31,6 +31,7 @@ fn checked<'f>(
         Some(transfer) if is_about_a_variable(&transfer, pointers) => transfer.accesses(),
         Some(transfer) => return Some(vec![transfer.in_runtime(instruction.place())]),
         None if line.contains(", !nosanitize ") => return None,
+        None if line.contains(" byval(") => Access::of_arguments(instruction, pointers),
         None => vec![Access::of(instruction, pointers)?],
     };
     let open = accesses.into_iter().filter(|it| !it.is_inside(pointers));

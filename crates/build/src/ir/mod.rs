@@ -25,22 +25,28 @@ pub mod reach;
 mod settle;
 mod syntax;
 mod threads;
+mod traps;
 mod types;
 mod unset;
+
+use crashproof_binary::Architecture;
 
 pub use module::Module;
 
 /// For the front end's output, at any level.
-pub fn lower(module: &mut Module) {
+pub fn lower(module: &mut Module, architecture: Architecture) {
     threads::run(module);
     arithmetic::run(module);
+    if architecture == Architecture::X86_64 {
+        traps::run(module);
+    }
 }
 
-pub fn before_first_round(module: &mut Module) {
+pub fn before_first_round(module: &mut Module, architecture: Architecture) {
     inlining::limit(module);
     assumptions::withdraw(module);
     instrument::run(module);
-    unset::set(module);
+    unset::set(module, architecture);
 }
 
 pub fn before_second_round(module: &mut Module) {

@@ -159,6 +159,10 @@ pub struct Call<'l> {
     pub arguments: Vec<(&'l str, &'l str)>,
 }
 
+fn arguments_in(application: &str) -> Vec<&str> {
+    split(application.split_once('(').unwrap_or_default().1, b',')
+}
+
 impl<'l> Instruction<'l> {
     pub fn of(line: &'l str) -> Instruction<'l> {
         let length = line.strip_prefix('%').map_or(0, |it| name_length(it) + 1);
@@ -184,21 +188,29 @@ impl<'l> Instruction<'l> {
         matches!(self.name, "call" | "invoke" | "callbr")
     }
 
+    /// The word of a call that has its callee and its arguments.
+    fn application(self) -> &'l str {
+        let is_callee = |word: &&str| word.starts_with(['@', '%', '"']) && word.ends_with(')');
+        let words = split(self.rest, b' ').into_iter();
+        let mut words = words.map(|it| it.trim_end_matches(','));
+        words.find(is_callee).unwrap_or("()")
+    }
+
+    /// Those of a call, with their attributes.
+    pub fn arguments(self) -> Vec<&'l str> {
+        arguments_in(self.application())
+    }
+
     /// The callee of an indirect call or of assembly is empty.
     pub fn call(self) -> Option<Call<'l>> {
         if !self.is_call() {
             return None;
         }
-        let is_callee = |word: &&str| word.starts_with(['@', '%', '"']) && word.ends_with(')');
-        let word = split(self.rest, b' ')
-            .into_iter()
-            .map(|it| it.trim_end_matches(','));
-        let word = word.into_iter().find(is_callee).unwrap_or("()");
+        let word = self.application();
         let name = word.strip_prefix('@').unwrap_or_default();
-        let list = word.split_once('(').unwrap_or_default().1;
         Some(Call {
             callee: &name[..name_length(name)],
-            arguments: split(list, b',').into_iter().map(typed).collect(),
+            arguments: arguments_in(word).into_iter().map(typed).collect(),
         })
     }
 

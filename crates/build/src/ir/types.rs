@@ -28,7 +28,8 @@ fn bits(scalar: &str) -> Option<i64> {
     match scalar {
         "half" | "bfloat" => Some(16),
         "float" => Some(32),
-        "double" | "ptr" => Some(64),
+        "double" | "ptr" | "x86_mmx" => Some(64),
+        "x86_fp80" => Some(80),
         "fp128" => Some(128),
         _ => scalar.strip_prefix('i')?.parse().ok(),
     }

@@ -6,25 +6,35 @@
 
 use std::collections::HashSet;
 
+use crashproof_binary::Architecture;
+
 use super::access::{self, Transfer};
 use super::module::{Edits, Function, Module};
 use super::pointers::{Pointers, Scope};
 use super::syntax::{Instruction, names, typed};
 
-const SOURCE: &str = r#"i64 asm "ld $0, -8(sp)", "=r"()"#;
 const PATTERN: i64 = 0xaaaa_aaaa_aaaa_aaaa_u64 as i64;
 /// Tells our fills from the program's.
 const MARK: &str = ", !annotation ";
 
-pub fn is_source(instruction: Instruction) -> bool {
-    instruction.rest.starts_with(SOURCE)
+fn source(architecture: Architecture) -> &'static str {
+    match architecture {
+        Architecture::RiscV64 => r#"i64 asm "ld $0, -8(sp)", "=r"()"#,
+        // The nearest word is the return address of the last check, which a proof may know.
+        Architecture::X86_64 => r#"i64 asm "movq -16(%rsp), $0", "=r"()"#,
+    }
 }
 
-pub fn set(module: &mut Module) {
+pub fn is_source(instruction: Instruction) -> bool {
+    (Architecture::ALL.into_iter()).any(|it| instruction.rest.starts_with(source(it)))
+}
+
+pub fn set(module: &mut Module, architecture: Architecture) {
     access::declare(module);
     let scope = Scope::of(module);
     for function in &mut module.functions {
-        function.apply(first_values(function, &Pointers::of(&scope, function)));
+        let pointers = Pointers::of(&scope, function);
+        function.apply(first_values(function, &pointers, source(architecture)));
     }
 }
 
@@ -33,7 +43,7 @@ fn started(instruction: Instruction<'_>) -> Option<&str> {
     (call.callee == "llvm.lifetime.start.p0").then(|| call.arguments[1].1)
 }
 
-fn first_values<'f>(function: &'f Function, pointers: &Pointers<'f>) -> Edits {
+fn first_values<'f>(function: &'f Function, pointers: &Pointers<'f>, source: &str) -> Edits {
     let scoped: HashSet<_> = function.instructions().filter_map(started).collect();
     function.edits(|at, line, instruction| {
         let is_unscoped = instruction.name == "alloca" && !scoped.contains(instruction.result);
@@ -45,7 +55,7 @@ fn first_values<'f>(function: &'f Function, pointers: &Pointers<'f>) -> Edits {
         let (word, value) = (format!("%unset.{at}"), format!("%unset.{at}.value"));
         let mut lines = vec![
             line.to_owned(),
-            format!("{word}.old = call {SOURCE} nounwind willreturn memory(none) \"call-inline-cost\"=\"0\""),
+            format!("{word}.old = call {source} nounwind willreturn memory(none) \"call-inline-cost\"=\"0\""),
             format!("{word} = xor i64 {word}.old, {PATTERN}"),
         ];
         let (cast, piece) = match ty {

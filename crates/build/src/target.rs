@@ -1,0 +1,97 @@
+//! What the tools are told about each processor.
+
+use crashproof_binary::Architecture;
+
+pub struct Target {
+    /// Names it to `zig cc`.
+    pub zig: [&'static str; 3],
+    /// What `zig cc` makes of that, for its clang.
+    pub clang: &'static [&'static str],
+    /// Flags of `zig cc` and of clang that keep the code to what a proof can follow.
+    pub plain_code: &'static [&'static str],
+    /// Both of these, for clang's front end itself.
+    pub front_end: &'static [&'static str],
+    /// More flags for our runtime.
+    pub runtime: &'static [&'static str],
+    /// The sanitizer names the granule at address `a` by `(a >> 3) + shadow_offset`.
+    pub shadow_offset: &'static str,
+    /// Its name among the headers of Linux.
+    pub family: &'static str,
+}
+
+/// RV64IMA: floating point is ordinary integer code, and every instruction has four bytes.
+/// With `relax`, the linker makes each call one instruction.
+const RISC_V: Target = Target {
+    zig: [
+        "-target",
+        "riscv64-linux-musl",
+        "-mcpu=generic_rv64+m+a+relax",
+    ],
+    clang: &[
+        "--target=riscv64-unknown-linux4.19.0-musl",
+        "-march=rv64ima",
+        "-mabi=lp64",
+    ],
+    plain_code: &[],
+    front_end: &[
+        "-triple=riscv64-unknown-linux-musl",
+        "-target-abi",
+        "lp64",
+        "-target-feature",
+        "+m",
+        "-target-feature",
+        "+relax",
+    ],
+    runtime: &[],
+    shadow_offset: "0x40000000",
+    family: "riscv",
+};
+
+/// The first x86-64, with SSE2 and the ordinary calling convention.
+const X86_64: Target = Target {
+    zig: ["-target", "x86_64-linux-musl", "-mcpu=x86_64"],
+    clang: &["--target=x86_64-unknown-linux4.19.0-musl", "-march=x86-64"],
+    plain_code: &[
+        // The prover forgets what lies below the stack pointer.
+        "-mno-red-zone",
+        // It takes a jump to another function for no call.
+        "-fno-optimize-sibling-calls",
+        "-falign-loops=1",
+        // Vector registers are used only where the source has floating point or vectors.
+        "-Xclang",
+        "-no-implicit-float",
+        // A division of 64 bits would first test whether 32 do.
+        "-Xclang",
+        "-target-feature",
+        "-Xclang",
+        "-idivq-to-divl",
+        // Arguments are stored and not pushed, so the stack pointer is the same at every call.
+        "-mllvm",
+        "-no-x86-call-frame-opt",
+    ],
+    front_end: &[
+        "-triple=x86_64-unknown-linux-musl",
+        "-target-cpu",
+        "x86-64",
+        "-disable-red-zone",
+        "-fno-optimize-sibling-calls",
+        "-falign-loops=1",
+        "-no-implicit-float",
+        "-target-feature",
+        "-idivq-to-divl",
+        "-mllvm",
+        "-no-x86-call-frame-opt",
+    ],
+    // It is written for RISC-V's `char`.
+    runtime: &["-funsigned-char"],
+    // With a power of two, the sanitizer would take `or` for the sum.
+    shadow_offset: "0x40001000",
+    family: "x86",
+};
+
+pub fn of(architecture: Architecture) -> &'static Target {
+    match architecture {
+        Architecture::RiscV64 => &RISC_V,
+        Architecture::X86_64 => &X86_64,
+    }
+}
