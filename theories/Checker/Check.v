@@ -1,7 +1,7 @@
 (** The checker, from the bytes of a program and of its certificate. *)
 
 From Coq Require Import ZArith List.
-From Crashproof Require Import Logic.Rules Machine.Prepare.
+From Crashproof Require Import Spec.Word Logic.Micro Logic.Rules Machine.Prepare.
 From Crashproof Require Import Checker.Extension Checker.State Checker.Script Checker.Parse.
 From Crashproof Require Import Checker.Memo.
 
@@ -25,11 +25,36 @@ Definition diagnose (x : extension) (elf certificate : list Z) : verdict :=
 Definition check (x : extension) (elf certificate : list Z) : bool :=
   accepts x (load elf) certificate.
 
-(** Decodes the first [count] words of ordinary code ahead of their use, and counts the good ones. *)
-Definition read_ahead (loaded : option program) (count : positive) : N :=
+(** * Decoding ahead
+
+    This only saves time later, so nothing rests on where the sweep goes. An address holds the pc in
+    its low 32 bits. *)
+
+Definition falls_to (p : program) (a : Z) : Z :=
+  match fetch p a with
+  | Some (Assign _ _ next | Load _ _ _ _ next | Store _ _ _ next | Jump _ next _ | System next) => next
+  | Some (IfEqual _ _ yes no | IfLess _ _ _ yes no) =>
+      if unsigned 32 (yes - a) <=? unsigned 32 (no - a) then yes else no
+  | None => unsigned 32 a + 1
+  end%Z.
+
+(** The next instruction that has a rule, if it lies within so many steps. *)
+Fixpoint following (p : program) (steps : nat) (a : Z) : option Z :=
+  match steps with
+  | O => None
+  | S steps =>
+      let next := falls_to p a in
+      match fetch p next, unsigned 32 (next - a) with
+      | None, _ | _, Z0 => following p steps next
+      | _, _ => Some next
+      end
+  end.
+
+(** Decodes the first [count] instructions of ordinary code. It gives the address after them. *)
+Definition read_ahead (loaded : option program) (count : positive) : option Z :=
   match loaded with
   | Some p =>
-      let next '(a, good) := ((a + 4)%Z, if fetch p a then N.succ good else good) in
-      snd (Pos.iter next (ordinary_start p, N0) count)
-  | None => N0
+      let next a := match a with Some a => following p 256 a | None => None end in
+      Pos.iter next (Some (ordinary_start p)) count
+  | None => None
   end.

@@ -1,10 +1,8 @@
 (** The table of instructions changes nothing but the time. *)
 
 From Coq Require Import ZArith.
-From Crashproof Require Import Logic.Rules Logic.SeparationProof Logic.Dialogue Checker.Memo.
-
-Lemma look_up_tabulate {A : Type} key : forall f : positive -> A, look_up key (tabulate f) = f key.
-Proof. induction key as [key IH|key IH|]; intros f; cbn; now rewrite ?IH. Qed.
+From Crashproof Require Import Logic.Rules Logic.SeparationProof Logic.Dialogue Machine.LazyProof
+  Checker.Memo.
 
 Lemma fetch_memoized p a : fetch (memoized p) a = fetch p a.
 Proof. destruct a as [|key|key]; [reflexivity|exact (look_up_tabulate key _)|reflexivity]. Qed.

@@ -60,3 +60,9 @@ Proof.
   - apply Hbitwise, lor_bitwise.
   - apply Hbitwise, lxor_bitwise.
 Qed.
+
+Lemma assign_range regs r x :
+  (forall r, 0 <= regs r < modulus) -> forall other, 0 <= assign regs r x other < modulus.
+Proof.
+  intros Hrange other. unfold assign. destruct (Pos.eqb other r); [now apply Z.mod_pos_bound|apply Hrange].
+Qed.

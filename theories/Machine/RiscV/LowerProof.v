@@ -4,8 +4,8 @@
 From Coq Require Import ZArith Bool Lia.
 From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode
   Spec.RiscV.Arithmetic Spec.State Spec.Linux Spec.RiscV.Execute Spec.RiscV.System Model.WordProof
-  Model.MemoryProof Logic.Micro Machine.NumberProof Machine.MemoryProof Machine.RiscV.Lower
-  Machine.RiscV.ArithmeticProof Machine.RiscV.Safe.
+  Model.MemoryProof Logic.Micro Logic.MicroProof Machine.NumberProof Machine.MemoryProof
+  Machine.RiscV.Lower Machine.RiscV.ArithmeticProof Machine.RiscV.Safe.
 Local Open Scope Z_scope.
 
 (** * What the decoder gives *)
@@ -41,12 +41,6 @@ Qed.
 Lemma mirrors_same gp regs s s' :
   get_register s' = get_register s -> mirrors gp regs s -> mirrors gp regs s'.
 Proof. intros Hsame [Hgp Hregs Hrange]. split; now rewrite ?Hsame. Qed.
-
-Lemma assign_range regs r x :
-  (forall r, 0 <= regs r < modulus) -> forall other, 0 <= assign regs r x other < modulus.
-Proof.
-  intros Hrange other. unfold assign. destruct (Pos.eqb other r); auto using mod_modulus_range.
-Qed.
 
 Lemma mirrors_scratch gp regs s x : mirrors gp regs s -> mirrors gp (assign regs scratch x) s.
 Proof.
