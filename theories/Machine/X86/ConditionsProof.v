@@ -113,7 +113,7 @@ Proof.
   - assert (Hlong : forall n, (wrap (View false 64) (S n) = U n /\ U n < half)
                               \/ (wrap (View false 64) (S n) = U n - 2 * half + 2 ^ 64 /\ half <= U n)).
     { intros n. destruct (signed_plain n) as [[-> Hn]|[-> Hn]]; [left|right]; (split; [apply long_value|]); try lia; [easy|].
-      symmetry. apply (Z_mod_plus_full _ 1). }
+      symmetry. exact (Z_mod_plus_full _ 1 (2 ^ 64)). }
     pose proof (Hlong x) as Hx. pose proof (Hlong y) as Hy. clear Hlong.
     destruct (Z.compare_spec (U x) (U y)); [apply Z.compare_eq_iff|apply Z.compare_lt_iff|apply Z.compare_gt_iff]; lia.
   - pose proof (plain_range x). pose proof (plain_range y). now rewrite !(long_value false _ _ (reflexivity _)) by lia.
@@ -143,8 +143,9 @@ Lemma out_of_range_sound sign e x : (width =? 64) = false -> agree 64 (compute r
 Proof.
   intros Hnarrow He Hx. destruct half_bounds as (_ & Hlow & Hhigh). rewrite Hnarrow in Hhigh.
   rewrite exceeds_bounds. unfold out_of_range. destruct view_bounds as [Hlowest ->].
+  apply (long_value sign) in He; [|exact Hx].
   destruct sign; cbn [signed passes compute];
-    rewrite ?Hlowest, (long_value _ _ _ He Hx), !(long_value _ _ _ (reflexivity _)) by lia; clear He; comparisons.
+    rewrite ?Hlowest, He, !(long_value _ _ _ (reflexivity _)) by lia; clear He; comparisons.
 Qed.
 
 (** * Sums and differences
