@@ -8,10 +8,10 @@ From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec
   Spec.Elf Spec.Statement Spec.Output Spec.Specification Spec.Conformance Spec.Processor Model.WordProof
   Model.MemoryProof Model.OutputProof Logic.Micro Logic.Heap Logic.HeapProof Logic.Separation
   Logic.SeparationProof Logic.Services Logic.Rules Logic.Dialogue Machine.Survives Machine.SurvivesProof
-  Machine.RiscV.Prepare Machine.RiscV.Safe Machine.RiscV.PrepareProof Machine.RiscV.RulesProof
-  Machine.Image Machine.ImageProof Machine.SystemProof Machine.OwnedProof Runtime.Code Runtime.Layout
-  Runtime.Represents Runtime.RepresentsProof Runtime.Action Runtime.ActionProof Runtime.Runs
-  Runtime.SetupProof Exchange.Code Exchange.Ends Exchange.EndsProof Exchange.StepsProof
+  Machine.RiscV.Prepare Machine.RiscV.Safe Machine.RiscV.PrepareProof Machine.RiscV.RulesProof Machine.Image
+  Machine.ImageProof Machine.SystemProof Machine.OwnedProof Runtime.Code Runtime.Layout Runtime.Represents
+  Runtime.RepresentsProof Runtime.Action Runtime.RiscV.ActionProof Runtime.Runs Runtime.SetupProof
+  Runtime.RiscV.SetupProof Exchange.Code Exchange.Ends Exchange.EndsProof Exchange.StepsProof
   Exchange.ReadProof Exchange.WriteProof.
 Import ListNotations.
 Local Open Scope Z_scope.

@@ -3,10 +3,10 @@
 From Coq Require Import ZArith Bool List Lia.
 From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode Spec.State
   Spec.Linux Spec.RiscV.Execute Spec.Elf Spec.Output Spec.Specification Spec.Processor Spec.RiscV.System
-  Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro Machine.NumberProof
-  Machine.MemoryProof Machine.Survives Machine.RiscV.Prepare Machine.RiscV.Safe
-  Machine.RiscV.PrepareProof Machine.Image Runtime.RepresentsProof Runtime.Action Runtime.ActionProof
-  Runtime.Runs Runtime.RunsProof Exchange.Code Exchange.Ends Exchange.EndsProof.
+  Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro Machine.NumberProof Machine.MemoryProof
+  Machine.Survives Machine.RiscV.Prepare Machine.RiscV.Safe Machine.RiscV.PrepareProof Machine.Image
+  Runtime.RepresentsProof Runtime.Action Runtime.RiscV.ActionProof Runtime.Runs Runtime.RunsProof
+  Exchange.Code Exchange.Ends Exchange.EndsProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 

@@ -4,8 +4,8 @@ From Coq Require Import ZArith Bool List Lia.
 From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.Output Spec.Processor
   Spec.RiscV.System Model.MemoryProof Model.OutputProof Logic.Micro Machine.MemoryProof
   Machine.RiscV.Prepare Machine.RiscV.Safe Machine.RiscV.PrepareProof Machine.Image Machine.SystemProof
-  Runtime.Action Runtime.Runs Runtime.RunsProof Exchange.Code Exchange.Ends Exchange.EndsProof
-  Exchange.StepsProof.
+  Runtime.Action Runtime.HostProof Runtime.Runs Runtime.RunsProof Exchange.Code Exchange.Ends
+  Exchange.EndsProof Exchange.StepsProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 

@@ -3,28 +3,29 @@
 From Coq Require Import ZArith List Lia.
 From Crashproof Require Import Spec.Memory Spec.State Logic.Heap Logic.Services Machine.NumberProof
   Runtime.Represents Runtime.RepresentsProof Runtime.ShadowProof Runtime.BlocksProof Runtime.Action
-  Runtime.Runs Runtime.RunsProof Runtime.MoveProof Runtime.Layout Runtime.LayoutProof.
+  Runtime.Host Runtime.HostProof Runtime.Runs Runtime.RunsProof Runtime.MoveProof Runtime.Layout
+  Runtime.LayoutProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
 (** * Where the layouts differ *)
 
 Section Differences.
-Context {lay : layout}.
+Context {lay : layout} {on : host}.
 
-Lemma skips_redzone : action_at 452 = Some (Compute 28 (Plus 28 alignment), 456).
+Lemma skips_redzone : hosted_action 452 = Some (Compute 28 (Plus 28 alignment), 456).
 Proof. now destruct lay. Qed.
 
-Lemma sets_entry : action_at 468 = Some (Put entry_size 7 29 8, 472).
+Lemma sets_entry : hosted_action 468 = Some (Put entry_size 7 29 8, 472).
 Proof. now destruct lay. Qed.
 
-Lemma clears_entry : action_at 508 = Some (Put entry_size 7 0 8, 512).
+Lemma clears_entry : hosted_action 508 = Some (Put entry_size 7 0 8, 512).
 Proof. now destruct lay. Qed.
 
-Lemma tests_alignment : action_at 560 = Some (Compute 7 (Modulo 5 alignment), 564).
+Lemma tests_alignment : hosted_action 560 = Some (Compute 7 (Modulo 5 alignment), 564).
 Proof. now destruct lay. Qed.
 
-Lemma finds_table : exists f, action_at 580 = Some (Compute 7 f, 584)
+Lemma finds_table : exists f, hosted_action 580 = Some (Compute 7 f, 584)
   /\ forall x, x 6 = shadow_offset ->
        evaluate x f mod 0x10000000000000000 = counter_offset - shadow_offset.
 Proof.
@@ -32,14 +33,14 @@ Proof.
   all: intros x Hx; cbn [evaluate]; now rewrite ?Hx.
 Qed.
 
-Lemma reads_entry : action_at 588 = Some (Get entry_size 29 7 8, 592).
+Lemma reads_entry : hosted_action 588 = Some (Get entry_size 29 7 8, 592).
 Proof. now destruct lay. Qed.
 End Differences.
 
 (** From where the request is known to be lawful, to where it is known to fit the budget. *)
-Lemma budget_runs {lay : layout} c ra gp h size a1 a2 t1 t2 t3 t4 t5 t6 :
+Lemma budget_runs {lay : layout} {on : host} c ra gp h size a1 a2 t1 t2 t3 t4 t5 t6 :
   let used := bytes_used (origin c) gp in
-  represents (origin c) gp h -> 0 <= size <= 0x10000000000 -> goal c (Exited 70) ->
+  represents (origin c) gp h -> 0 <= size <= 0x10000000000 -> may_stop c ->
   (forall t0, size <= block_budget -> next_used used size <= total_budget ->
      runs c 440 (registers_of ra gp size a1 a2 t0 (gp + shadow_offset) (gp + counter_offset)
                    used (next_used used size) t5 t6) (origin c)) ->
@@ -50,35 +51,32 @@ Proof.
   fold used in Hused.
   assert (Hcounter : readable c (gp + counter_offset) (gp + counter_offset + 8))
     by (apply changeable_readable, (region_changeable _ _ _ _ _ Hrep); lia).
-  assert (Hexit : forall r, arrives c (base c + 100) r (origin c)).
-  { intros r. set_constant 70.
-    enter. apply (exit_runs _ _ _ 70); [apply find_listed_put|now left|assumption]. }
   clear Hrep. destruct lay.
-  - compute_as 0x80000000; [reflexivity|]. step; intros Hblock; [apply Hexit|]. do 2 step.
+  - compute_as 0x80000000; [reflexivity|]. step; intros Hblock; [apply Hspent|]. do 2 step.
     compute_as (gp + @shadow_offset Released); [rewrite Z.mod_small; lia|]. step.
     compute_as (gp + @counter_offset Released); [rewrite Z.mod_small; lia|].
     load_at (gp + @counter_offset Released); [assumption|]. change (read_number _ _ 8) with used.
     do 2 step. compute_as (@next_used Released used size);
       [unfold next_used; change (@alignment Released) with 32; rewrite Z.mod_small; arith|].
-    do 2 step; intros Hbudget; [apply Hexit|]. enter. apply Hfits; lia.
+    do 2 step; intros Hbudget; [apply Hspent|]. enter. apply Hfits; lia.
   - step. compute_as (@shadow_offset Current); [reflexivity|].
-    compute_as (@block_budget Current); [reflexivity|]. step; intros Hblock; [apply Hexit|]. step.
+    compute_as (@block_budget Current); [reflexivity|]. step; intros Hblock; [apply Hspent|]. step.
     compute_as (@total_budget Current); [reflexivity|].
     compute_as (gp + @shadow_offset Current); [rewrite Z.mod_small; lia|].
     compute_as (gp + @counter_offset Current); [rewrite Z.mod_small; lia|].
     load_at (gp + @counter_offset Current); [assumption|]. change (read_number _ _ 8) with used.
     do 2 step. compute_as (@next_used Current used size);
       [unfold next_used; change (@alignment Current) with 64; rewrite Z.mod_small; arith|].
-    step; intros Hbudget; [apply Hexit|]. enter. now apply Hfits.
+    step; intros Hbudget; [apply Hspent|]. enter. now apply Hfits.
 Qed.
 
 (** * The routines *)
 
 Section Routines.
-Context {lay : layout}.
+Context {lay : layout} {on : host}.
 Variables (c : context) (ra gp : Z) (h : heap).
 Hypothesis Hrep : represents (origin c) gp h.
-Hypothesis Heven : ra mod 2 = 0.
+Hypothesis Hreturnable : returnable ra.
 Let Hgp : well_placed gp := represents_place _ _ _ Hrep.
 Let Hallocated := represents_allocated _ _ _ Hrep.
 Notation regs a0 a1 a2 t0 t1 t2 t3 t4 t5 t6 := (registers_of ra gp a0 a1 a2 t0 t1 t2 t3 t4 t5 t6).
@@ -136,7 +134,7 @@ Proof.
 Qed.
 
 Theorem allocate_runs size a1 a2 t0 t1 t2 t3 t4 t5 t6 : word size ->
-  (largest_request < size -> may_trap c) -> (size <= largest_request -> goal c (Exited 70)) ->
+  (largest_request < size -> may_trap c) -> (size <= largest_request -> may_stop c) ->
   (size <= largest_request -> returns c ra gp (fun result m =>
      exists after, ensures Allocate size a1 a2 h result after /\ represents m gp after)) ->
   runs c 376 (regs size a1 a2 t0 t1 t2 t3 t4 t5 t6) (origin c).
@@ -167,11 +165,11 @@ Lemma find_runs back x a1 a2 t0 t1 t2 t3 t4 t5 : back mod 2 = 0 -> word x ->
   (blocks h x = None -> may_trap c) ->
   (forall size t1, blocks h x = Some size ->
      runs c back
-       (regs x a1 a2 (shadow_address gp x) t1 (size_address gp x - 8) t3 size t5 (base c + back))
+       (regs x a1 a2 (shadow_address gp x) t1 (size_address gp x - 8) t3 size t5 (base c + place back))
        (origin c)) ->
-  arrives c (base c + 544) (regs x a1 a2 t0 t1 t2 t3 t4 t5 (base c + back)) (origin c).
+  arrives c (base c + place 544) (regs x a1 a2 t0 t1 t2 t3 t4 t5 (base c + place back)) (origin c).
 Proof.
-  intros Hback%(inner_even c) Hx Htrap Hfound. destruct Hgp as [Hbounds Haligned].
+  intros Hback%(inner_returnable c) Hx Htrap Hfound. destruct Hgp as [Hbounds Haligned].
   assert (Hwild : ~ (gp <= x < gp + shadow_offset /\ x mod alignment = 0) -> may_trap c).
   { intros Hnot. apply Htrap. destruct (blocks h x) as [size|] eqn:Hblock; [|reflexivity].
     apply block_bounds in Hblock. lia. }

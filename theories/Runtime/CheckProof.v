@@ -2,13 +2,13 @@
 
 From Coq Require Import ZArith List Lia.
 From Crashproof Require Import Spec.Memory Logic.Heap Machine.NumberProof Machine.MemoryProof
-  Runtime.Represents Runtime.RepresentsProof Runtime.ShadowProof Runtime.Action Runtime.Runs
-  Runtime.RunsProof Runtime.Layout Runtime.LayoutProof.
+  Runtime.Represents Runtime.RepresentsProof Runtime.ShadowProof Runtime.Action Runtime.Host
+  Runtime.HostProof Runtime.Runs Runtime.RunsProof Runtime.Layout Runtime.LayoutProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
 Section Routines.
-Context {lay : layout}.
+Context {lay : layout} {on : host}.
 Variables (c : context) (ra gp : Z) (h : heap).
 Hypothesis Hrep : represents (origin c) gp h.
 Let Hgp : well_placed gp := represents_place _ _ _ Hrep.
@@ -19,7 +19,7 @@ Lemma locate_runs offset next m a0 a1 a2 a t1 t2 t3 t4 t5 t6 :
   (offset, next) = (156, 220) \/ (offset, next) = (268, 332) -> word a ->
   (~ tracked gp a -> may_trap c) ->
   (tracked gp a ->
-   arrives c (base c + next)
+   arrives c (base c + place next)
      (regs a0 a1 a2 a (shadow_address gp a) (bias gp a) shadow_offset t4 t5 t6) m) ->
   runs c offset (regs a0 a1 a2 a t1 t2 t3 t4 t5 t6) m.
 Proof.
@@ -54,7 +54,7 @@ Definition all_allowed (from until : Z) : Prop :=
 
 Section Verify.
 Variables a0 a1 a2 t5 back from until : Z.
-Hypothesis Hback : back mod 2 = 0.
+Hypothesis Hback : returnable back.
 Hypothesis Htrap : ~ all_allowed from until -> may_trap c.
 Hypothesis Hpassed : all_allowed from until ->
   forall t0 t1 t2 t3 t4, arrives c back (regs a0 a1 a2 t0 t1 t2 t3 t4 t5 back) (origin c).
@@ -111,7 +111,7 @@ Qed.
 End Verify.
 
 Hypothesis Hra : word ra.
-Hypothesis Heven : ra mod 2 = 0.
+Hypothesis Hreturnable : returnable ra.
 
 Theorem check_runs x size a2 t0 t1 t2 t3 t4 t5 t6 : word x -> word size ->
   (~ all_allowed x (x + size) -> may_trap c) ->

@@ -1,10 +1,10 @@
 (** The routines that write ranges: fill, move and copy. Their loops go by words, then by bytes. *)
 
 From Coq Require Import ZArith List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Logic.Heap Logic.Services
-  Machine.NumberProof Machine.MemoryProof Runtime.Represents Runtime.RepresentsProof
-  Runtime.ShadowProof Runtime.Action Runtime.Runs Runtime.RunsProof Runtime.CheckProof
-  Runtime.Layout Runtime.LayoutProof.
+From Crashproof Require Import Spec.Word Spec.Memory Logic.Heap Logic.Services Machine.NumberProof
+  Machine.MemoryProof Runtime.Represents Runtime.RepresentsProof Runtime.ShadowProof Runtime.Action
+  Runtime.Host Runtime.HostProof Runtime.Runs Runtime.RunsProof Runtime.CheckProof Runtime.Layout
+  Runtime.LayoutProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -15,9 +15,9 @@ Proof.
 Qed.
 
 Section Routines.
-Context {lay : layout}.
+Context {lay : layout} {on : host}.
 Variables (c : context) (ra gp : Z).
-Hypothesis Heven : ra mod 2 = 0.
+Hypothesis Hreturnable : returnable ra.
 Notation regs a0 a1 a2 t0 t1 t2 t3 t4 t5 t6 := (registers_of ra gp a0 a1 a2 t0 t1 t2 t3 t4 t5 t6).
 
 Lemma spread_loop start from until b a0 a1 a2 t2 t3 t6 (fuel : nat) :
@@ -117,11 +117,11 @@ Qed.
 Lemma verify_passes back from size a0 a1 a2 t1 t2 t3 t5 :
   back mod 2 = 0 -> word from -> word size -> owns h from (from + size) addressable_cell ->
   (forall t0 t1 t2 t3 t4,
-     runs c back (regs a0 a1 a2 t0 t1 t2 t3 t4 t5 (base c + back)) (origin c)) ->
-  arrives c (base c + 140) (regs a0 a1 a2 from t1 t2 t3 size t5 (base c + back)) (origin c).
+     runs c back (regs a0 a1 a2 t0 t1 t2 t3 t4 t5 (base c + place back)) (origin c)) ->
+  arrives c (base c + place 140) (regs a0 a1 a2 from t1 t2 t3 size t5 (base c + place back)) (origin c).
 Proof.
   intros Hback Hfrom Hsize Howns Hnext. enter.
-  apply (verify_runs _ _ _ _ Hrep _ _ _ _ _ _ (from + size)); auto using inner_even, runs_arrives.
+  apply (verify_runs _ _ _ _ Hrep _ _ _ _ _ _ (from + size)); auto using inner_returnable, runs_arrives.
   intros []. exact (addressable_allowed Hrep Howns).
 Qed.
 

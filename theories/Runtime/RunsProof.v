@@ -1,32 +1,16 @@
 (** One rule for each action, and the tactics that execute the core with them. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.RiscV.Execute
-  Spec.Processor Spec.RiscV.System Model.WordProof Model.MemoryProof Model.OutputProof Logic.Micro
-  Logic.Heap Machine.NumberProof Machine.MemoryProof Machine.Survives Machine.SurvivesProof Runtime.Code
-  Runtime.Represents Runtime.RepresentsProof Runtime.Action Runtime.ActionProof Runtime.Runs
-  Runtime.Layout Runtime.LayoutProof.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Model.WordProof Model.MemoryProof
+  Logic.Micro Logic.Heap Machine.NumberProof Machine.MemoryProof Runtime.Represents Runtime.RepresentsProof
+  Runtime.Action Runtime.Host Runtime.HostProof Runtime.Runs Runtime.Layout Runtime.LayoutProof.
 Local Open Scope Z_scope.
 
-Notation word x := (0 <= x < 0x10000000000000000) (only parsing).
-
-Lemma eventually_survives {reg : regime} n o :
-  eventually (goes_well (survives riscv n)) o -> goes_well (survives riscv n) o.
-Proof. induction 1 as [o Hnow|s Hquiet _ IH]; [assumption|now apply survives_silent_step]. Qed.
-
-Lemma memory_calls_quiet number x : number = 222 \/ number = 226 -> speaks (numbered number) x = false.
-Proof. now intros [-> | ->]. Qed.
-
 Section Core.
-Context {lay : layout}.
+Context {lay : layout} {on : host}.
 
-Lemma runs_arrives c offset r m : runs c offset r m -> arrives c (base c + offset) r m.
-Proof. intros Hruns s Hs. apply eventually_later; now apply Hruns. Qed.
-
-Lemma base_bounds c : base c mod 4 = 0 /\ 0 <= base c < 0x40000000.
-Proof.
-  destruct (loaded c) as [Haligned Hbounds _ _]. unfold core_size, image_end in Hbounds. lia.
-Qed.
+Lemma runs_arrives c offset r m : runs c offset r m -> arrives c (base c + place offset) r m.
+Proof. intros Hruns s Hs. now apply progresses_eventually, Hruns. Qed.
 
 Lemma evolves_refl m : evolves m m.
 Proof. now split. Qed.
@@ -75,50 +59,34 @@ Proof.
     auto; lia.
 Qed.
 
-(** * How a change to the state changes its shape *)
+(** * The shape of a state *)
 
-Lemma matches_start s b (Hloaded : core_loaded (state_memory s) b) accepted pc r :
-  state_pc s = pc -> Forall (fun entry => get_register s (fst entry) = snd entry) r ->
-  matches (Context (state_memory s) b Hloaded (get_register s) accepted) pc r (state_memory s) s.
+Lemma matches_start m b (Hloaded : holds_core m b) x accepted pc r s :
+  stands_at home pc x m s -> x 0 = 0 -> Forall (fun entry => x (fst entry) = snd entry) r ->
+  matches (Context m b Hloaded x accepted) pc r m s.
 Proof.
-  intros Hpc Hlisted. split; [assumption| |reflexivity|apply evolves_refl]. intros i. unfold listed.
-  destruct (Z.eqb_spec i 0) as [->|_]; [reflexivity|].
-  induction Hlisted as [|[j x] r Hj _ IH]; cbn [find_listed]; [reflexivity|].
+  intros [Hpc Hregisters Hmemory] Hzero Hlisted. split; [assumption| |assumption|apply evolves_refl].
+  intros i. rewrite Hregisters. unfold listed. destruct (Z.eqb_spec i 0) as [->|_]; [assumption|].
+  induction Hlisted as [|[j v] r Hj _ IH]; cbn [find_listed]; [reflexivity|].
   now destruct (Z.eqb_spec i j) as [->|].
 Qed.
 
-Section Matches.
-Context {c : context} {pc : Z} {r : listing} {m : memory} {s : state}.
-Hypothesis Hs : matches c pc r m s.
-
-Lemma matches_set_register i x : matches c pc (put r i (x mod modulus)) m (set_register s i x).
+Lemma matches_loaded {c pc r m s} : matches c pc r m s -> holds_core m (base c).
 Proof.
-  destruct Hs as [Hpc Hregisters Hmemory Hevolves]. split; try assumption. intros j.
-  rewrite get_register_set_register, Hregisters. unfold listed. rewrite find_listed_put.
-  now destruct (j =? 0).
+  intros [_ _ _ [Hsame Hkept]]. apply (holds_core_kept _ _ _ (loaded c)). intros a Ha.
+  split; [apply Hsame|apply Hkept; now rewrite Ha].
 Qed.
 
-Lemma matches_discard x : matches c pc r m (set_register s 0 x).
-Proof.
-  destruct Hs as [Hpc Hregisters Hmemory Hevolves]. split; try assumption. intros j.
-  rewrite get_register_set_register, Hregisters. unfold listed. now destruct (j =? 0).
-Qed.
+Lemma listed_put others r rd v i : listed others (put r rd v) i = assigned (listed others r) rd v i.
+Proof. unfold assigned, listed. rewrite find_listed_put. now destruct (i =? 0). Qed.
 
-Lemma matches_set_pc target : word target -> matches c target r m (set_pc s target).
+Lemma evolves_store c m a size v : evolves (origin c) m -> 0 < size -> changeable c a (a + size) ->
+  evolves (origin c) (write_number m a size v).
 Proof.
-  intros Htarget. destruct Hs as [_ Hregisters Hmemory Hevolves]. split; try assumption.
-  rewrite state_pc_set_pc. now apply Z.mod_small.
-Qed.
-
-Lemma matches_store a size x : 0 < size -> changeable c a (a + size) ->
-  matches c pc r (write_number m a size x) (set_memory s (write_number m a size x)).
-Proof.
-  intros Hsize Hchangeable. destruct Hs as [Hpc Hregisters _ [Hsame Hkept]].
-  split; [assumption|assumption|reflexivity|split; [exact Hsame|]]. intros b Hb.
+  intros [Hsame Hkept] Hsize Hchangeable. split; [exact Hsame|]. intros b Hb.
   rewrite memory_byte_stored by lia. destruct (within_spec a (a + size) b) as [Hin|]; [|auto].
   now rewrite Hchangeable in Hb.
 Qed.
-End Matches.
 
 (** * The rules *)
 
@@ -126,127 +94,81 @@ Section Rules.
 Variables (c : context) (offset next : Z) (r : listing) (m : memory).
 Let x := listed (unlisted c) r.
 
-Definition in_core (offset : Z) : Prop := within 0 (core_size + 1) offset = true.
+Let post (pc : Z) (y : Z -> Z) (changed : memory) : Prop :=
+  forall s, stands_at home pc y changed s -> eventually host_processor (goal c) (Running s).
 
-Lemma in_core_word target : in_core target -> word (base c + target).
-Proof.
-  unfold in_core. pose proof (base_bounds c).
-  destruct (within_spec 0 (core_size + 1) target); [unfold core_size in *; lia|discriminate].
-Qed.
-
-Lemma runs_action act : action_at offset = Some (act, next) ->
-  match act with SystemCall => speaks (numbered (x 17)) (x 10) = false | _ => True end ->
-  (forall a s o, matches c (base c + offset) r m s -> performs a s (base c) act o ->
-     base c + offset + 4 = base c + next -> word (base c + next) -> eventually (goal c) o) ->
+Lemma runs_action act : hosted_action offset = Some (act, next) ->
+  (evolves (origin c) m ->
+   demands (fun offset => base c + place offset) returnable x m act next post (may_trap c)) ->
   runs c offset r m.
 Proof.
-  intros Hact Hquiet Hrule s Hs. pose proof Hs as [Hpc Hregisters Hmemory Hevolves].
-  rewrite <- Hmemory in Hevolves.
-  destruct (action_at_sound s _ _ _ _ (core_loaded_evolves _ _ _ (loaded c) Hevolves) Hpc Hact)
-    as (Hnext & Hoffset & Hcalls & Hperforms). split.
-  - rewrite talks_riscv, Hcalls, !Hregisters. now destruct act.
-  - intros a. pose proof (base_bounds c). unfold core_size in Hoffset. apply (Hrule a s); trivial; lia.
+  intros Hact Hdemands s Hs. pose proof Hs as [Hpc Hregisters Hmemory Hevolves].
+  apply (host_realises _ _ _ _ _ x _ _ (matches_loaded Hs) Hact); [now split|exact (Hdemands Hevolves)].
 Qed.
 
-Lemma arrives_advance later changed s :
-  matches c (base c + offset) later changed s ->
-  base c + offset + 4 = base c + next -> word (base c + next) ->
-  arrives c (base c + next) later changed -> eventually (goal c) (advance s).
+Lemma arrives_kept pc changed : arrives c pc r changed -> evolves (origin c) changed -> post pc x changed.
+Proof. intros Harrives Hevolves s [Hpc Hregisters Hmemory]. now apply Harrives. Qed.
+
+Lemma arrives_put pc rd v : arrives c pc (put r rd v) m -> evolves (origin c) m -> post pc (assigned x rd v) m.
 Proof.
-  intros Hs Hnext Hword Harrives. apply Harrives. rewrite (matches_pc _ _ _ _ _ Hs), Hnext.
-  now apply (matches_set_pc Hs).
+  intros Harrives Hevolves s [Hpc Hregisters Hmemory]. apply Harrives. split; trivial. intros i.
+  now rewrite listed_put.
 Qed.
 
-Lemma runs_compute rd f v : action_at offset = Some (Compute rd f, next) ->
+Lemma runs_compute rd f v : hosted_action offset = Some (Compute rd f, next) ->
   evaluate x f mod 0x10000000000000000 = v ->
-  arrives c (base c + next) (put r rd v) m -> runs c offset r m.
-Proof.
-  intros Hact Hv Harrives. apply (runs_action _ Hact I).
-  intros a s o Hs (raw & Hraw & ->) Hnext Hword.
-  apply (arrives_advance _ _ _ (matches_set_register Hs rd raw) Hnext Hword).
-  replace (evaluate (get_register s) f) with (evaluate x f) in Hraw
-    by (destruct f; cbn [evaluate]; now rewrite ?(matches_registers _ _ _ _ _ Hs)).
-  rewrite Hraw. now rewrite <- Hv in Harrives.
-Qed.
+  arrives c (base c + place next) (put r rd v) m -> runs c offset r m.
+Proof. intros Hact <- Harrives. apply (runs_action _ Hact). exact (arrives_put _ _ _ Harrives). Qed.
 
-Lemma runs_get size rd p k address : action_at offset = Some (Get size rd p k, next) ->
+Lemma runs_get size rd p k address : hosted_action offset = Some (Get size rd p k, next) ->
   x p + k = address /\ word address -> readable c address (address + size) ->
-  arrives c (base c + next) (put r rd (read_number m address size)) m -> runs c offset r m.
+  arrives c (base c + place next) (put r rd (read_number m address size)) m -> runs c offset r m.
 Proof.
-  intros Hact [Haddress Hrange] Hreadable Harrives. apply (runs_action _ Hact I).
-  intros a s o Hs Hperforms Hnext Hword. pose proof Hs as [_ Hregisters Hmemory [Hsame _]].
-  cbn [performs] in Hperforms. rewrite Hregisters, Hmemory in Hperforms. fold x in Hperforms.
-  rewrite Haddress, unsigned_64, Z.mod_small in Hperforms by exact Hrange.
-  destruct Hperforms as (raw & Hraw & ->).
-  - apply allows_spec. intros b Hb. rewrite Hsame. auto.
-  - apply (arrives_advance _ _ _ (matches_set_register Hs rd raw) Hnext Hword). now rewrite Hraw.
+  intros Hact [Haddress Hrange] Hreadable Harrives. apply (runs_action _ Hact). intros Hevolves.
+  cbn [demands]. rewrite Haddress, Z.mod_small by exact Hrange. split; [|now apply arrives_put].
+  apply allows_spec. intros b Hb. rewrite (proj1 Hevolves). auto.
 Qed.
 
-Lemma runs_put size p source k address : action_at offset = Some (Put size p source k, next) ->
+Lemma runs_put size p source k address : hosted_action offset = Some (Put size p source k, next) ->
   x p + k = address /\ word address -> changeable c address (address + size) ->
   (forall later,
      rewrites m later address (address + size) (fun b => byte_of (x source) (b - address)) ->
-     arrives c (base c + next) r later) ->
+     arrives c (base c + place next) r later) ->
   runs c offset r m.
 Proof.
-  intros Hact [Haddress Hrange] Hchangeable Harrives. apply (runs_action _ Hact I).
-  intros a s o Hs [Hsize ->] Hnext Hword. pose proof Hs as [_ Hregisters Hmemory [Hsame _]].
-  unfold execute_store. rewrite !Hregisters, Hmemory. fold x.
-  rewrite Haddress, unsigned_64, Z.mod_small by exact Hrange.
-  rewrite (proj2 (allows_spec can_write m address size)) by (intros b Hb; rewrite Hsame; auto).
-  apply (arrives_advance _ _ _ (matches_store Hs _ _ _ Hsize Hchangeable) Hnext Hword), Harrives.
-  intros b. apply memory_byte_stored. lia.
+  intros Hact [Haddress Hrange] Hchangeable Harrives. apply (runs_action _ Hact). intros Hevolves.
+  cbn [demands]. rewrite Haddress, Z.mod_small by exact Hrange. split.
+  - apply allows_spec. intros b Hb. rewrite (proj1 Hevolves). auto.
+  - intros Hsize. apply arrives_kept; [|now apply evolves_store].
+    apply Harrives. intros b. apply memory_byte_stored. lia.
 Qed.
 
-Lemma runs_branch test p q target : action_at offset = Some (Branch test p q target, next) ->
+Lemma runs_branch test p q target : hosted_action offset = Some (Branch test p q target, next) ->
   in_core target ->
-  (branch_taken test (x p) (x q) -> arrives c (base c + target) r m) ->
-  (branch_passed test (x p) (x q) -> arrives c (base c + next) r m) -> runs c offset r m.
+  (branch_taken test (x p) (x q) -> arrives c (base c + place target) r m) ->
+  (branch_passed test (x p) (x q) -> arrives c (base c + place next) r m) -> runs c offset r m.
 Proof.
-  intros Hact Htarget Htaken Hpassed. apply (runs_action _ Hact I).
-  intros a s o Hs [[Htest ->]|[Htest ->]] Hnext Hword;
-    rewrite !(matches_registers _ _ _ _ _ Hs) in Htest.
-  - now apply (Htaken Htest), (matches_set_pc Hs), in_core_word.
-  - exact (arrives_advance _ _ _ Hs Hnext Hword (Hpassed Htest)).
+  intros Hact Htarget Htaken Hpassed. apply (runs_action _ Hact). cbn [demands]. auto 6 using arrives_kept.
 Qed.
 
-Lemma runs_goto target : action_at offset = Some (Goto target, next) -> in_core target ->
-  arrives c (base c + target) r m -> runs c offset r m.
-Proof.
-  intros Hact Htarget Harrives. apply (runs_action _ Hact I). intros a s o Hs -> _ _.
-  now apply Harrives, (matches_set_pc (matches_discard Hs _)), in_core_word.
-Qed.
+Lemma runs_goto target : hosted_action offset = Some (Goto target, next) -> in_core target ->
+  arrives c (base c + place target) r m -> runs c offset r m.
+Proof. intros Hact Htarget Harrives. apply (runs_action _ Hact). cbn [demands]. auto using arrives_kept. Qed.
 
-Lemma runs_call rd target : action_at offset = Some (Call rd target, next) -> in_core target ->
-  arrives c (base c + target) (put r rd (base c + next)) m -> runs c offset r m.
-Proof.
-  intros Hact Htarget Harrives. apply (runs_action _ Hact I). intros a s o Hs -> Hnext Hword.
-  apply Harrives. rewrite (matches_pc _ _ _ _ _ Hs), Hnext.
-  rewrite <- (Z.mod_small (base c + next) modulus Hword) at 1.
-  now apply (matches_set_pc (matches_set_register Hs _ _)), in_core_word.
-Qed.
+Lemma runs_call rd target : hosted_action offset = Some (Call rd target, next) -> in_core target ->
+  arrives c (base c + place target) (put r rd (base c + place next)) m -> runs c offset r m.
+Proof. intros Hact Htarget Harrives. apply (runs_action _ Hact). cbn [demands]. auto using arrives_put. Qed.
 
-Lemma runs_return p : action_at offset = Some (Return p, next) -> x p mod 2 = 0 ->
+Lemma runs_return p : hosted_action offset = Some (Return p, next) -> returnable (x p) ->
   arrives c (x p) r m -> runs c offset r m.
-Proof.
-  intros Hact Heven Harrives. apply (runs_action _ Hact I). intros a s o Hs Hperforms _ _.
-  unfold x in *. rewrite <- (matches_registers _ _ _ _ _ Hs) in Heven, Harrives.
-  rewrite (Hperforms Heven).
-  apply Harrives, (matches_set_pc (matches_discard Hs _)), get_register_range.
-Qed.
+Proof. intros Hact Hback Harrives. apply (runs_action _ Hact). cbn [demands]. auto using arrives_kept. Qed.
 
-Lemma runs_system : action_at offset = Some (SystemCall, next) -> speaks (numbered (x 17)) (x 10) = false ->
-  (forall a s, matches c (base c + offset) r m s -> eventually (goal c) (system_call a s)) ->
-  runs c offset r m.
-Proof. intros Hact Hquiet Hcall. apply (runs_action _ Hact Hquiet). intros a s o Hs -> _ _. auto. Qed.
-
-Lemma runs_trap : action_at offset = Some (Trap, next) ->
-  goal c (Crashed Breakpoint) -> runs c offset r m.
-Proof. intros Hact Hgoal. apply (runs_action _ Hact I). intros a s o _ -> _ _. now constructor. Qed.
+Lemma runs_trap : hosted_action offset = Some (Trap, next) -> goal c (Crashed Breakpoint) -> runs c offset r m.
+Proof. intros Hact Hgoal. now apply (runs_action _ Hact). Qed.
 End Rules.
 
-Lemma inner_even c offset : offset mod 2 = 0 -> (base c + offset) mod 2 = 0.
-Proof. pose proof (base_bounds c). arith. Qed.
+Lemma inner_returnable c offset : offset mod 2 = 0 -> returnable (base c + place offset).
+Proof. apply (place_returnable _ _ _ (loaded c)). Qed.
 End Core.
 
 (** * Tactics
@@ -261,7 +183,7 @@ Ltac enter := try simple apply runs_arrives.
 (** Calls [rule] with the action at the current offset, and the proof that it is there. *)
 Ltac with_action rule :=
   enter;
-  lazymatch goal with |- @runs ?lay _ ?offset _ _ =>
+  lazymatch goal with |- @runs ?lay ?on _ ?offset _ _ =>
     (* To decode a word that depends on an unknown layout would take for ever. *)
     let found := eval vm_compute in (@action_at Current offset) in
     let released := eval vm_compute in (@action_at Released offset) in
@@ -271,7 +193,7 @@ Ltac with_action rule :=
                  | _ => lazymatch released with found => found end
                  end in
     lazymatch found with Some (?act, _) =>
-      rule act constr:(@eq_refl _ found <: @action_at lay offset = found)
+      rule act constr:(@eq_refl _ found <: @hosted_action lay on offset = found)
     end
   end.
 
@@ -307,7 +229,6 @@ Ltac step :=
     | Goto _ => refine (runs_goto _ _ _ _ _ _ Hact eq_refl _)
     | Call _ _ => refine (runs_call _ _ _ _ _ _ _ Hact eq_refl _)
     | Return _ => refine (runs_return _ _ _ _ _ _ Hact _ _); [assumption|]
-    | SystemCall => refine (runs_system _ _ _ _ _ Hact _ _); [apply memory_calls_quiet; read_registers; auto|]
     | Trap => refine (runs_trap _ _ _ _ _ Hact _)
     end; read_registers).
 
@@ -319,35 +240,21 @@ Proof.
   destruct (i =? j) eqn:Hsame; cbn [put]; now rewrite Hsame, ?IH.
 Qed.
 
-(** The macro [window], outside the allocator, and the size of the region. *)
-Lemma constant_runs {lay : layout} offset next rd k c r m :
-  In (offset, next, rd, k)
-    ((156, 164, 28, shadow_offset) :: (268, 276, 28, shadow_offset) :: (544, 552, 6, shadow_offset)
-     :: (4, 12, 11, end_offset + 0x4000000) :: nil) ->
-  arrives c (base c + next) (put r rd k) m -> runs c offset r m.
+(** Executes two computations that build a constant, for a known layout; [Hnext] says what follows. *)
+Ltac build_constant Hnext :=
+  with_action ltac:(fun _ Hact => refine (runs_compute _ _ _ _ _ _ _ _ Hact eq_refl _));
+  with_action ltac:(fun _ Hact => eapply (runs_compute _ _ _ _ _ _ _ _ Hact));
+  [|rewrite put_put; exact Hnext];
+  cbn [evaluate]; now rewrite listed_put.
+
+(** The macro [window], outside the allocator. *)
+Lemma constant_runs {lay : layout} {on : host} offset next rd c r m :
+  In (offset, next, rd) ((156, 164, 28) :: (268, 276, 28) :: (544, 552, 6) :: nil) ->
+  arrives c (base c + place next) (put r rd shadow_offset) m -> runs c offset r m.
 Proof.
-  intros Hplace Hnext. destruct lay; repeat destruct Hplace as [[= <- <- <- <-]|Hplace]; try easy.
-  all: with_action ltac:(fun _ Hact => refine (runs_compute _ _ _ _ _ _ _ _ Hact eq_refl _)).
-  all: with_action ltac:(fun _ Hact => eapply (runs_compute _ _ _ _ _ _ _ _ Hact));
-    [|rewrite put_put; exact Hnext].
-  all: cbn [evaluate]; unfold listed; now rewrite find_listed_put.
+  intros Hplace Hnext. destruct lay; repeat destruct Hplace as [[= <- <- <-]|Hplace]; try easy.
+  all: build_constant Hnext.
 Qed.
 
 Tactic Notation "constant_until" constr(next) :=
   enter; eapply (constant_runs _ next); [cbn [In]; auto 6|read_registers].
-
-(** * Exits *)
-
-Lemma exit_runs {lay : layout} c r m status :
-  listed (unlisted c) r 10 = status -> status = 70 \/ status = 71 -> goal c (Exited status) ->
-  runs c 104 r m.
-Proof.
-  intros Hstatus Hknown Hgoal.
-  set_constant 94.
-  with_action ltac:(fun _ Hact => refine (runs_system _ _ _ _ _ Hact _ _)).
-  { unfold listed in *. rewrite !find_listed_put. cbn in Hstatus |- *. rewrite Hstatus.
-    now destruct Hknown as [-> | ->]. }
-  intros a s [_ Hregisters _ _]. unfold system_call, serve, requested, numbered, argument. rewrite !Hregisters.
-  unfold listed in *. rewrite !find_listed_put. cbn in Hstatus |- *. rewrite Hstatus.
-  destruct Hknown as [-> | ->]; now constructor.
-Qed.

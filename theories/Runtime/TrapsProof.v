@@ -1,61 +1,60 @@
 (** The core is a sanitizer, and not merely safe: bad calls end in a trap, whatever the answers.
-    The contracts alone would be met by a core that checked nothing. *)
+    The contracts alone would be met by a core that checked nothing. The theorems hold on every host. *)
 
 From Coq Require Import ZArith List Lia.
-From Crashproof Require Import Spec.Memory Spec.State Spec.RiscV.Execute Spec.Statement Spec.Processor
-  Model.MemoryProof Logic.Heap Logic.Services Runtime.Code Runtime.Represents Runtime.RepresentsProof
-  Runtime.Action Runtime.Runs Runtime.RunsProof Runtime.CheckProof Runtime.AllocatorProof
+From Crashproof Require Import Spec.Memory Spec.State Spec.Statement Spec.Processor Model.MemoryProof
+  Logic.Heap Logic.Services Runtime.Code Runtime.Represents Runtime.RepresentsProof Runtime.Action
+  Runtime.Host Runtime.HostProof Runtime.Runs Runtime.RunsProof Runtime.CheckProof Runtime.AllocatorProof
   Runtime.ServicesProof Runtime.Layout Runtime.LayoutProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
-Definition must_trap (s : state) : Prop := eventually (eq (Crashed Breakpoint)) (Running s).
+Section Core.
+Context {lay : layout} {on : host}.
 
-Theorem must_trap_can_crash s : must_trap s -> can_crash riscv s.
+Definition must_trap (s : state) : Prop := eventually host_processor (eq (Crashed Breakpoint)) (Running s).
+
+Theorem must_trap_can_crash s : must_trap s -> can_crash host_processor s.
 Proof.
   intros Htraps.
-  change (match Running s with Running s => can_crash riscv s | Exited _ => False | Crashed _ =>
+  change (match Running s with Running s => can_crash host_processor s | Exited _ => False | Crashed _ =>
     True end).
   induction Htraps as [o <-|now _ _ IH]; [exact I|]. specialize (IH 0).
-  destruct (step 0 now) eqn:Hstep; [eapply (crash_later riscv)|easy|eapply (crash_now riscv)]; eassumption.
+  destruct (step_on host_processor 0 now) eqn:Hstep; [eapply (crash_later host_processor)|easy|eapply (crash_now host_processor)]; eassumption.
 Qed.
-
-Section Core.
-Context {lay : layout}.
 
 (** [s] is at the first instruction of the service [sv], and holds the heap [h]. *)
 Definition calls (s : state) (sv : service) (h : heap) : Prop :=
-  exists base offset,
-    core_loaded (state_memory s) base /\ service_offset sv = Some offset
-    /\ state_pc s = base + offset
-    /\ get_register s 1 mod 2 = 0 /\ represents (state_memory s) (get_register s 3) h.
+  exists base entry,
+    holds_core (state_memory s) base /\ entry_of sv = Some entry /\ state_pc s = base + entry
+    /\ returnable (passed s 1) /\ represents (state_memory s) (passed s 3) h.
 
 Lemma calls_trap s sv h offset : calls s sv h -> service_offset sv = Some offset ->
   (forall c ra t0 t1 t2 t3 t4 t5 t6,
-     origin c = state_memory s -> represents (origin c) (get_register s 3) h ->
-     word ra -> ra mod 2 = 0 -> may_trap c ->
-     runs c offset (registers_of ra (get_register s 3) (get_register s 10) (get_register s 11)
-                      (get_register s 12) t0 t1 t2 t3 t4 t5 t6) (origin c)) ->
+     origin c = state_memory s -> represents (origin c) (passed s 3) h ->
+     word ra -> returnable ra -> may_trap c ->
+     runs c offset (registers_of ra (passed s 3) (passed s 10) (passed s 11)
+                      (passed s 12) t0 t1 t2 t3 t4 t5 t6) (origin c)) ->
   must_trap s.
 Proof.
-  intros (b & entry & Hloaded & -> & Hpc & Heven & Hrep) [= ->] Hruns.
-  destruct (runs_eventually s b Hloaded (eq (Crashed Breakpoint)) offset Hpc) as [Hquiet Hsteps].
-  - apply (Hruns (called_from s b Hloaded _)); try easy. apply get_register_range.
-  - now apply eventually_later.
+  intros (b & entry & Hloaded & Hentry & Hpc & Hreturnable & Hrep) Hoffset Hruns.
+  apply progresses_eventually, (call_progresses s b Hloaded _ sv entry Hentry Hpc).
+  rewrite Hoffset. intros found [= <-].
+  apply (Hruns (called_from s b Hloaded _)); try easy. apply get_register_range.
 Qed.
 
-Lemma calls_represents {s sv h} : calls s sv h -> represents (state_memory s) (get_register s 3) h.
+Lemma calls_represents {s sv h} : calls s sv h -> represents (state_memory s) (passed s 3) h.
 Proof. now intros (b & offset & Hcalls). Qed.
 
 Section Traps.
 Variables (s : state) (h : heap).
-Let gp := get_register s 3.
-Let x := get_register s 10.
-Let y := get_register s 11.
-Let z := get_register s 12.
-Let Hx : word x := get_register_range s 10.
-Let Hy : word y := get_register_range s 11.
-Let Hz : word z := get_register_range s 12.
+Let gp := passed s 3.
+Let x := passed s 10.
+Let y := passed s 11.
+Let z := passed s 12.
+Let Hx : word x := get_register_range s (passed_in 10).
+Let Hy : word y := get_register_range s (passed_in 11).
+Let Hz : word z := get_register_range s (passed_in 12).
 
 (** * Check *)
 
@@ -65,7 +64,7 @@ Theorem check_traps a :
   calls s Check h -> x <= a < x + y -> ~ shadow_allows (state_memory s) gp a -> must_trap s.
 Proof.
   intros Hcalls Ha Hrefused. apply (calls_trap _ _ _ _ Hcalls eq_refl).
-  intros * Horigin Hrep Hra Heven Htrap. apply (check_runs _ _ _ h); trivial.
+  intros * Horigin Hrep Hra Hreturnable Htrap. apply (check_runs _ _ _ h); trivial.
   intros m * [_ Hall]. destruct Hrefused. rewrite <- Horigin. exact (Hall a Ha).
 Qed.
 
@@ -112,20 +111,20 @@ Qed.
 (** A second release, and a pointer into a block, to the stack or to nowhere. *)
 Theorem release_traps : calls s Release h -> blocks h x = None -> must_trap s.
 Proof.
-  intros Hcalls Hdead. apply (calls_trap _ _ _ _ Hcalls eq_refl). intros * _ Hrep _ Heven Htrap.
+  intros Hcalls Hdead. apply (calls_trap _ _ _ _ Hcalls eq_refl). intros * _ Hrep _ Hreturnable Htrap.
   apply (release_runs _ _ _ h); trivial. intros m * (size & Hblock & _). fold x in Hblock.
   congruence.
 Qed.
 
 Theorem measure_traps : calls s Measure h -> blocks h x = None -> must_trap s.
 Proof.
-  intros Hcalls Hdead. apply (calls_trap _ _ _ _ Hcalls eq_refl). intros * _ Hrep _ Heven Htrap.
+  intros Hcalls Hdead. apply (calls_trap _ _ _ _ Hcalls eq_refl). intros * _ Hrep _ Hreturnable Htrap.
   apply (measure_runs _ _ _ h); trivial. intros m * [Hblock _]. fold x in Hblock. congruence.
 Qed.
 
 Theorem allocate_traps : calls s Allocate h -> largest_request < x -> must_trap s.
 Proof.
-  intros Hcalls Hlarge. apply (calls_trap _ _ _ _ Hcalls eq_refl). intros * _ Hrep _ Heven Htrap.
+  intros Hcalls Hlarge. apply (calls_trap _ _ _ _ Hcalls eq_refl). intros * _ Hrep _ Hreturnable Htrap.
   apply (allocate_runs _ _ _ h); trivial; lia.
 Qed.
 
@@ -136,7 +135,7 @@ Theorem fill_traps a :
 Proof.
   intros Hcalls Ha Hrefused. apply (calls_trap _ _ _ _ Hcalls eq_refl).
   intros * Horigin Hrep _ _ Htrap. do 3 step. enter.
-  apply (verify_runs _ _ _ h Hrep _ _ _ _ _ _ (x + z)); auto using inner_even.
+  apply (verify_runs _ _ _ h Hrep _ _ _ _ _ _ (x + z)); auto using inner_returnable.
   intros Hall. destruct Hrefused. rewrite <- Horigin. exact (Hall a Ha).
 Qed.
 
@@ -146,9 +145,9 @@ Lemma move_refuses c ra t0 t1 t2 t3 t4 t5 t6 a :
   runs c 624 (registers_of ra gp x y z t0 t1 t2 t3 t4 t5 t6) (origin c).
 Proof.
   intros Hrep Htrap Ha Hrefused. do 3 step. enter.
-  apply (verify_runs _ _ _ h Hrep _ _ _ _ _ _ (y + z)); auto using inner_even.
+  apply (verify_runs _ _ _ h Hrep _ _ _ _ _ _ (y + z)); auto using inner_returnable.
   intros Hsource *. do 3 step. enter.
-  apply (verify_runs _ _ _ h Hrep _ _ _ _ _ _ (x + z)); auto using inner_even.
+  apply (verify_runs _ _ _ h Hrep _ _ _ _ _ _ (x + z)); auto using inner_returnable.
   intros Htarget. destruct Hrefused, Ha; auto.
 Qed.
 
@@ -169,7 +168,7 @@ Proof.
   intros Hcalls Hbad. apply (calls_trap _ _ _ _ Hcalls eq_refl). intros * Horigin Hrep _ _ Htrap.
   rewrite <- Horigin in Hbad. fold gp x y z.
   assert (Hmove : forall t, x = y \/ x + z <= y \/ y + z <= x ->
-            arrives c (base c + 624) (registers_of ra gp x y z t t1 t2 t3 t4 t5 t6) (origin c)).
+            arrives c (base c + place 624) (registers_of ra gp x y z t t1 t2 t3 t4 t5 t6) (origin c)).
   { intros t Hapart. destruct Hbad as [[Ha Hrefused]|Hoverlap]; [|lia].
     enter. now apply (move_refuses _ _ _ _ _ _ _ _ _ a). }
   clear Hbad. step; intros Hequal; [apply Hmove; now left|].

@@ -5,8 +5,8 @@
 
 From Coq Require Import ZArith List.
 From Crashproof Require Import Spec.Memory Spec.State Spec.Elf Spec.Statement Spec.Processor Logic.Rules
-  Runtime.SetupProof Machine.Survives Machine.SurvivesProof Machine.RiscV.Prepare Machine.RiscV.Safe
-  Machine.RiscV.PrepareProof Machine.RiscV.RulesProof Machine.ImageProof Runtime.Layout.
+  Runtime.SetupProof Runtime.RiscV.SetupProof Machine.Survives Machine.SurvivesProof Machine.RiscV.Prepare
+  Machine.RiscV.Safe Machine.RiscV.PrepareProof Machine.RiscV.RulesProof Machine.ImageProof Runtime.Layout.
 
 Lemma start_survives {lay : layout} e registers other input n :
   well_loaded e -> has_runtime e = true -> provably_safe (program_of e) ->

@@ -3,9 +3,10 @@
 From Coq Require Import ZArith List Lia.
 From Crashproof Require Import Spec.Memory Spec.State Spec.Elf Model.MemoryProof Logic.Micro Logic.Heap
   Logic.Services Logic.Rules Logic.Abi Runtime.Code Runtime.Represents Runtime.RepresentsProof
-  Runtime.ServicesProof Machine.Survives Machine.SurvivesProof Machine.RiscV.Lower Machine.RiscV.Prepare
-  Machine.RiscV.Safe Machine.RiscV.PrepareProof Machine.RiscV.InstructionProof Machine.RiscV.SystemProof
-  Machine.Image Machine.ImageProof Machine.OwnedProof Machine.SystemProof Runtime.Layout.
+  Runtime.RiscV.ServicesProof Machine.Survives Machine.SurvivesProof Machine.RiscV.Lower
+  Machine.RiscV.Prepare Machine.RiscV.Safe Machine.RiscV.PrepareProof Machine.RiscV.InstructionProof
+  Machine.RiscV.SystemProof Machine.Image Machine.ImageProof Machine.OwnedProof Machine.SystemProof
+  Runtime.Layout.
 Import ListNotations.
 Local Open Scope Z_scope.
 

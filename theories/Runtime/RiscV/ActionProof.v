@@ -1,10 +1,11 @@
-(** Each action of the core is what the model does at that offset. *)
+(** Each action of the core is what the model of RISC-V does at that offset. *)
 
 From Coq Require Import ZArith Bool List Lia.
 From Crashproof Require Import Spec.Word Spec.Memory Spec.RiscV.Instruction Spec.RiscV.Decode
   Spec.RiscV.Arithmetic Spec.State Spec.Linux Spec.RiscV.Execute Spec.Output Spec.RiscV.System
   Model.WordProof Model.MemoryProof Logic.Micro Machine.NumberProof Machine.MemoryProof Runtime.Code
-  Runtime.Represents Runtime.RepresentsProof Runtime.Action Runtime.Layout Runtime.LayoutProof.
+  Runtime.Represents Runtime.RepresentsProof Runtime.Action Runtime.Layout Runtime.LayoutProof
+  Runtime.HostProof.
 Local Open Scope Z_scope.
 
 Section Core.
@@ -61,7 +62,7 @@ Proof.
   destruct (Z.eqb_spec mask (Z.ones low)) as [->|_].
   - intros [= <-]. now apply Z.land_ones.
   - destruct (Z.eqb_spec mask (Z.lnot (Z.ones high))) as [->|_]; [|discriminate]. intros [= <-].
-    now rewrite <- Z.ldiff_land, Z.ldiff_ones_r, Z.shiftl_mul_pow2, Z.shiftr_div_pow2.
+    now apply clear_low_bits.
 Qed.
 
 Lemma formula_of_immediate_sound s op a k f : formula_of_immediate op a k = Some f ->
@@ -114,13 +115,6 @@ Proof.
   - now destruct Z.ltb.
   - now destruct (Z.ltb_spec x y).
   - now destruct (Z.ltb_spec x y).
-Qed.
-
-Lemma read_number_small m a size : 0 < size <= 8 ->
-  read_number m a size mod modulus = read_number m a size.
-Proof.
-  intros Hsize. apply Z.mod_small. pose proof (read_number_range m a size ltac:(lia)).
-  pose proof (Z.pow_le_mono_r 256 size 8 eq_refl (proj2 Hsize)). unfold modulus. lia.
 Qed.
 
 Lemma clear_low_bit x : x mod 2 = 0 -> Z.land (x + 0) (-2) = x.
