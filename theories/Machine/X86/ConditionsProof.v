@@ -85,7 +85,7 @@ Qed.
 Lemma exceeds_bounds sign x :
   exceeds sign width x = if sign then (x <? - half) || (half - 1 <? x) else (x <? 0) || (2 * half - 1 <? x).
 Proof.
-  unfold exceeds. rewrite reading_view by easy. destruct view_bounds as [Hlowest Hspan].
+  unfold exceeds. rewrite reading_wrap by easy. destruct view_bounds as [Hlowest Hspan].
   pose proof (wrap_small (View sign width) x) as Hsmall. pose proof (wrap_range (View sign width) x Hpositive) as Hrange.
   rewrite Hspan in *. destruct sign; [rewrite Hlowest in *|cbn [lowest signed] in *]; comparisons.
 Qed.
@@ -157,7 +157,7 @@ Lemma signed_flags result exact carries : agree width exact result -> -2 * half 
   zero f = (U result =? 0) /\ negative f = (S result <? 0) /\ xorb (negative f) (overflow f) = (exact <? 0)
   /\ zero f || (exact <? 0) = negb (0 <? exact).
 Proof.
-  intros Hsame Hexact. cbn [describing zero negative overflow]. rewrite unsigned_view, signed_view, exceeds_bounds by easy.
+  intros Hsame Hexact. cbn [describing zero negative overflow]. rewrite unsigned_wrap, sign_extend_wrap, exceeds_bounds by easy.
   rewrite <- !(wrap_agree _ _ _ _ Hsame) by easy. clear Hsame. repeat split.
   - pose proof (signed_near exact ltac:(lia)). comparisons.
   - pose proof (plain_near exact ltac:(lia)). comparisons.
@@ -168,7 +168,7 @@ Lemma after_subtraction_sound x y result equal p t a b : U a = a -> U b = b ->
   after_subtraction width x y result equal p = Some t ->
   passes regs t = holds (Condition p false) (snd (additive width Z.sub a b)).
 Proof.
-  intros Ha Hb Hx Hy Hresult Hequal Htest. unfold holds, additive. rewrite xorb_false_l, !signed_view by easy.
+  intros Ha Hb Hx Hy Hresult Hequal Htest. unfold holds, additive. rewrite xorb_false_l, !sign_extend_wrap by easy.
   assert (Hexact : -2 * half <= S a - S b < 2 * half) by (pose proof (signed_range a); pose proof (signed_range b); lia).
   destruct (signed_flags (a - b) (S a - S b) (exceeds false width (a - b))) as (Hzero & Hnegative & Hless & Hmost);
     [now rewrite !agree_wrap|exact Hexact|].
@@ -195,7 +195,7 @@ Lemma after_addition_sound x y result p t a b : U a = a -> U b = b ->
   shows x a -> shows y b -> shows result (a + b) -> after_addition width x y result p = Some t ->
   passes regs t = holds (Condition p false) (snd (additive width Z.add a b)).
 Proof.
-  intros Ha Hb Hx Hy Hresult. unfold holds, additive, after_addition. rewrite xorb_false_l, !signed_view by easy.
+  intros Ha Hb Hx Hy Hresult. unfold holds, additive, after_addition. rewrite xorb_false_l, !sign_extend_wrap by easy.
   pose proof (signed_range a) as Hsigned_a. pose proof (signed_range b) as Hsigned_b.
   assert (Hsame : agree width (S a + S b) (a + b)) by now rewrite !agree_wrap.
   destruct (signed_flags _ _ (exceeds false width (a + b)) Hsame) as (Hzero & Hnegative & Hless & Hmost); [lia|].
@@ -229,7 +229,7 @@ Lemma after_logic_sound result p t r : shows result r -> after_logic width resul
   passes regs t = holds (Condition p false) (describing width r false false).
 Proof.
   intros Hresult Htest. unfold holds. cbn [condition_negated condition_predicate describing carry zero negative overflow].
-  rewrite xorb_false_l, xorb_false_r, unsigned_view, signed_view by easy.
+  rewrite xorb_false_l, xorb_false_r, unsigned_wrap, sign_extend_wrap by easy.
   destruct p; try discriminate; injection Htest as <-; try reflexivity;
     try first [now apply is_zero_sound|now apply is_negative_sound].
   cbn [passes]. rewrite (with_sign_sound _ _ Hresult). change (wrap _ (compute regs (Const 0))) with 0.
@@ -261,7 +261,7 @@ Qed.
 Lemma product_overflows_sound sign x y a b : shows x a -> shows y b ->
   passes regs (product_overflows width sign x y) = exceeds sign width (reading sign width a * reading sign width b).
 Proof.
-  intros Hx Hy. rewrite !reading_view by easy. unfold product_overflows.
+  intros Hx Hy. rewrite !reading_wrap by easy. unfold product_overflows.
   pose proof (product_agrees sign _ _ _ _ Hx Hy) as Hproduct. cbv zeta in Hproduct.
   destruct (width =? 64) eqn:Hlong; [|now apply out_of_range_sound, product_fits].
   destruct half_bounds as (_ & _ & Hhalf). rewrite Hlong in Hhalf. pose proof (product_bounds sign a b) as Hbounds.
@@ -272,7 +272,7 @@ Proof.
   apply Z.eqb_eq in Hlong as ->. clear. intros product He Hbounds. apply eq_true_iff_eq. rewrite negb_true_iff, Z.eqb_neq.
   destruct sign; cbn [compute operate]; rewrite orb_true_iff, !Z.ltb_lt.
   - rewrite (compare_long _ _ _ He). clear He. change (wrap (usual 8) 63) with 63.
-    rewrite <- signed_view, sign_extend_mod, !Z.shiftr_div_pow2 by easy. unfold modulus. change (64 - 1) with 63.
+    rewrite <- sign_extend_wrap, sign_extend_mod, !Z.shiftr_div_pow2 by easy. unfold modulus. change (64 - 1) with 63.
     Z.div_mod_to_equations. lia.
   - clear He. rewrite Z.shiftr_div_pow2 by easy. unfold modulus. Z.div_mod_to_equations. lia.
 Qed.

@@ -23,9 +23,6 @@ Proof.
   now rewrite (copy_of_same _ _ _ _ Hleft), (copy_of_same _ _ _ _ Hright), (copy_of_same _ _ _ _ Hresult).
 Qed.
 
-Lemma near_trans first second third : near first second -> near second third -> near first third.
-Proof. intros Hfirst Hsecond q Hq. now rewrite Hsecond, Hfirst. Qed.
-
 (** The inputs of [i] were [zx] and [zy] when they were copied. *)
 Definition copied (i : instruction) (regs : registers) (zx zy : Z) : Prop :=
   agree 64 (compute regs (copy_of saved_left (fst (inputs i)))) zx

@@ -89,8 +89,8 @@ Ltac role :=
   | |- _ => first [apply spare_role; assumption|lazy; reflexivity]
   end.
 
-(** Shows that two registers differ, since their roles do. *)
-Ltac distinct := eapply roles_differ; [role|role|discriminate].
+(** Shows that two registers differ, by their roles or by their numbers. *)
+Ltac distinct := first [eapply roles_differ; [role|role|discriminate]|discriminate].
 
 (** Finds what a register holds after some assignments. *)
 Ltac assigned := repeat first [rewrite assign_same|rewrite assign_other by distinct].
@@ -311,6 +311,9 @@ Lemma near_assign regs q x : is_temporary q = true -> near regs (assign regs q x
 Proof.
   intros [Hspare%spare_role Hq%negb_true_iff%Pos.eqb_neq]%andb_prop p Hp. apply assign_other. intuition congruence.
 Qed.
+
+Lemma near_trans first second third : near first second -> near second third -> near first third.
+Proof. intros Hfirst Hsecond q Hq. now rewrite Hsecond, Hfirst. Qed.
 
 Lemma value_steady width o : steady (value width o).
 Proof.

@@ -4,6 +4,7 @@ From Coq Require Import ZArith Bool Lia Morphisms.
 From Crashproof Require Import Spec.Word Spec.X86.Registers Spec.X86.Arithmetic Model.WordProof Model.X86.WellFormed.
 From Crashproof Require Import Logic.Micro Logic.BitsProof Logic.MicroProof.
 From Crashproof Require Import Machine.X86.Block Machine.X86.Views Machine.X86.Meaning.
+From Crashproof Require Export Machine.NumberProof.
 Local Open Scope Z_scope.
 
 Lemma width_bounds width : is_width width -> 8 <= width <= 64.
@@ -57,29 +58,23 @@ Proof. intros Hsame Hbits. apply wrap_congruent. rewrite span_pow. now apply (ag
 Lemma wrap_wrap u v x : 0 <= bits u <= bits v -> wrap u (wrap v x) = wrap u x.
 Proof. intros Hbits. apply (wrap_agree u (bits u)); [now apply agree_wrap|lia]. Qed.
 
-Lemma unsigned_view width x : 0 <= width -> unsigned width x = wrap (View false width) x.
-Proof. intros Hwidth. now rewrite wrap_unsigned, unsigned_mod. Qed.
-
-Lemma signed_view width x : 0 <= width -> sign_extend width x = wrap (View true width) x.
-Proof. intros Hwidth. unfold sign_extend, wrap. rewrite span_pow, unsigned_mod by easy. now rewrite <- Z.sub_opp_r. Qed.
-
-Lemma reading_view sign width x : 0 <= width -> reading sign width x = wrap (View sign width) x.
-Proof. destruct sign; [apply signed_view|apply unsigned_view]. Qed.
+Lemma reading_wrap sign width x : 0 <= width -> reading sign width x = wrap (View sign width) x.
+Proof. destruct sign; [apply sign_extend_wrap|apply unsigned_wrap]. Qed.
 
 Lemma agree_unsigned width x : 0 <= width -> agree width (unsigned width x) x.
-Proof. intros Hwidth. rewrite unsigned_view by easy. apply agree_wrap. sizes. Qed.
+Proof. intros Hwidth. rewrite unsigned_wrap by easy. apply agree_wrap. sizes. Qed.
 
 Lemma unsigned_agree width x y : agree width x y -> 0 <= width -> unsigned width x = unsigned width y.
 Proof. intros Hsame Hwidth. now rewrite !unsigned_mod. Qed.
 
 (** * Views *)
 
-Definition inside (v : view) (x : Z) : Prop := lowest v <= x < lowest v + span v.
+Definition in_view (v : view) (x : Z) : Prop := lowest v <= x < lowest v + span v.
 
 Lemma inside_bounds sign width x : 1 <= width ->
-  inside (View sign width) x <-> if sign then - 2 ^ (width - 1) <= x < 2 ^ (width - 1) else 0 <= x < 2 ^ width.
+  in_view (View sign width) x <-> if sign then - 2 ^ (width - 1) <= x < 2 ^ (width - 1) else 0 <= x < 2 ^ width.
 Proof.
-  intros Hwidth. unfold inside, lowest. rewrite span_pow. cbn [signed bits]. destruct sign; [|easy].
+  intros Hwidth. unfold in_view, lowest. rewrite span_pow. cbn [signed bits]. destruct sign; [|easy].
   rewrite Z.shiftl_1_l. replace (2 ^ width) with (2 * 2 ^ (width - 1)); [lia|].
   rewrite <- Z.pow_succ_r by lia. f_equal. lia.
 Qed.
@@ -99,7 +94,7 @@ Proof. intros Hz Hsame Hbits. unfold denotes. now rewrite <- (wrap_agree v _ _ _
 Lemma denotes_mod v z x : denotes v z x -> denotes v (z mod modulus) x.
 Proof. unfold denotes. now rewrite agree_modulus. Qed.
 
-Lemma denotes_inside v z x : agree 64 z x -> inside v x -> denotes v z x.
+Lemma denotes_inside v z x : agree 64 z x -> in_view v x -> denotes v z x.
 Proof. intros Hz Hx. unfold denotes. now rewrite wrap_small. Qed.
 
 Lemma denotes_long sign z x : agree 64 z x -> denotes (View sign 64) z x.
@@ -111,8 +106,8 @@ Proof. intros Hz Hbits. unfold denotes. now rewrite wrap_wrap by lia. Qed.
 Lemma includes_wrap to from x : includes to from = true -> 1 <= bits from -> agree 64 (wrap to (wrap from x)) (wrap from x).
 Proof.
   unfold includes. intros Hincludes Hbits. destruct (Z.eqb_spec (bits to) 64) as [Hlong|_]; [apply agree_wrap; lia|].
-  apply agree_equal, wrap_small. pose proof (wrap_range from x Hbits : inside _ _) as Hinside.
-  change (inside to (wrap from x)). revert Hinside. generalize (wrap from x). intros z.
+  apply agree_equal, wrap_small. pose proof (wrap_range from x Hbits : in_view _ _) as Hinside.
+  change (in_view to (wrap from x)). revert Hinside. generalize (wrap from x). intros z.
   destruct to as [outer_sign outer], from as [sign inner]. cbn [signed bits orb] in *.
   assert (Hpowers : forall a b, a <= b -> 2 ^ a <= 2 ^ b) by (intros; now apply Z.pow_le_mono_r).
   destruct outer_sign, sign; cbn in Hincludes; try discriminate; rewrite ?Z.leb_le, ?Z.ltb_lt in Hincludes;
@@ -132,7 +127,7 @@ Proof. intros Hz. split; [easy|]. exists z. split; [now apply denotes_long|exact
 Lemma carries_denoted v z x : denotes v z x -> 1 <= bits v <= 64 -> carries v (bits v) z x.
 Proof. intros Hz Hbits. split; [easy|]. exists x. split; [exact Hz|]. apply denotes_agree; [exact Hz|lia]. Qed.
 
-Lemma carries_inside from width z x : agree 64 z x -> inside from x -> 1 <= bits from -> 0 <= width <= 64 ->
+Lemma carries_inside from width z x : agree 64 z x -> in_view from x -> 1 <= bits from -> 0 <= width <= 64 ->
   carries from width z x.
 Proof.
   intros Hz Hx Hbits Hwidth. split; [easy|]. exists x. split; [now apply denotes_inside|now apply (agree_fewer 64)].
@@ -166,9 +161,9 @@ Proof.
   assert (Hbitwise : bitwise f) by (destruct Hf as [->|[->| ->]]; auto using land_bitwise, lor_bitwise, lxor_bitwise).
   apply denotes_same with (f (wrap v x) (wrap v x')); [|apply agree_bitwise, agree_wrap; try apply agree_wrap; easy || lia|lia].
   apply denotes_inside; [now apply agree_bitwise|].
-  generalize (wrap_range v x Hbits : inside _ _), (wrap_range v x' Hbits : inside _ _).
+  generalize (wrap_range v x Hbits : in_view _ _), (wrap_range v x' Hbits : in_view _ _).
   generalize (wrap v x), (wrap v x'). intros y y'. destruct v as [sign width]. cbn [bits] in Hbits.
-  assert (Hfits : forall y, inside (View sign width) y <-> fits_bits sign (if sign then width - 1 else width) y).
+  assert (Hfits : forall y, in_view (View sign width) y <-> fits_bits sign (if sign then width - 1 else width) y).
   { intros n. rewrite inside_bounds by easy. unfold fits_bits. destruct sign; lia. }
   rewrite !Hfits. intros Hy Hy'. destruct Hf as [->|[->| ->]]; apply operations_fit_bits; trivial; destruct sign; lia.
 Qed.

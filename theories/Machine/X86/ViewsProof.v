@@ -71,7 +71,7 @@ End Values.
 
 Lemma denotes_unsigned sign width z x : 0 <= width ->
   denotes (View sign width) z x <-> denotes (View sign width) z (unsigned width x).
-Proof. intros Hwidth. unfold denotes. now rewrite unsigned_view, wrap_wrap by sizes. Qed.
+Proof. intros Hwidth. unfold denotes. now rewrite unsigned_wrap, wrap_wrap by sizes. Qed.
 
 Lemma read_at_hand s width o use : is_operand width o -> at_hand o -> read s width o use = use (operand_value s width o).
 Proof. destruct o; try easy. now intros [_ ->]. Qed.
@@ -258,7 +258,7 @@ Lemma resumed_word regs later s r x rest o : resumes regs (set_low s 32 r x) res
   denotes (usual 32) (later (low_word r)) x -> denotes (usual 8) (later (low_byte r)) x -> aim_good o.
 Proof.
   intros Hrest Hpre Hmirrors Hr Hapart Hx Hword Hbyte. apply (resumed _ _ _ _ _ _ _ Hrest Hpre); trivial;
-    cbn [Z.ltb Z.compare Pos.compare Pos.compare_cont]; rewrite unsigned_view by easy; [exact Hx|].
+    cbn [Z.ltb Z.compare Pos.compare Pos.compare_cont]; rewrite unsigned_wrap by easy; [exact Hx|].
   unfold denotes. now rewrite !wrap_wrap.
 Qed.
 
@@ -276,7 +276,7 @@ Lemma spliced_sound regs g r low width old new x : regs (whole r) = g -> 0 <= lo
   agree 64 (compute regs (Add (Reg (whole r)) (Scale (2 ^ low) (minus new old)))) (splice g low width x).
 Proof.
   unfold denotes. intros Hg Hlow Hwidth Hold Hnew. cbn [compute].
-  now rewrite minus_sound, splice_sum, !unsigned_view, Hg, Hold, Hnew.
+  now rewrite minus_sound, splice_sum, !unsigned_wrap, Hg, Hold, Hnew.
 Qed.
 
 Lemma tracks_set_register regs s width r from e x rest o : is_width width -> is_register r ->
