@@ -1,10 +1,9 @@
 (** The expressions for shifts, swaps, scans and quotients compute what the model's instructions do. *)
 
 From Coq Require Import ZArith Bool List Lia Morphisms.
-From Crashproof Require Import Spec.Word Spec.X86.Instruction Spec.X86.Arithmetic Model.WordProof Model.X86.WellFormed.
-From Crashproof Require Import Logic.Micro Logic.BitsProof Logic.MicroProof.
-From Crashproof Require Import Machine.X86.Block Machine.X86.Views Machine.X86.Effects Machine.X86.Meaning.
-From Crashproof Require Import Machine.X86.NumberProof Machine.X86.ConditionsProof.
+From Crashproof Require Import Spec.Word Spec.X86.Instruction Spec.X86.Arithmetic Model.WordProof
+  Model.X86.WellFormed Logic.Micro Logic.BitsProof Logic.MicroProof Machine.X86.Block Machine.X86.Views
+  Machine.X86.Effects Machine.X86.Meaning Machine.X86.NumberProof Machine.X86.ConditionsProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -28,7 +27,8 @@ Proof.
   intros Hwidth Hz. pose proof (width_bounds _ Hwidth) as Hbounds.
   apply denotes_same with (wrap (usual width) (-1) - wrap (usual width) x); [apply denotes_inside| |sizes].
   - now apply agree_sub.
-  - assert (Hones : wrap (usual width) (-1) = 2 * lowest (usual width) + span (usual width) - 1) by now each_width Hwidth.
+  - assert (Hones : wrap (usual width) (-1) = 2 * lowest (usual width) + span (usual width) - 1)
+      by now each_width Hwidth.
     pose proof (wrap_range (usual width) x ltac:(sizes)). unfold in_view. lia.
   - rewrite !agree_wrap by sizes. apply agree_equal. unfold Z.lnot. lia.
 Qed.
@@ -38,14 +38,16 @@ Qed.
 Lemma count_small n : 0 <= n < 256 -> wrap (usual 8) n = n.
 Proof. apply (wrap_small (usual 8)). Qed.
 
-Lemma amount_sound regs low_bits count : compute regs (amount low_bits count) = wrap (View false low_bits) (compute regs count).
+Lemma amount_sound regs low_bits count :
+  compute regs (amount low_bits count) = wrap (View false low_bits) (compute regs count).
 Proof. now destruct count. Qed.
 
 Lemma shift_left_sound regs width e n x : 0 <= width -> agree width (compute regs e) x -> 0 <= compute regs n < 256 ->
   agree width (compute regs (shift_left width e n)) (Z.shiftl x (compute regs n)).
 Proof.
   intros Hwidth He Hn. rewrite Z.shiftl_mul_pow2 by easy.
-  assert (Hgeneral : agree width (compute regs (Exact ShiftLeft (View false width) e (usual 8) n)) (x * 2 ^ compute regs n)).
+  assert (Hgeneral :
+    agree width (compute regs (Exact ShiftLeft (View false width) e (usual 8) n)) (x * 2 ^ compute regs n)).
   { cbn [compute operate]. now rewrite count_small, Z.shiftl_mul_pow2, agree_wrap, He by easy. }
   destruct n; try exact Hgeneral. cbn [shift_left compute]. now rewrite Z.shiftl_1_l, He, Z.mul_comm.
 Qed.
@@ -58,8 +60,10 @@ Lemma shiftr_inside sign width x n : 1 <= width -> 0 <= n ->
   in_view (View sign width) x -> in_view (View sign width) (Z.shiftr x n).
 Proof.
   intros Hwidth Hn. rewrite !inside_bounds, Z.shiftr_div_pow2 by easy. pose proof (power_positive n Hn) as Hpower.
-  pose proof (power_positive (width - 1)) as Hhalf. revert Hpower Hhalf. generalize (2 ^ n), (2 ^ (width - 1)), (2 ^ width).
-  intros d half full Hd Hhalf. destruct sign; intros Hx; (split; [apply Z.div_le_lower_bound|apply Z.div_lt_upper_bound]); nia.
+  pose proof (power_positive (width - 1)) as Hhalf. revert Hpower Hhalf.
+  generalize (2 ^ n), (2 ^ (width - 1)), (2 ^ width).
+  intros d half full Hd Hhalf.
+  destruct sign; intros Hx; (split; [apply Z.div_le_lower_bound|apply Z.div_lt_upper_bound]); nia.
 Qed.
 
 Lemma shiftr_frees_sign width x n : 2 <= width -> 1 <= n ->
@@ -80,7 +84,9 @@ Lemma shift_amount_view width n : shift_amount width n = wrap (View false (if wi
 Proof. apply unsigned_wrap. now destruct (width =? 64). Qed.
 
 Lemma shift_amount_range width n : 0 <= shift_amount width n < 64.
-Proof. unfold shift_amount. destruct (width =? 64); [now apply (unsigned_range 6)|pose proof (unsigned_range 5 n); lia]. Qed.
+Proof.
+  unfold shift_amount. destruct (width =? 64); [now apply (unsigned_range 6)|pose proof (unsigned_range 5 n); lia].
+Qed.
 
 Lemma spread_sound regs width e x : is_width width -> denotes (usual width) (compute regs e) x ->
   compute regs (spread width e) = Z.shiftr (sign_extend width x) (width - 1).
@@ -115,12 +121,14 @@ Proof.
   intros Hwidth He. pose proof (width_bounds _ Hwidth) as Hbounds.
   assert (Hsteps : forall count, 8 * Z.of_nat count <= width ->
             let y := fold_left (fun higher byte => 256 * higher + byte) (bytes_of x count) 0 in
-            compute regs (swapped width e count) = 2 ^ (width - 8 * Z.of_nat count) * y /\ 0 <= y < 2 ^ (8 * Z.of_nat count)).
+            compute regs (swapped width e count) = 2 ^ (width - 8 * Z.of_nat count) * y
+              /\ 0 <= y < 2 ^ (8 * Z.of_nat count)).
   { induction count as [|count IH]; intros Hcount; [split; [symmetry; apply Z.mul_0_r|easy]|].
     destruct IH as [Hsum Hrange]; [lia|]. rewrite bytes_of_last, fold_left_app. cbn [swapped fold_left].
     replace (8 * Z.of_nat (S count)) with (8 + 8 * Z.of_nat count) in * by lia.
     assert (Hlow : 0 <= 8 * Z.of_nat count) by lia. set (low := 8 * Z.of_nat count) in *. clearbody low. split.
-    - cbn [compute]. rewrite Hsum, shift_right_sound, Z.shiftl_1_l, unsigned_wrap by (cbn [compute]; lia). cbn [compute].
+    - cbn [compute]. rewrite Hsum, shift_right_sound, Z.shiftl_1_l, unsigned_wrap by (cbn [compute]; lia).
+      cbn [compute].
       rewrite (wrap_agree (usual 8) 8 _ (Z.shiftr x low)); [|apply (agree_shiftr width); try lia|easy].
       + replace (width - low) with (8 + (width - 8 - low)) by ring. rewrite Z.pow_add_r, Z.sub_add_distr by lia.
         change (usual 8) with (View false 8). change (2 ^ 8) with 256. ring.
@@ -158,7 +166,8 @@ Proof.
   pose proof (signed_plain _ Hwidth x) as Hcases. set (half := 2 ^ (width - 1)) in Hcases.
   set (long := View sign (2 * width)).
   assert (Hfacts : wrap (View false width) 0 = 0 /\ wrap (View false width) (-1) * 2 ^ width = span long - 2 * half
-                   /\ (sign = true -> lowest long <= - half) /\ lowest long <= 0 /\ 2 * half <= lowest long + span long).
+                   /\ (sign = true -> lowest long <= - half) /\ lowest long <= 0
+                     /\ 2 * half <= lowest long + span long).
   { unfold half, long. now destruct sign; each_width Hwidth. }
   destruct Hfacts as (Hzero & Hones & Hsigned & Hlowest & Hhighest). clearbody long half.
   destruct sign; [destruct (Z.ltb_spec (wrap (View true width) x) 0)|]; rewrite ?Hzero, ?Hones.
@@ -176,7 +185,8 @@ Proof.
   assert (Hquot : x = 0 /\ Z.quot x y = 0 \/ y = 1 /\ Z.quot x y = x \/ y = -1 /\ Z.quot x y = - x
                   \/ Z.abs (Z.quot x y) < Z.abs x).
   { destruct (Z.eq_dec x 0) as [->|]; [auto|right]. destruct (Z.eq_dec y 1) as [->|]; [auto using Z.quot_1_r|right].
-    destruct (Z.eq_dec y (-1)) as [->|]; [left; now rewrite (Z.quot_opp_r x 1 ltac:(easy) : Z.quot x (-1) = _), Z.quot_1_r|right].
+    destruct (Z.eq_dec y (-1)) as [->|];
+      [left; now rewrite (Z.quot_opp_r x 1 ltac:(easy) : Z.quot x (-1) = _), Z.quot_1_r|right].
     rewrite <- Z.quot_abs by easy. apply Z.quot_lt; lia. }
   destruct sign; [specialize (Hfits eq_refl); lia|].
   pose proof (Z.quot_pos x y). pose proof (Z.rem_nonneg x y). lia.

@@ -1,11 +1,11 @@
 (** The blocks that calculate write the results that the model's instructions do. *)
 
 From Coq Require Import ZArith Bool List Lia Morphisms.
-From Crashproof Require Import Spec.Word Spec.State Spec.X86.Instruction Spec.X86.Registers Spec.X86.Arithmetic.
-From Crashproof Require Import Spec.X86.Execute Model.WordProof Model.X86.WellFormed Logic.Micro Logic.BitsProof Logic.MicroProof.
-From Crashproof Require Import Machine.X86.Block Machine.X86.Views Machine.X86.Flags Machine.X86.Effects.
-From Crashproof Require Import Machine.X86.Meaning Machine.X86.Tracks Machine.X86.NumberProof Machine.X86.MeaningProof.
-From Crashproof Require Import Machine.X86.ViewsProof Machine.X86.ConditionsProof Machine.X86.ArithmeticProof Machine.X86.MovesProof.
+From Crashproof Require Import Spec.Word Spec.State Spec.X86.Instruction Spec.X86.Registers Spec.X86.Arithmetic
+  Spec.X86.Execute Model.WordProof Model.X86.WellFormed Logic.Micro Logic.BitsProof Logic.MicroProof
+  Machine.X86.Block Machine.X86.Views Machine.X86.Flags Machine.X86.Effects Machine.X86.Meaning
+  Machine.X86.Tracks Machine.X86.NumberProof Machine.X86.MeaningProof Machine.X86.ViewsProof
+  Machine.X86.ConditionsProof Machine.X86.ArithmeticProof Machine.X86.MovesProof.
 Local Open Scope Z_scope.
 
 Section Calculations.
@@ -35,10 +35,12 @@ Proof. intros [->|[->| ->]] Hwrites s Hnext Hrest; (apply tracks_put; [easy|exac
 Section Destination.
 Variables (to : operand) (Hto : is_operand width to).
 
-Lemma writes_set regs from e x : carries from width (compute regs e) x -> writes regs to x (set_operand next width to from e rest).
+Lemma writes_set regs from e x :
+  carries from width (compute regs e) x -> writes regs to x (set_operand next width to from e rest).
 Proof. intros Hx s Hnext. now apply tracks_set. Qed.
 
-Lemma writes_any regs e x : agree width (compute regs e) x -> writes regs to x (set_operand next width to any_view e rest).
+Lemma writes_any regs e x :
+  agree width (compute regs e) x -> writes regs to x (set_operand next width to any_view e rest).
 Proof. intros Hx. now apply writes_set, carries_any. Qed.
 
 Lemma calculate_writes regs awaited op from x y old : shows regs to x -> shows regs from y ->
@@ -50,7 +52,8 @@ Lemma calculate_writes regs awaited op from x y old : shows regs to x -> shows r
   end ->
   writes regs to (fst (binary op width x y old)) (calculate next rest awaited op width to from).
 Proof.
-  intros Hx Hy Hsame Hop. pose proof (operand_agrees _ _ _ Hwidth Hx) as Hleft. pose proof (operand_agrees _ _ _ Hwidth Hy) as Hright.
+  intros Hx Hy Hsame Hop. pose proof (operand_agrees _ _ _ Hwidth Hx) as Hleft.
+  pose proof (operand_agrees _ _ _ Hwidth Hy) as Hright.
   assert (Hbitwise : forall op, op = And \/ op = Or \/ op = Xor -> writes regs to (operate op x y)
             (set_operand next width to (usual width) (Modular op (value width to) (value width from)) rest)).
   { intros f Hf. apply writes_set, operand_carries; [easy|]. apply (denotes_bitwise (operate f)); trivial.
@@ -91,7 +94,8 @@ Proof.
   apply (agree_bitwise Z.lor); [apply lor_bitwise|exact Hnatural|..].
   - apply operand_agrees, denotes_mod; [easy|]. apply convert_sound with width; [|easy..]. rewrite <- Hn.
     apply carries_any, shift_left_sound; [easy|now apply operand_agrees|lia].
-  - apply (agree_fewer 64); [|easy]. rewrite agree_modulus, shift_right_sound; rewrite minus_sound, (Hsteady _ _ Hnear), Hn; cbn [compute]; [|lia].
+  - apply (agree_fewer 64); [|easy].
+    rewrite agree_modulus, shift_right_sound; rewrite minus_sound, (Hsteady _ _ Hnear), Hn; cbn [compute]; [|lia].
     now rewrite (value_steady _ _ _ _ Hnear), (operand_view _ _ _ _ Hwidth Hy), Hplain.
 Qed.
 
@@ -117,11 +121,13 @@ Proof.
   { unfold e. rewrite amount_sound, shift_amount_view. apply (denotes_wrap _ _ _ _ Hn); now destruct (width =? 64). }
   clearbody e. destruct op; cbn [Arithmetic.shift shifted fst]; rewrite ?Hturn.
   - apply funnel_writes; auto using amount_steady, turn_sound. lia.
-  - apply funnel_writes; auto using amount_steady, remaining_steady; [|lia]. now rewrite minus_sound, (turn_sound _ _ _ Hn).
+  - apply funnel_writes; auto using amount_steady, remaining_steady; [|lia].
+    now rewrite minus_sound, (turn_sound _ _ _ Hn).
   - apply writes_any. rewrite <- He. apply shift_left_sound; [easy|now apply operand_agrees|lia].
   - apply writes_set. rewrite shift_right_sound, (operand_view _ _ _ _ Hwidth Hx), Hplain, He by lia.
     assert (Hinside : in_view (View false width) x) by (rewrite <- Hplain; now apply wrap_range).
-    assert (Hgeneral : carries (View false width) width (Z.shiftr x (shift_amount width n)) (Z.shiftr x (shift_amount width n)))
+    assert (Hgeneral :
+      carries (View false width) width (Z.shiftr x (shift_amount width n)) (Z.shiftr x (shift_amount width n)))
       by now apply carries_exactly, shiftr_inside.
     destruct e as [[|k|]| | | | | |]; try exact Hgeneral. cbn [compute] in He. pose proof (width_bounds _ Hwidth).
     apply carries_exactly, shiftr_frees_sign; trivial; lia.
@@ -154,10 +160,12 @@ Proof.
   assert (Hhalf : 0 < 2 ^ Z.of_nat rounds <= 2 ^ 5) by (split; [apply power_positive|apply Z.pow_le_mono_r]; lia).
   specialize (IH ltac:(lia)). set (half := 2 ^ Z.of_nat rounds) in *. clearbody half.
   destruct (halved half y) as (Hn & Hless & Hlog); [easy..|]. set (n := half * _) in *.
-  assert (Hbelow : 2 ^ (2 * half) <= 2 ^ 64 /\ 0 < 2 ^ half <= 2 ^ 64) by (repeat split; first [apply Z.pow_le_mono_r|apply power_positive]; lia).
+  assert (Hbelow : 2 ^ (2 * half) <= 2 ^ 64 /\ 0 < 2 ^ half <= 2 ^ 64)
+    by (repeat split; first [apply Z.pow_le_mono_r|apply power_positive]; lia).
   apply writes_put; [auto|]. replace (compute regs _) with n.
   2: { cbn [compute]. rewrite truth_sound. cbn [passes compute].
-       rewrite (long_value false _ _ Hy), (long_value false _ _ (reflexivity _)); [reflexivity|rewrite Z.ones_equiv|]; lia. }
+       rewrite (long_value false _ _ Hy), (long_value false _ _ (reflexivity _)); [reflexivity|rewrite Z.ones_equiv|];
+         lia. }
   clearbody n. assert (Hsmall : n mod modulus = n) by (apply Z.mod_small; unfold modulus; lia).
   apply writes_put; [auto|]. apply writes_put; [auto|]. apply (IH _ (Z.shiftr y n) (sum + n)); trivial.
   - rewrite assign_same, agree_modulus, shift_right_sound; cbn [compute]; assigned; rewrite Hsmall; [|lia].
@@ -193,7 +201,8 @@ Lemma tracks_test_bit regs s op base offset x n old any : is_operand width base 
   let done := bit op width x n old any in
   (forall later after, agree 64 (later saved_result) (Z.b2z (carry (snd done))) -> control after = control s ->
    tracks later after rest (Running after)) ->
-  tracks regs s (test_bit next rest op width base offset) match op with BT => Running s | _ => write s width base (fst done) end.
+  tracks regs s (test_bit next rest op width base offset)
+    match op with BT => Running s | _ => write s width base (fst done) end.
 Proof.
   intros Hbase Hnext Hx Hn Hplain. cbn [bit fst snd carry]. rewrite turn_mask by easy.
   pose proof (turn_range _ n Hwidth) as Hrange. set (k := wrap _ n) in *. intros Hrest.
@@ -225,7 +234,8 @@ Lemma upper_half_formed : is_operand width (upper_half width) /\ at_hand (upper_
 Proof. now each_width Hwidth. Qed.
 
 Lemma tracks_halves regs s from high low x y : agree 64 next (state_pc s) ->
-  carries from width (compute regs high) x -> (forall later, near regs later -> carries from width (compute later low) y) ->
+  carries from width (compute regs high) x ->
+  (forall later, near regs later -> carries from width (compute later low) y) ->
   moves_on rest s regs -> tracks regs s (set_halves next rest width from high low) (write_halves s width x y).
 Proof.
   intros Hnext Hhigh Hlow Hrest. apply tracks_put; [easy|]. apply tracks_put; [easy|].
@@ -235,7 +245,8 @@ Proof.
   - unfold moves_on, set_low. now rewrite (spares_copies _ _ Hspares), control_general.
 Qed.
 
-Lemma tracks_multiply regs s sign by_ x y : agree 64 next (state_pc s) -> shows regs (Direct rax) x -> shows regs by_ y ->
+Lemma tracks_multiply regs s sign by_ x y :
+  agree 64 next (state_pc s) -> shows regs (Direct rax) x -> shows regs by_ y ->
   let product := reading sign width x * reading sign width y in moves_on rest s regs ->
   tracks regs s (multiply next rest sign width by_) (write_halves s width (Z.shiftr product width) product).
 Proof.
@@ -244,13 +255,15 @@ Proof.
     + cbn [compute operate]. rewrite (operand_view _ _ _ _ Hwidth Hx), (operand_view _ _ _ _ Hwidth Hy).
       f_equal. symmetry. now apply Z.eqb_eq.
     + rewrite shift_right_sound by (cbn [compute]; lia).
-      now rewrite (long_value sign _ _ (product_agrees _ Hwidth _ sign _ _ _ _ Hx Hy) (product_fits _ Hwidth _ _ _ Hlong)).
+      now rewrite (long_value sign _ _ (product_agrees _ Hwidth _ sign _ _ _ _ Hx Hy)
+        (product_fits _ Hwidth _ _ _ Hlong)).
   - intros later Hnear. apply carries_any, (agree_fewer 64); [|easy].
     apply product_agrees; now rewrite ?(value_steady _ _ _ _ Hnear).
 Qed.
 
 Lemma tracks_divide regs s f sign by_ x y high : agree 64 next (state_pc s) ->
-  shows regs (Direct rax) x -> shows regs by_ y -> shows regs (upper_half width) high -> wrap (View false width) high = high ->
+  shows regs (Direct rax) x -> shows regs by_ y -> shows regs (upper_half width) high ->
+  wrap (View false width) high = high ->
   moves_on rest (set_flags s f) regs ->
   tracks regs s (divide next rest sign width by_)
     match Arithmetic.divide sign width (Z.shiftl high width + unsigned width x) y with
@@ -261,23 +274,30 @@ Proof.
   intros Hnext Hx Hy Hhigh Hplain Hrest. unfold divide. cbv zeta. set (v := View sign width).
   assert (Hequal : forall o z k, shows regs o z ->
             wrap v z = k -> passes regs (Equal (value width o) (Const (wrap (usual width) k))) = true).
-  { intros o z k Hz <-. rewrite (equal_sound _ Hwidth _ _ (Const (wrap (usual width) (wrap v z))) _ (wrap v z) Hz eq_refl), wrap_wrap by easy. apply Z.eqb_refl. }
-  assert (Hnot : forall t, passes regs (Not t) = true -> passes regs t <> true) by (cbn [passes]; now intros t ?%negb_true_iff%not_true_iff_false).
+  { intros o z k Hz <-. rewrite (equal_sound _ Hwidth _ _ (Const (wrap (usual width) (wrap v z))) _
+      (wrap v z) Hz eq_refl), wrap_wrap by easy. apply Z.eqb_refl. }
+  assert (Hnot : forall t, passes regs (Not t) = true -> passes regs t <> true)
+    by (cbn [passes]; now intros t ?%negb_true_iff%not_true_iff_false).
   apply tracks_guard. intros Hnonzero%Hnot.
   assert (Hdivisor : wrap v y <> 0).
-  { intros Hzero. apply Hnonzero. rewrite (is_zero_sound _ Hwidth _ _ _ Hy), <- (wrap_wrap _ v), Hzero by easy. now rewrite wrap_unsigned, Zmod_0_l. }
+  { intros Hzero. apply Hnonzero. rewrite (is_zero_sound _ Hwidth _ _ _ Hy), <- (wrap_wrap _ v), Hzero by easy.
+    now rewrite wrap_unsigned, Zmod_0_l. }
   apply tracks_guard. intros Hupper. unfold Arithmetic.divide. rewrite dividend_sound, reading_wrap; trivial.
   2: { rewrite <- Hplain. destruct sign; apply Z.eqb_eq; rewrite <- Hupper; symmetry; [|now apply is_zero_sound].
        apply equal_sound; trivial. apply convert_sound with width; [|easy..]. rewrite (spread_sound _ _ _ _ Hwidth Hx).
        now apply carries_exactly, sign_bit_inside. }
   fold v. set (divided := set_halves _ _ _ _ _ _). match goal with |- tracks _ _ _ ?o => set (outcome := o) end.
   assert (Hdivided : (sign = true -> wrap v y = -1 -> wrap v x <> - 2 ^ (width - 1)) -> tracks regs s divided outcome).
-  { intros Hfits. destruct (quotient_inside sign width (wrap v x) (wrap v y)) as [Hquotient Hremainder]; trivial; try now apply wrap_range.
-    apply Z.eqb_neq in Hdivisor. unfold outcome, exceeds. rewrite reading_wrap, (wrap_small _ _ Hquotient), Z.eqb_refl, Hdivisor by easy.
+  { intros Hfits. destruct (quotient_inside sign width (wrap v x) (wrap v y)) as [Hquotient Hremainder]; trivial;
+      try now apply wrap_range.
+    apply Z.eqb_neq in Hdivisor. unfold outcome, exceeds.
+    rewrite reading_wrap, (wrap_small _ _ Hquotient), Z.eqb_refl, Hdivisor by easy.
     apply tracks_flags with f, tracks_halves; trivial; [|intros later Hnear]; cbn [compute operate];
-      rewrite ?(value_steady _ _ _ _ Hnear), (operand_view _ _ _ _ Hwidth Hx : wrap v _ = _), (operand_view _ _ _ _ Hwidth Hy : wrap v _ = _);
+      rewrite ?(value_steady _ _ _ _ Hnear), (operand_view _ _ _ _ Hwidth Hx : wrap v _ = _),
+        (operand_view _ _ _ _ Hwidth Hy : wrap v _ = _);
       fold v; rewrite Hdivisor; now apply carries_exactly. }
-  clearbody divided outcome. destruct sign; [|now apply Hdivided]. apply tracks_branch. destruct (passes regs (Equal (value width by_) (Const (wrap _ _)))) eqn:Hminus.
+  clearbody divided outcome. destruct sign; [|now apply Hdivided]. apply tracks_branch.
+  destruct (passes regs (Equal (value width by_) (Const (wrap _ _)))) eqn:Hminus.
   - apply tracks_guard. intros Hother%Hnot. apply Hdivided. intros _ _ Hlowest. apply Hother, (Hequal _ _ _ Hx).
     rewrite Hlowest. symmetry. now apply view_bounds.
   - apply Hdivided. intros _ Hone. now rewrite (Hequal _ _ _ Hy Hone) in Hminus.

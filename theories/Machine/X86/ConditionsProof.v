@@ -1,10 +1,9 @@
 (** The test of a condition has the truth value that the condition has of the model's flags. *)
 
 From Coq Require Import ZArith Bool Lia Morphisms.
-From Crashproof Require Import Spec.Word Spec.X86.Instruction Spec.X86.Registers Spec.X86.Arithmetic.
-From Crashproof Require Import Model.WordProof Model.X86.WellFormed Logic.Micro Logic.MicroProof.
-From Crashproof Require Import Machine.X86.Block Machine.X86.Views Machine.X86.Flags Machine.X86.Meaning.
-From Crashproof Require Import Machine.X86.Tracks Machine.X86.NumberProof.
+From Crashproof Require Import Spec.Word Spec.X86.Instruction Spec.X86.Registers Spec.X86.Arithmetic
+  Model.WordProof Model.X86.WellFormed Logic.Micro Logic.MicroProof Machine.X86.Block Machine.X86.Views
+  Machine.X86.Flags Machine.X86.Meaning Machine.X86.Tracks Machine.X86.NumberProof.
 Local Open Scope Z_scope.
 
 (** Decides each comparison in the goal. *)
@@ -86,7 +85,8 @@ Lemma exceeds_bounds sign x :
   exceeds sign width x = if sign then (x <? - half) || (half - 1 <? x) else (x <? 0) || (2 * half - 1 <? x).
 Proof.
   unfold exceeds. rewrite reading_wrap by easy. destruct view_bounds as [Hlowest Hspan].
-  pose proof (wrap_small (View sign width) x) as Hsmall. pose proof (wrap_range (View sign width) x Hpositive) as Hrange.
+  pose proof (wrap_small (View sign width) x) as Hsmall.
+  pose proof (wrap_range (View sign width) x Hpositive) as Hrange.
   rewrite Hspan in *. destruct sign; [rewrite Hlowest in *|cbn [lowest signed] in *]; comparisons.
 Qed.
 
@@ -112,7 +112,8 @@ Proof.
   rewrite (compare_long _ _ _ He), (compare_long _ _ _ He'). clear He He'. destruct (32 <=? width).
   - assert (Hlong : forall n, (wrap (View false 64) (S n) = U n /\ U n < half)
                               \/ (wrap (View false 64) (S n) = U n - 2 * half + 2 ^ 64 /\ half <= U n)).
-    { intros n. destruct (signed_plain n) as [[-> Hn]|[-> Hn]]; [left|right]; (split; [apply long_value|]); try lia; [easy|].
+    { intros n. destruct (signed_plain n) as [[-> Hn]|[-> Hn]]; [left|right]; (split; [apply long_value|]); try lia;
+        [easy|].
       symmetry. exact (Z_mod_plus_full _ 1 (2 ^ 64)). }
     pose proof (Hlong x) as Hx. pose proof (Hlong y) as Hy. clear Hlong.
     destruct (Z.compare_spec (U x) (U y)); [apply Z.compare_eq_iff|apply Z.compare_lt_iff|apply Z.compare_gt_iff]; lia.
@@ -157,7 +158,8 @@ Lemma signed_flags result exact carries : agree width exact result -> -2 * half 
   zero f = (U result =? 0) /\ negative f = (S result <? 0) /\ xorb (negative f) (overflow f) = (exact <? 0)
   /\ zero f || (exact <? 0) = negb (0 <? exact).
 Proof.
-  intros Hsame Hexact. cbn [describing zero negative overflow]. rewrite unsigned_wrap, sign_extend_wrap, exceeds_bounds by easy.
+  intros Hsame Hexact. cbn [describing zero negative overflow].
+  rewrite unsigned_wrap, sign_extend_wrap, exceeds_bounds by easy.
   rewrite <- !(wrap_agree _ _ _ _ Hsame) by easy. clear Hsame. repeat split.
   - pose proof (signed_near exact ltac:(lia)). comparisons.
   - pose proof (plain_near exact ltac:(lia)). comparisons.
@@ -169,19 +171,24 @@ Lemma after_subtraction_sound x y result equal p t a b : U a = a -> U b = b ->
   passes regs t = holds (Condition p false) (snd (additive width Z.sub a b)).
 Proof.
   intros Ha Hb Hx Hy Hresult Hequal Htest. unfold holds, additive. rewrite xorb_false_l, !sign_extend_wrap by easy.
-  assert (Hexact : -2 * half <= S a - S b < 2 * half) by (pose proof (signed_range a); pose proof (signed_range b); lia).
+  assert (Hexact : -2 * half <= S a - S b < 2 * half)
+    by (pose proof (signed_range a); pose proof (signed_range b); lia).
   destruct (signed_flags (a - b) (S a - S b) (exceeds false width (a - b))) as (Hzero & Hnegative & Hless & Hmost);
     [now rewrite !agree_wrap|exact Hexact|].
   assert (Hsigned : passes regs (Below true (with_sign width x) (with_sign width y)) = (S a - S b <? 0)).
   { cbn [passes]. rewrite (with_sign_sound _ _ Hx), (with_sign_sound _ _ Hy). clear. comparisons. }
-  pose proof (plain_range a) as Hrange_a. pose proof (plain_range b) as Hrange_b. rewrite Ha in Hrange_a. rewrite Hb in Hrange_b.
-  destruct p; try discriminate; injection Htest as <-; cbn [snd condition_predicate]; rewrite ?Hless, ?Hmost, ?Hzero, ?Hnegative.
+  pose proof (plain_range a) as Hrange_a. pose proof (plain_range b) as Hrange_b. rewrite Ha in Hrange_a.
+  rewrite Hb in Hrange_b.
+  destruct p; try discriminate; injection Htest as <-; cbn [snd condition_predicate];
+    rewrite ?Hless, ?Hmost, ?Hzero, ?Hnegative.
   - destruct (width =? 64) eqn:Hlong.
     + change (passes regs (Differ ?t ?u)) with (xorb (passes regs t) (passes regs u)).
       rewrite Hsigned, (is_negative_sound _ _ Hresult), <- Hnegative, <- Hless. now destruct (negative _), (overflow _).
-    + apply (out_of_range_sound true); [easy|now rewrite minus_sound, (with_sign_agrees _ _ Hx), (with_sign_agrees _ _ Hy)|].
+    + apply (out_of_range_sound true);
+        [easy|now rewrite minus_sound, (with_sign_agrees _ _ Hx), (with_sign_agrees _ _ Hy)|].
       destruct half_bounds as (_ & _ & Hhigh). rewrite Hlong in Hhigh. clear - Hexact Hhigh. lia.
-  - cbn [describing carry]. rewrite (below_sound _ _ _ _ Hx Hy), exceeds_bounds, Ha, Hb. clear - Hrange_a Hrange_b. comparisons.
+  - cbn [describing carry]. rewrite (below_sound _ _ _ _ Hx Hy), exceeds_bounds, Ha, Hb. clear - Hrange_a Hrange_b.
+    comparisons.
   - exact Hequal.
   - change (passes regs (Not ?t)) with (negb (passes regs t)). cbn [describing carry].
     rewrite (below_sound _ _ _ _ Hy Hx), exceeds_bounds, Ha, Hb. pose proof (plain_near (a - b)) as Hnear.
@@ -204,7 +211,8 @@ Proof.
   set (f := describing _ _ _ _) in *.
   assert (Hsum : agree 64 (compute regs sum) (S a + S b)) by (apply agree_add; now apply with_sign_agrees).
   assert (Hfits : (width =? 64) = false -> - 2 ^ 63 <= S a + S b < 2 ^ 63).
-  { intros Hlong. destruct half_bounds as (_ & _ & Hhigh). rewrite Hlong in Hhigh. clear - Hsigned_a Hsigned_b Hhigh. lia. }
+  { intros Hlong. destruct half_bounds as (_ & _ & Hhigh). rewrite Hlong in Hhigh. clear - Hsigned_a Hsigned_b Hhigh.
+    lia. }
   assert (Hcarry : passes regs (Below false result x) = carry f).
   { cbn [f describing carry]. rewrite (below_sound _ _ _ _ Hresult Hx), exceeds_bounds.
     generalize (plain_range a), (plain_range b), (plain_near (a + b)). rewrite Ha, Hb. clear. intros. comparisons. }
@@ -228,7 +236,8 @@ Qed.
 Lemma after_logic_sound result p t r : shows result r -> after_logic width result p = Some t ->
   passes regs t = holds (Condition p false) (describing width r false false).
 Proof.
-  intros Hresult Htest. unfold holds. cbn [condition_negated condition_predicate describing carry zero negative overflow].
+  intros Hresult Htest. unfold holds.
+  cbn [condition_negated condition_predicate describing carry zero negative overflow].
   rewrite xorb_false_l, xorb_false_r, unsigned_wrap, sign_extend_wrap by easy.
   destruct p; try discriminate; injection Htest as <-; try reflexivity;
     try first [now apply is_zero_sound|now apply is_negative_sound].
@@ -250,7 +259,8 @@ Proof.
   - generalize (plain_range a), (plain_range b). generalize (U a), (U b), half. clear. nia.
 Qed.
 
-Lemma product_fits sign a b : (width =? 64) = false -> let product := wrap (View sign width) a * wrap (View sign width) b in
+Lemma product_fits sign a b : (width =? 64) = false -> let product :=
+  wrap (View sign width) a * wrap (View sign width) b in
   if sign then - 2 ^ 63 <= product < 2 ^ 63 else 0 <= product < 2 ^ 64.
 Proof.
   intros Hnarrow. destruct half_bounds as (_ & Hlow & Hhigh). rewrite Hnarrow in Hhigh.
@@ -265,11 +275,14 @@ Proof.
   pose proof (product_agrees sign _ _ _ _ Hx Hy) as Hproduct. cbv zeta in Hproduct.
   destruct (width =? 64) eqn:Hlong; [|now apply out_of_range_sound, product_fits].
   destruct half_bounds as (_ & _ & Hhalf). rewrite Hlong in Hhalf. pose proof (product_bounds sign a b) as Hbounds.
-  revert Hproduct. generalize (Modular Mul (convert (usual width) (View sign width) x) (convert (usual width) (View sign width) y)).
+  revert Hproduct.
+  generalize (Modular Mul (convert (usual width) (View sign width) x) (convert (usual width) (View sign width) y)).
   intros e He. rewrite exceeds_bounds. cbn [passes compute operate].
   rewrite (denotes_wrap _ _ _ _ Hx), (denotes_wrap _ _ _ _ Hy) by easy.
-  cbv zeta in Hbounds. rewrite Hhalf in *. revert He Hbounds. generalize (wrap (View sign width) a * wrap (View sign width) b).
-  apply Z.eqb_eq in Hlong as ->. clear. intros product He Hbounds. apply eq_true_iff_eq. rewrite negb_true_iff, Z.eqb_neq.
+  cbv zeta in Hbounds. rewrite Hhalf in *. revert He Hbounds.
+  generalize (wrap (View sign width) a * wrap (View sign width) b).
+  apply Z.eqb_eq in Hlong as ->. clear. intros product He Hbounds. apply eq_true_iff_eq.
+  rewrite negb_true_iff, Z.eqb_neq.
   destruct sign; cbn [compute operate]; rewrite orb_true_iff, !Z.ltb_lt.
   - rewrite (compare_long _ _ _ He). clear He. change (wrap (usual 8) 63) with 63.
     rewrite <- sign_extend_wrap, sign_extend_mod, !Z.shiftr_div_pow2 by easy. unfold modulus. change (64 - 1) with 63.
@@ -285,7 +298,8 @@ End Tests.
 Notation is z x := (denotes (usual width) z x).
 
 Local Ltac sources :=
-  intros regs [x y result] p t Hleft Hright Hresult; cbn [left_source right_source result_source] in Hleft, Hright, Hresult.
+  intros regs [x y result] p t Hleft Hright Hresult;
+    cbn [left_source right_source result_source] in Hleft, Hright, Hresult.
 
 Lemma explains_binary op to from a b old zx zy zr : U a = a -> U b = b ->
   match op with ADD | SUB | CMP => is zx a /\ is zy b | _ => True end ->
@@ -318,17 +332,20 @@ Proof.
   - assert (Hy : is (compute regs y) 1) by (apply (denotes_via _ _ _ _ Hright), small_denotes; auto).
     destruct p; try discriminate; exact (after_addition_sound regs x y result _ t a 1 Ha Hone Hx Hy Hr).
   - assert (Hy : is (compute regs y) 1) by (apply (denotes_via _ _ _ _ Hright), small_denotes; auto).
-    pose proof (fun p => after_subtraction_sound regs x y result _ p t a 1 Ha Hone Hx Hy Hr (is_zero_sound _ _ _ Hr)) as Hsound.
+    pose proof (fun p =>
+    after_subtraction_sound regs x y result _ p t a 1 Ha Hone Hx Hy Hr (is_zero_sound _ _ _ Hr)) as Hsound.
     specialize (Hsound p). destruct p; try discriminate; exact Hsound.
   - destruct Hinputs as [-> Hy%(denotes_via _ _ _ _ Hright)].
     apply after_subtraction_sound; trivial; [|now apply is_zero_sound].
     apply (denotes_via _ _ _ _ Hleft), small_denotes. auto.
 Qed.
 
-Lemma explains_shift op to count s a old any zx zy zr : let done := shift op width a (operand_value s 8 count) old any in
+Lemma explains_shift op to count s a old any zx zy zr : let done :=
+  shift op width a (operand_value s 8 count) old any in
   is zr (fst done) -> explains (SHIFT op width to count) zx zy zr (snd done).
 Proof.
-  intros done Hr. sources. apply (denotes_via _ _ _ _ Hresult) in Hr. pose proof (after_logic_sound regs result p t _ Hr) as Hsound.
+  intros done Hr. sources. apply (denotes_via _ _ _ _ Hresult) in Hr.
+  pose proof (after_logic_sound regs result p t _ Hr) as Hsound.
   destruct count as [| | |k]; try (destruct op; discriminate).
   assert (Hamount : shift_amount width (unsigned 8 k) = shift_amount width k).
   { apply unsigned_agree; [apply (agree_fewer 8); [now apply agree_unsigned|]|]; now destruct (width =? 64). }
@@ -351,7 +368,8 @@ Lemma explains_bit op width base offset zx zy zr f : agree 64 zr (Z.b2z (carry f
   explains (BIT op width base offset) zx zy zr f.
 Proof.
   intros Hbit regs [x y result] [] t _ _ Hresult; try discriminate. intros [= <-]. rewrite Hbit in Hresult.
-  unfold holds. cbn [passes is_zero condition_predicate]. change modulus with (2 ^ 64). rewrite (Hresult : compute regs result mod _ = _).
+  unfold holds. cbn [passes is_zero condition_predicate]. change modulus with (2 ^ 64).
+  rewrite (Hresult : compute regs result mod _ = _).
   now destruct (carry f).
 Qed.
 
@@ -372,5 +390,6 @@ Proof.
   intros Hexplained. destruct c as [p negated]. unfold condition_test. cbn [condition_predicate condition_negated].
   destruct (tested i from p) as [u|] eqn:Htested; [|discriminate]. intros [= <-].
   apply (Hexplained regs) in Htested; try reflexivity. unfold holds in *. rewrite xorb_false_l in Htested.
-  cbn [condition_predicate condition_negated] in *. rewrite <- Htested. destruct negated; cbn [passes]; now destruct (passes regs u).
+  cbn [condition_predicate condition_negated] in *. rewrite <- Htested.
+  destruct negated; cbn [passes]; now destruct (passes regs u).
 Qed.

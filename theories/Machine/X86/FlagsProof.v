@@ -1,10 +1,9 @@
 (** The sources of the flags keep their values while they are copied. *)
 
 From Coq Require Import ZArith Bool Lia Morphisms.
-From Crashproof Require Import Spec.State Spec.X86.Instruction Logic.Micro.
-From Crashproof Require Import Machine.X86.Block Machine.X86.Views Machine.X86.Flags Machine.X86.Meaning Machine.X86.Tracks.
-From Crashproof Require Import Machine.X86.NumberProof Machine.X86.MeaningProof Machine.X86.ViewsProof.
-From Crashproof Require Import Machine.X86.ConditionsProof.
+From Crashproof Require Import Spec.State Spec.X86.Instruction Logic.Micro Machine.X86.Block Machine.X86.Views
+  Machine.X86.Flags Machine.X86.Meaning Machine.X86.Tracks Machine.X86.NumberProof Machine.X86.MeaningProof
+  Machine.X86.ViewsProof Machine.X86.ConditionsProof.
 Local Open Scope Z_scope.
 
 Lemma sources_saved i saved : let from := sources_of i saved in
@@ -19,7 +18,8 @@ Qed.
 Lemma explained_copies i regs later f : copies later = copies regs ->
   explained i (sources_of i true) regs f -> explained i (sources_of i true) later f.
 Proof.
-  intros [= Hleft Hright Hresult]. rewrite (sources_saved i true). unfold explained. cbn [left_source right_source result_source].
+  intros [= Hleft Hright Hresult]. rewrite (sources_saved i true). unfold explained.
+  cbn [left_source right_source result_source].
   now rewrite (copy_of_same _ _ _ _ Hleft), (copy_of_same _ _ _ _ Hright), (copy_of_same _ _ _ _ Hresult).
 Qed.
 

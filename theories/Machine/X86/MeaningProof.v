@@ -1,10 +1,10 @@
 (** What keeps the registers of the logic a mirror of the machine's, and what an address tells. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.X86.Instruction Spec.X86.Registers.
-From Crashproof Require Import Model.WordProof Model.MemoryProof Model.X86.WellFormed Model.X86.StateProof Logic.Micro.
-From Crashproof Require Import Machine.X86.Block Machine.X86.Views Machine.X86.Flags Machine.X86.Lower.
-From Crashproof Require Import Machine.X86.Meaning Machine.X86.NumberProof.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.X86.Instruction Spec.X86.Registers
+  Model.WordProof Model.MemoryProof Model.X86.WellFormed Model.X86.StateProof Logic.Micro Logic.MicroProof
+  Machine.X86.Block Machine.X86.Views Machine.X86.Flags Machine.X86.Lower Machine.X86.Meaning
+  Machine.X86.NumberProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -40,9 +40,6 @@ Lemma assign_other regs r x q : q <> r -> assign regs r x q = regs q.
 Proof. unfold assign. now intros ->%Pos.eqb_neq. Qed.
 
 Definition in_range (regs : registers) : Prop := forall r, 0 <= regs r < modulus.
-
-Lemma assign_range regs r x : in_range regs -> in_range (assign regs r x).
-Proof. intros Hrange q. unfold assign. destruct (Pos.eqb q r); [now apply Z.mod_pos_bound|apply Hrange]. Qed.
 
 Lemma each_register (P : Z -> Prop) : Forall P (map Z.of_nat (seq 0 16)) -> forall r, is_register r -> P r.
 Proof.
@@ -117,9 +114,11 @@ Proof.
             = (get_general s r, wrap (usual 32) (get_general s r) mod modulus,
                wrap (usual 8) (get_general s r) mod modulus, (fst (get_vector s r), snd (get_vector s r)))).
   { unfold mirror. generalize (get_general s), (get_vector s), (wrap (usual 32)), (wrap (usual 8)), Z.modulo.
-    intros general vector word byte remainder. apply each_register. repeat (constructor; [lazy; reflexivity|]). constructor. }
+    intros general vector word byte remainder. apply each_register. repeat (constructor; [lazy; reflexivity|]).
+    constructor. }
   split; [| | | |reflexivity|reflexivity|].
-  1-4: intros r [[[Hwhole Hword]%pair_equal_spec Hbyte]%pair_equal_spec Hvector]%Hnamed%pair_equal_spec; intros; assumption.
+  1-4: intros r [[[Hwhole Hword]%pair_equal_spec Hbyte]%pair_equal_spec Hvector]%Hnamed%pair_equal_spec; intros;
+    assumption.
   intros q. unfold mirror. generalize (map Z.of_nat (seq 0 16)). intros all.
   repeat match goal with |- context [match ?found with _ => _ end] => destruct found end;
     lazymatch goal with
@@ -154,7 +153,7 @@ Qed.
 Lemma mirrors_spare gp regs s q x : is_spare q = true -> mirrors gp regs s -> mirrors gp (assign regs q x) s.
 Proof.
   intros Hq%spare_role Hmirrors. apply (mirrors_frame _ _ _ _ Hmirrors).
-  - apply assign_range. exact (mirrors_range _ _ _ Hmirrors).
+  - exact (assign_range _ _ _ (mirrors_range _ _ _ Hmirrors)).
   - intros p Hp. apply assign_other. congruence.
 Qed.
 
@@ -185,7 +184,7 @@ Proof. intros Hmirrors. split; [exact (mirrors_range _ _ _ Hmirrors)|reflexivity
 Lemma apart_assign r regs later q x : q = whole r \/ q = low_word r \/ q = low_byte r ->
   apart r regs later -> apart r regs (assign later q x).
 Proof.
-  intros Hq [Hrange Hsame]. split; [now apply assign_range|]. intros p Hwhole Hword Hbyte.
+  intros Hq [Hrange Hsame]. split; [exact (assign_range _ _ _ Hrange)|]. intros p Hwhole Hword Hbyte.
   rewrite assign_other by intuition congruence. now apply Hsame.
 Qed.
 
@@ -220,7 +219,8 @@ Lemma mirrors_set_vector gp regs s v low high x : mirrors gp regs s -> is_regist
   mirrors gp (assign (assign regs (vector_half v false) low) (vector_half v true) high) (set_vector s v x).
 Proof.
   intros [Hwhole Hword Hbyte Hvector Hthread Hgp Hrange] Hv Hlow Hhigh. pose proof (Hv : 0 <= v < 16) as Hbounds.
-  split; unfold get_general, get_base, get_vector, set_vector in *; cbn [base_place]; [| | | | | |now do 2 apply assign_range].
+  split; unfold get_general, get_base, get_vector, set_vector in *; cbn [base_place];
+    [| | | | | |exact (assign_range _ _ _ (assign_range _ _ _ Hrange))].
   1-3, 5, 6: intros; assigned; rewrite !get_set_other by lia; auto.
   intros u Hu. destruct (Z.eq_dec u v) as [->|Hne].
   - rewrite assign_other, !assign_same by now intros []%half_injective.
@@ -228,10 +228,12 @@ Proof.
   - rewrite !assign_other by now intros []%half_injective. rewrite !get_set_other by lia. now apply Hvector.
 Qed.
 
-Lemma mirrors_set_thread gp regs s x : mirrors gp regs s -> mirrors gp (assign regs thread_register x) (set_base s FS x).
+Lemma mirrors_set_thread gp regs s x :
+  mirrors gp regs s -> mirrors gp (assign regs thread_register x) (set_base s FS x).
 Proof.
   intros [Hwhole Hword Hbyte Hvector Hthread Hgp Hrange].
-  split; unfold get_general, get_base, get_vector, set_base in *; cbn [base_place]; [| | | | | |now apply assign_range].
+  split; unfold get_general, get_base, get_vector, set_base in *; cbn [base_place];
+    [| | | | | |exact (assign_range _ _ _ Hrange)].
   5: now rewrite get_set_same.
   all: intros; assigned; rewrite !get_set_other by lia; auto.
 Qed.
@@ -356,7 +358,8 @@ Proof.
   assert (Hcopy : forall spare e, kept_in spare (copy_of spare e)) by (intros spare e regs later _; apply copy_of_same).
   assert (Hsteady : forall spare e, steady e -> kept_in spare e) by (unfold kept_in; auto).
   assert (Houtput : kept_in saved_result (output i)) by (destruct (output_steady i) as [| ->]; [auto|easy]).
-  unfold sources_of. destruct (inputs_steady i) as [Hx Hy]. destruct (inputs i) as [x y], (compares i), saved; cbn; auto.
+  unfold sources_of. destruct (inputs_steady i) as [Hx Hy].
+  destruct (inputs i) as [x y], (compares i), saved; cbn; auto.
 Qed.
 
 Lemma explained_assign i saved regs q x f : q = scratch \/ q = first_spare ->

@@ -1,12 +1,11 @@
 (** Moves, the stack and vectors. *)
 
 From Coq Require Import ZArith Bool List Lia Morphisms.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.X86.Instruction Spec.X86.Registers.
-From Crashproof Require Import Spec.X86.Arithmetic Spec.X86.Execute Model.WordProof Model.MemoryProof.
-From Crashproof Require Import Model.X86.WellFormed Model.X86.StateProof Logic.Micro Logic.MicroProof.
-From Crashproof Require Import Machine.X86.Block Machine.X86.Views Machine.X86.Flags Machine.X86.Effects.
-From Crashproof Require Import Machine.X86.Meaning Machine.X86.Tracks Machine.X86.NumberProof Machine.X86.MeaningProof.
-From Crashproof Require Import Machine.X86.ViewsProof Machine.X86.ArithmeticProof.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.X86.Instruction Spec.X86.Registers
+  Spec.X86.Arithmetic Spec.X86.Execute Model.WordProof Model.MemoryProof Model.X86.WellFormed
+  Model.X86.StateProof Logic.Micro Logic.MicroProof Machine.X86.Block Machine.X86.Views Machine.X86.Flags
+  Machine.X86.Effects Machine.X86.Meaning Machine.X86.Tracks Machine.X86.NumberProof Machine.X86.MeaningProof
+  Machine.X86.ViewsProof Machine.X86.ArithmeticProof.
 Local Open Scope Z_scope.
 
 Lemma long_width : is_width 64.
@@ -37,13 +36,15 @@ Context {A : aim}.
 (** * The stack *)
 
 Lemma tracks_pushed regs s e x rest use : (forall z, agree 64 (compute (assign regs stack_register z) e) x) ->
-  (forall later after, copies later = copies regs -> control after = control s -> tracks later after rest (use after)) ->
+  (forall later after, copies later = copies regs -> control after = control s ->
+  tracks later after rest (use after)) ->
   tracks regs s (pushed e rest) (push s x use).
 Proof.
   intros He Hrest Hmirrors. unfold push. set (top := unsigned 64 _).
   assert (Htop : compute regs (Add stack_pointer (Const (-8))) mod modulus = top).
   { cbn [compute stack_pointer]. rewrite (stack_mirrored _ _ _ Hmirrors). symmetry. now apply unsigned_mod. }
-  refine (tracks_write (assign regs stack_register _) (set_general s rsp top) 64 stack_pointer top e x rest use long_width _ (He _) _ _).
+  refine (tracks_write (assign regs stack_register _)
+    (set_general s rsp top) 64 stack_pointer top e x rest use long_width _ (He _) _ _).
   - rewrite <- Htop. apply Zmod_mod.
   - intros _. apply Hrest; [reflexivity|]. now apply (control_general s rsp top).
   - apply (mirrors_stack _ _ _ _ _ Hmirrors). rewrite <- Htop. symmetry. apply agree_modulus.
@@ -82,7 +83,8 @@ Proof. intros Hwidth Hto Hx Hrest. apply tracks_set; trivial. now apply (goes_on
 Lemma tracks_push regs from : is_operand 64 from -> same_register from (Direct rsp) = false -> moves_on regs ->
   tracks regs s (fetch_operand next 64 from (pushed (value 64 from) rest)) (read s 64 from (fun x => push s x Running)).
 Proof.
-  intros Hfrom Hother Hrest. apply tracks_fetch; auto using long_width. intros later Hlater x Hx%(operand_agrees _ _ _ long_width).
+  intros Hfrom Hother Hrest. apply tracks_fetch; auto using long_width.
+  intros later Hlater x Hx%(operand_agrees _ _ _ long_width).
   apply tracks_pushed.
   - intros z. rewrite <- Hx. apply agree_equal. destruct from as [r|r| |]; [|now destruct Hfrom|reflexivity..].
     apply assign_other. intros ->%(whole_injective r rsp); easy.
@@ -97,7 +99,7 @@ Proof.
   apply (popped_sound _ _ _ _ _ Hmirrors Hnames Hpre). intros x z _ Hz. rewrite precondition_narrowed.
   apply (mirrors_stack _ _ _ _ _ Hmirrors) in Hz. set (later := assign _ stack_register z).
   assert (Hapart : apart r (assign regs stack_register z) later).
-  { split; [do 2 apply assign_range; exact (mirrors_range _ _ _ Hmirrors)|].
+  { split; [exact (assign_range _ _ _ (assign_range _ _ _ (mirrors_range _ _ _ Hmirrors)))|].
     intros q Hq%Pos.eqb_neq _ _. unfold later, assign. now rewrite Hq. }
   refine (Hrest _ (set_general (set_general s rsp _) r x) _ _ I _).
   - exact (spares_copies _ _ (apart_spares _ _ _ (narrow_apart _ _ _ _ Hapart))).
@@ -110,13 +112,15 @@ Qed.
 
 Lemma word_moved regs later q r : mirrors aim_gp regs s -> is_register q -> q <> rsp ->
   later (low_word r) mod modulus = regs (low_word q) mod modulus ->
-  denotes (View false 32) (compute later (convert (usual 32) (View false 32) (Reg (low_word r))) mod modulus) (get_general s q).
+  denotes (View false 32) (compute later (convert (usual 32) (View false 32) (Reg (low_word r))) mod modulus)
+    (get_general s q).
 Proof.
   intros Hmirrors Hq Hother Hsame. apply denotes_mod, convert_denoted; try easy.
   exact (eq_trans Hsame (low_word_sound Hmirrors q Hq Hother)).
 Qed.
 
-Lemma tracks_move regs width to from : is_width width -> is_operand width to -> is_operand width from -> moves_on regs ->
+Lemma tracks_move regs width to from :
+  is_width width -> is_operand width to -> is_operand width from -> moves_on regs ->
   tracks regs s (move next rest width to from) (read s width from (write s width to)).
 Proof.
   intros Hwidth Hto Hfrom Hrest. unfold move. cbv zeta. set (plain := fetch_operand _ _ _ _).
@@ -128,8 +132,10 @@ Proof.
     apply orb_false_elim in Hcase as [[Hlong _]%orb_false_elim Hq%Z.eqb_neq].
     pose proof (low_word_sound Hmirrors q Hfrom Hq) as Hword. pose proof (low_byte_sound Hmirrors q Hfrom Hq) as Hbyte.
     clear Hplain. each_width Hwidth; try discriminate; intros _ Hpre; cbn [Z.eqb Pos.eqb widened precondition] in Hpre.
-    + assert (Hsame : forall v z, denotes v z (get_general s q) -> 0 <= bits v <= 32 -> denotes v z (unsigned 32 (get_general s q))).
-      { intros v z Hz Hbits. apply (denotes_same _ _ _ _ Hz); [|easy]. symmetry. now apply (agree_fewer 32); [apply agree_unsigned|]. }
+    + assert (Hsame :
+        forall v z, denotes v z (get_general s q) -> 0 <= bits v <= 32 -> denotes v z (unsigned 32 (get_general s q))).
+      { intros v z Hz Hbits. apply (denotes_same _ _ _ _ Hz); [|easy]. symmetry.
+        now apply (agree_fewer 32); [apply agree_unsigned|]. }
       apply (resumed_word _ _ _ _ _ _ _ (moves_on_general _ _ _ Hto Hrest) Hpre); trivial;
         [stays_apart|apply Hsame; [assigned|easy]..].
       * apply (word_moved _ _ _ _ Hmirrors Hfrom Hq). assigned. apply Zmod_mod.
@@ -137,14 +143,16 @@ Proof.
       * cbn [compute]. assigned. now apply denotes_mod.
     + cbn [read write]. unfold set_low. cbn [Z.ltb Z.compare Pos.compare Pos.compare_cont].
       rewrite !unsigned_mod, !general_small by easy.
-      apply (resumed _ _ _ _ _ _ _ (moves_on_general _ _ _ Hto Hrest) Hpre); trivial; [stays_apart|cbn [compute]; assigned..].
+      apply (resumed _ _ _ _ _ _ _ (moves_on_general _ _ _ Hto Hrest) Hpre); trivial;
+        [stays_apart|cbn [compute]; assigned..].
       * now rewrite agree_modulus, (mirrors_whole _ _ _ Hmirrors).
       * split; now apply denotes_mod.
   - assert (Hdirect : at_hand from -> tracks regs s
               (at_address next a (fun place => Write (Z.shiftr width 3) place (value width from) rest))
               (read s width from (write s width (Indirect a)))).
     { intros Hhand. rewrite read_at_hand by easy. apply tracks_at_address; trivial. intros e He.
-      apply tracks_write; [easy|now apply He|now apply operand_agrees, (value_sound Hmirrors)|]. intros _. now apply Hrest. }
+      apply tracks_write; [easy|now apply He|now apply operand_agrees, (value_sound Hmirrors)|]. intros _.
+      now apply Hrest. }
     destruct from as [q| | |k]; try exact Hplain; [|exact (Hdirect I)].
     destruct (value width (Direct q)); first [exact Hplain|exact (Hdirect I)].
 Qed.
@@ -162,7 +170,8 @@ Proof.
     apply carries_inside; [exact He|apply wrap_range; sizes|sizes|now each_width Hwidth]. }
   apply tracks_mirrors. intros Hmirrors. destruct from as [q|q|a|k].
   3: { apply tracks_fetch_as; trivial. intros z x Hx. now apply Hset. }
-  all: rewrite read_at_hand by easy; apply Hset, convert_denoted; [easy|now apply (value_sound Hmirrors)|cbn [bits usual]; lia..].
+  all: rewrite read_at_hand by easy; apply Hset, convert_denoted;
+    [easy|now apply (value_sound Hmirrors)|cbn [bits usual]; lia..].
 Qed.
 
 Lemma tracks_exchange regs width r q : is_width width -> is_register r -> is_register q -> moves_on regs ->
@@ -177,7 +186,8 @@ Proof.
   { rewrite value_assign by easy. now apply operand_carries, (register_sound Hmirrors). }
   intros later Hspares. apply (tracks_set next _ _ _ (Direct q)); trivial.
   - cbn [compute]. rewrite Hspares by easy. now apply operand_carries, denotes_mod, (register_sound Hmirrors).
-  - unfold set_low. rewrite (spares_copies _ _ Hspares), control_general by easy. now apply (goes_on_weaken _ _ _ _ _ Hrest).
+  - unfold set_low. rewrite (spares_copies _ _ Hspares), control_general by easy.
+    now apply (goes_on_weaken _ _ _ _ _ Hrest).
 Qed.
 
 Lemma tracks_not_moved regs width r : is_width width -> is_register r -> moves_on regs ->
@@ -203,8 +213,10 @@ Lemma tracks_move_if regs t (taken : bool) width r from : is_width width -> is_r
 Proof.
   intros Hwidth Hr Hfrom Hnow Hlater Hrest. unfold move_if. destruct from as [q|q|a|k].
   3: { apply tracks_fetch_as; trivial. intros z x Hx. apply tracks_branch. rewrite Hlater.
-       destruct taken; [|now apply tracks_not_moved]. apply (tracks_moved _ _ (Direct r)); trivial. now apply operand_carries. }
-  all: apply tracks_branch; rewrite Hnow; destruct taken; [now apply (tracks_move _ _ (Direct r))|now apply tracks_not_moved].
+       destruct taken; [|now apply tracks_not_moved]. apply (tracks_moved _ _ (Direct r)); trivial.
+       now apply operand_carries. }
+  all: apply tracks_branch; rewrite Hnow; destruct taken;
+    [now apply (tracks_move _ _ (Direct r))|now apply tracks_not_moved].
 Qed.
 
 (** * Vectors *)
@@ -219,7 +231,8 @@ Proof.
   { apply Huse; [exact He|]. intros Hbelow later Hlater%He. cbn [compute]. rewrite <- Zplus_mod_idemp_l, Hlater.
     apply Z.mod_small. pose proof (Z.mod_pos_bound (compute later e) modulus eq_refl). lia. }
   destruct aligned; [|exact Haccess]. apply tracks_mirrors. intros Hmirrors%He. apply tracks_guard.
-  cbn [is_zero passes compute]. rewrite <- (wrap_agree _ _ _ _ (agree_modulus (compute regs e))), Hmirrors, <- unsigned_wrap by easy.
+  cbn [is_zero passes compute].
+  rewrite <- (wrap_agree _ _ _ _ (agree_modulus (compute regs e))), Hmirrors, <- unsigned_wrap by easy.
   pose proof (unsigned_range 4 (linear_address s a)). rewrite Z.mod_small by (unfold modulus; lia).
   change (0 mod modulus) with 0. now intros ->.
 Qed.
@@ -240,7 +253,8 @@ Lemma high_half_kept regs u v z : is_register u -> is_register v ->
 Proof. intros Hu Hv. apply assign_other. now intros []%half_injective. Qed.
 
 Lemma tracks_with_vector regs aligned from use continue : is_vector from -> moves_on regs ->
-  (forall later low high, moves_on later -> (forall v z, is_register v -> assign later (vector_half v false) z high = later high) ->
+  (forall later low high, moves_on later ->
+  (forall v z, is_register v -> assign later (vector_half v false) z high = later high) ->
    forall x, agree 64 (later low) (fst x) -> agree 64 (later high) (snd x) ->
    tracks later s (use (Reg low) (Reg high)) (continue x)) ->
   tracks regs s (with_vector next aligned from use) (read_vector s aligned from continue).
@@ -249,7 +263,8 @@ Proof.
   - rewrite <- (mirrors_vector _ _ _ Hmirrors u Hfrom). apply Huse; try easy. auto using high_half_kept.
   - apply tracks_at_vector; trivial. intros low high place Hlow Hhigh.
     apply tracks_get; [easy|now apply Hlow|]. intros Hbelow x. apply tracks_mirrors. intros Hlater.
-    apply tracks_get; [easy|now apply Hhigh|]. intros _ y. clearbody x y. apply Huse; [exact Hrest|intros; apply assign_other; distinct|..];
+    apply tracks_get; [easy|now apply Hhigh|]. intros _ y. clearbody x y.
+    apply Huse; [exact Hrest|intros; apply assign_other; distinct|..];
       cbn [fst snd]; assigned; rewrite agree_modulus; now apply agree_wrap.
 Qed.
 
@@ -261,20 +276,24 @@ Proof.
   - apply tracks_set_vector; trivial. intros z. cbn [compute]. now rewrite Hkept.
   - apply tracks_at_vector; trivial. intros first second place Hfirst Hsecond. apply tracks_mirrors. intros Hmirrors.
     refine (tracks_write _ _ 64 _ _ (Reg low) _ _ _ long_width (Hfirst _ Hmirrors) Hlow _). intros Hbelow after.
-    refine (tracks_write _ _ 64 _ _ (Reg high) _ _ _ long_width (Hsecond Hbelow _ Hmirrors) Hhigh _). intros _. now apply Hlater.
+    refine (tracks_write _ _ 64 _ _ (Reg high) _ _ _ long_width (Hsecond Hbelow _ Hmirrors) Hhigh _). intros _.
+    now apply Hlater.
 Qed.
 
 Lemma tracks_xor_vector regs v from : is_register v -> is_vector from -> moves_on regs ->
   tracks regs s (xor_vector next rest v from)
     (read_vector s true from (fun y =>
-     Running (Registers.set_vector s v (Z.lxor (fst (get_vector s v)) (fst y), Z.lxor (snd (get_vector s v)) (snd y))))).
+     Running (Registers.set_vector s v (Z.lxor (fst (get_vector s v)) (fst y),
+       Z.lxor (snd (get_vector s v)) (snd y))))).
 Proof.
   intros Hv Hfrom Hrest. unfold xor_vector. destruct (match from with Vector _ => _ | _ => _ end) eqn:Hsame.
   - destruct from as [u|]; [apply Z.eqb_eq in Hsame as ->|discriminate]. cbn [read_vector]. rewrite !Z.lxor_nilpotent.
     now apply tracks_set_vector.
-  - apply tracks_with_vector; trivial. intros later low high Hlater Hkept x Hlow Hhigh. apply tracks_mirrors. intros Hmirrors.
+  - apply tracks_with_vector; trivial. intros later low high Hlater Hkept x Hlow Hhigh. apply tracks_mirrors.
+    intros Hmirrors.
     rewrite <- (mirrors_vector _ _ _ Hmirrors v Hv).
-    apply tracks_set_vector; trivial; intros; cbn [compute operate fst snd]; rewrite ?Hkept by easy; rewrite ?high_half_kept by easy;
+    apply tracks_set_vector; trivial; intros; cbn [compute operate fst snd]; rewrite ?Hkept by easy;
+      rewrite ?high_half_kept by easy;
       now apply agree_bitwise; [apply BitsProof.lxor_bitwise|..].
 Qed.
 End Tracks.

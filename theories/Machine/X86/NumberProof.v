@@ -1,9 +1,9 @@
 (** Numbers that agree in their low bits, and what views make of them. *)
 
 From Coq Require Import ZArith Bool Lia Morphisms.
-From Crashproof Require Import Spec.Word Spec.X86.Registers Spec.X86.Arithmetic Model.WordProof Model.X86.WellFormed.
-From Crashproof Require Import Logic.Micro Logic.BitsProof Logic.MicroProof.
-From Crashproof Require Import Machine.X86.Block Machine.X86.Views Machine.X86.Meaning.
+From Crashproof Require Import Spec.Word Spec.X86.Registers Spec.X86.Arithmetic Model.WordProof
+  Model.X86.WellFormed Logic.Micro Logic.BitsProof Logic.MicroProof Machine.X86.Block Machine.X86.Views
+  Machine.X86.Meaning.
 From Crashproof Require Export Machine.NumberProof.
 Local Open Scope Z_scope.
 
@@ -100,10 +100,8 @@ Proof. intros Hz Hx. unfold denotes. now rewrite wrap_small. Qed.
 Lemma denotes_long sign z x : agree 64 z x -> denotes (View sign 64) z x.
 Proof. intros Hz. unfold denotes. now rewrite agree_wrap. Qed.
 
-Lemma denotes_exactly v z x : denotes v z x -> 1 <= bits v -> denotes v z (wrap v x).
-Proof. intros Hz Hbits. unfold denotes. now rewrite wrap_wrap by lia. Qed.
-
-Lemma includes_wrap to from x : includes to from = true -> 1 <= bits from -> agree 64 (wrap to (wrap from x)) (wrap from x).
+Lemma includes_wrap to from x :
+  includes to from = true -> 1 <= bits from -> agree 64 (wrap to (wrap from x)) (wrap from x).
 Proof.
   unfold includes. intros Hincludes Hbits. destruct (Z.eqb_spec (bits to) 64) as [Hlong|_]; [apply agree_wrap; lia|].
   apply agree_equal, wrap_small. pose proof (wrap_range from x Hbits : in_view _ _) as Hinside.
@@ -159,7 +157,8 @@ Lemma denotes_bitwise f v z z' x x' : f = Z.land \/ f = Z.lor \/ f = Z.lxor -> 1
 Proof.
   intros Hf Hbits Hz Hz'.
   assert (Hbitwise : bitwise f) by (destruct Hf as [->|[->| ->]]; auto using land_bitwise, lor_bitwise, lxor_bitwise).
-  apply denotes_same with (f (wrap v x) (wrap v x')); [|apply agree_bitwise, agree_wrap; try apply agree_wrap; easy || lia|lia].
+  apply denotes_same with (f (wrap v x) (wrap v x'));
+    [|apply agree_bitwise, agree_wrap; try apply agree_wrap; easy || lia|lia].
   apply denotes_inside; [now apply agree_bitwise|].
   generalize (wrap_range v x Hbits : in_view _ _), (wrap_range v x' Hbits : in_view _ _).
   generalize (wrap v x), (wrap v x'). intros y y'. destruct v as [sign width]. cbn [bits] in Hbits.
@@ -191,7 +190,8 @@ Proof.
   - assert (Hnot : compute regs (minus (Const 1) (truth t)) = Z.b2z (passes regs (Not t))).
     { rewrite minus_sound, IH. cbn [passes]. now destruct (passes regs t). }
     destruct t as [a b| | | |]; try exact Hnot. cbn [truth compute passes operate]. rewrite minus_sound, Hequal.
-    rewrite (wrap_unsigned 64 (_ - _)). pose proof (Z.mod_pos_bound (compute regs a - compute regs b) (2 ^ 64) eq_refl) as Hrange.
+    rewrite (wrap_unsigned 64 (_ - _)).
+    pose proof (Z.mod_pos_bound (compute regs a - compute regs b) (2 ^ 64) eq_refl) as Hrange.
     now destruct (_ mod _) as [|[]|], Hrange.
   - cbn [truth compute passes]. rewrite IHt, IHu. now destruct (passes regs t), (passes regs u).
   - cbn [truth compute passes]. rewrite IHt, IHu. now destruct (passes regs t), (passes regs u).

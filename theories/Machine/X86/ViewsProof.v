@@ -1,10 +1,10 @@
 (** Operands are read and written in the logic as they are on the machine. *)
 
 From Coq Require Import ZArith Bool List Lia Morphisms.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.X86.Instruction Spec.X86.Registers Spec.X86.Execute.
-From Crashproof Require Import Model.WordProof Model.MemoryProof Model.X86.WellFormed Model.X86.StateProof.
-From Crashproof Require Import Logic.Micro Logic.MicroProof Machine.X86.Block Machine.X86.Views Machine.X86.Meaning.
-From Crashproof Require Import Machine.X86.Tracks Machine.X86.NumberProof Machine.X86.MeaningProof.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.X86.Instruction Spec.X86.Registers
+  Spec.X86.Execute Model.WordProof Model.MemoryProof Model.X86.WellFormed Model.X86.StateProof Logic.Micro
+  Logic.MicroProof Machine.X86.Block Machine.X86.Views Machine.X86.Meaning Machine.X86.Tracks
+  Machine.X86.NumberProof Machine.X86.MeaningProof.
 Local Open Scope Z_scope.
 
 (** * Values *)
@@ -59,7 +59,8 @@ Proof.
   assert (Hpart : forall r, is_register r -> agree width (compute regs (part r)) (get_general s r)).
   { intros r Hr. unfold part. destruct (_ || _) eqn:Hlong; [apply agree_equal, (mirrors_whole _ _ _ Hmirrors _ Hr)|].
     apply orb_false_elim in Hlong as [Hshort%Z.eqb_neq Hne%Z.eqb_neq].
-    apply (agree_fewer 32); [now apply (denotes_agree (usual 32)); [apply low_word_sound|]|]. unfold is_width in Hwidth. lia. }
+    apply (agree_fewer 32); [now apply (denotes_agree (usual 32)); [apply low_word_sound|]|]. unfold is_width in Hwidth.
+    lia. }
   assert (Hscaled : forall r k, is_register r ->
             agree width (compute regs (if k =? 1 then part r else Scale k (part r))) (k * get_general s r)).
   { intros r k Hr. destruct (Z.eqb_spec k 1) as [->|]; cbn [compute]; now rewrite Hpart, ?Z.mul_1_l. }
@@ -73,7 +74,8 @@ Lemma denotes_unsigned sign width z x : 0 <= width ->
   denotes (View sign width) z x <-> denotes (View sign width) z (unsigned width x).
 Proof. intros Hwidth. unfold denotes. now rewrite unsigned_wrap, wrap_wrap by sizes. Qed.
 
-Lemma read_at_hand s width o use : is_operand width o -> at_hand o -> read s width o use = use (operand_value s width o).
+Lemma read_at_hand s width o use :
+  is_operand width o -> at_hand o -> read s width o use = use (operand_value s width o).
 Proof. destruct o; try easy. now intros [_ ->]. Qed.
 
 Lemma bytes_of_agree size : forall x y, agree (8 * Z.of_nat size) x y -> bytes_of x size = bytes_of y size.
@@ -250,7 +252,9 @@ Lemma resumed regs later s r x rest o : resumes regs (set_general s r x) rest o 
   precondition rest aim_post later (state_memory s) -> mirrors aim_gp regs s -> is_register r -> apart r regs later ->
   agree 64 (later (whole r)) x ->
   (r <> rsp -> denotes (usual 32) (later (low_word r)) x /\ denotes (usual 8) (later (low_byte r)) x) -> aim_good o.
-Proof. intros Hrest Hpre Hmirrors Hr Hapart Hx Hnarrow. apply (Hrest later); eauto using apart_spares, mirrors_general. Qed.
+Proof.
+  intros Hrest Hpre Hmirrors Hr Hapart Hx Hnarrow. apply (Hrest later); eauto using apart_spares, mirrors_general.
+Qed.
 
 Lemma resumed_word regs later s r x rest o : resumes regs (set_low s 32 r x) rest o ->
   precondition rest aim_post later (state_memory s) -> mirrors aim_gp regs s -> is_register r -> apart r regs later ->

@@ -1,8 +1,8 @@
 (** The decoder gives only well-formed instructions, and ignores the bytes after one. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.X86.Instruction Spec.X86.Encoding Spec.X86.Decode.
-From Crashproof Require Import Model.WordProof Model.X86.WellFormed.
+From Crashproof Require Import Spec.Word Spec.X86.Instruction Spec.X86.Encoding Spec.X86.Decode Model.WordProof
+  Model.X86.WellFormed.
 Import ListNotations.
 Local Open Scope Z_scope.
 

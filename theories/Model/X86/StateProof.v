@@ -1,8 +1,8 @@
 (** What the registers and the code of an x86-64 process are after each change to its state. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.X86.Instruction Spec.X86.Registers.
-From Crashproof Require Import Spec.X86.Execute Model.WordProof Model.MemoryProof Model.X86.WellFormed.
+From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.X86.Instruction Spec.X86.Registers
+  Spec.X86.Execute Model.WordProof Model.MemoryProof Model.X86.WellFormed.
 Local Open Scope Z_scope.
 
 Lemma get_set_same s r x : r <> 0 -> get_register (set_register s r x) r = x mod 2 ^ 64.
