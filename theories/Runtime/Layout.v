@@ -1,5 +1,5 @@
 (** The sizes in which the two cores differ. One proof covers both, so a proof about a binary of
-    the first release still stands. runtime/core/core.S draws the layout. *)
+    the first release still stands. runtime/core/layout.h draws the layout. *)
 
 From Coq Require Import ZArith.
 Local Open Scope Z_scope.

@@ -1,5 +1,5 @@
 (** How a machine's memory holds an abstract heap, given the core's register [gp].
-    runtime/core/core.S draws the layout. *)
+    runtime/core/layout.h draws the layout. *)
 
 From Coq Require Import ZArith.
 From Crashproof Require Import Spec.Memory Logic.Heap Runtime.Layout.

@@ -17,8 +17,15 @@
 #define MIB (1L << 20)
 #define GIB (1L << 30)
 
-// A failed expectation is SIGILL, which no case may end in.
-#define EXPECT(fact) ((fact) ? (void)0 : ({ __asm__ volatile("unimp"); }))
+// A failed expectation raises a signal that the core's traps do not, so no case may end in it.
+#ifdef __x86_64__
+#define FAIL "int3"
+#define READ_GP "rdgsbase %0"
+#else
+#define FAIL "unimp"
+#define READ_GP "mv %0, gp"
+#endif
+#define EXPECT(fact) ((fact) ? (void)0 : ({ __asm__ volatile(FAIL); }))
 #define CASE(ending, name) if (size == strlen(#name) && !memcmp(data, #name, size))
 #define UNCHECKED __attribute__((no_sanitize("address"), noinline))
 
@@ -26,7 +33,7 @@ static _Alignas(32) char global[64];
 
 static char *stack_bottom(void) {
   char *gp;
-  __asm__("mv %0, gp" : "=r"(gp));
+  __asm__(READ_GP : "=r"(gp));
   return gp;
 }
 
