@@ -1,5 +1,5 @@
 (** The few forms of instruction that the core uses, restated in arithmetic that [lia] can read.
-    Jump targets are offsets into the core. *)
+    They are read from the code for RISC-V, and jump targets are offsets into it. *)
 
 From Coq Require Import ZArith List.
 From Crashproof Require Import Spec.RiscV.Instruction Spec.RiscV.Decode Logic.Micro Runtime.Code Runtime.Layout.

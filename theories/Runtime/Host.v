@@ -40,7 +40,8 @@ Definition demands (address : Z -> Z) (returnable : Z -> Prop) (x : Z -> Z) (m :
       allows can_read m a size = true /\ post (address next) (assigned x rd (read_number m a size)) m
   | Put size p source k =>
       let a := (x p + k) mod modulus in
-      allows can_write m a size = true /\ (0 < size -> post (address next) x (write_number m a size (x source)))
+      allows can_write m a size = true /\ (0 < size ->
+      post (address next) x (write_number m a size (x source)))
   | Branch test p q target =>
       in_core target /\ (branch_taken test (x p) (x q) -> post (address target) x m)
       /\ (branch_passed test (x p) (x q) -> post (address next) x m)

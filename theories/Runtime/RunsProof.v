@@ -109,7 +109,8 @@ Qed.
 Lemma arrives_kept pc changed : arrives c pc r changed -> evolves (origin c) changed -> post pc x changed.
 Proof. intros Harrives Hevolves s [Hpc Hregisters Hmemory]. now apply Harrives. Qed.
 
-Lemma arrives_put pc rd v : arrives c pc (put r rd v) m -> evolves (origin c) m -> post pc (assigned x rd v) m.
+Lemma arrives_put pc rd v : arrives c pc (put r rd v) m -> evolves (origin c) m ->
+  post pc (assigned x rd v) m.
 Proof.
   intros Harrives Hevolves s [Hpc Hregisters Hmemory]. apply Harrives. split; trivial. intros i.
   now rewrite listed_put.
@@ -163,7 +164,8 @@ Lemma runs_return p : hosted_action offset = Some (Return p, next) -> returnable
   arrives c (x p) r m -> runs c offset r m.
 Proof. intros Hact Hback Harrives. apply (runs_action _ Hact). cbn [demands]. auto using arrives_kept. Qed.
 
-Lemma runs_trap : hosted_action offset = Some (Trap, next) -> goal c (Crashed Breakpoint) -> runs c offset r m.
+Lemma runs_trap : hosted_action offset = Some (Trap, next) -> goal c (Crashed Breakpoint) ->
+  runs c offset r m.
 Proof. intros Hact Hgoal. now apply (runs_action _ Hact). Qed.
 End Rules.
 

@@ -56,7 +56,8 @@ Lemma call_progresses s b Hloaded accepted sv entry :
        (state_memory s)) ->
   progresses host_processor accepted s.
 Proof.
-  intros x Hentry Hpc Hruns. apply (host_enters _ _ _ _ _ Hloaded Hentry Hpc). intros offset later Hoffset Hlater.
+  intros x Hentry Hpc Hruns. apply (host_enters _ _ _ _ _ Hloaded Hentry Hpc).
+  intros offset later Hoffset Hlater.
   apply (Hruns _ Hoffset), matches_start; [exact Hlater| |repeat constructor].
   unfold passed. now rewrite passed_zero.
 Qed.

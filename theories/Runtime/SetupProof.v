@@ -92,7 +92,8 @@ Lemma sys_mprotect_guard give a s start :
   sys_mprotect give a s start guard_size 0
   = give (set_memory s (with_guard (state_memory s) start)) (if is_error a then a else 0).
 Proof.
-  intros Haligned Hmapped. unfold sys_mprotect, page_size. change (round_up_to_page guard_size) with guard_size.
+  intros Haligned Hmapped. unfold sys_mprotect, page_size.
+  change (round_up_to_page guard_size) with guard_size.
   cbn [Z.eqb orb]. now rewrite Haligned, Hmapped.
 Qed.
 

@@ -20,7 +20,8 @@ Proof.
   change (match Running s with Running s => can_crash host_processor s | Exited _ => False | Crashed _ =>
     True end).
   induction Htraps as [o <-|now _ _ IH]; [exact I|]. specialize (IH 0).
-  destruct (step_on host_processor 0 now) eqn:Hstep; [eapply (crash_later host_processor)|easy|eapply (crash_now host_processor)]; eassumption.
+  destruct (step_on host_processor 0 now) eqn:Hstep;
+    [eapply (crash_later host_processor)|easy|eapply (crash_now host_processor)]; eassumption.
 Qed.
 
 (** [s] is at the first instruction of the service [sv], and holds the heap [h]. *)

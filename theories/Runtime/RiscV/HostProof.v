@@ -20,7 +20,8 @@ Lemma action_progresses goal base offset act next x m s :
   core_loaded m base -> offered_action true offset = Some (act, next) ->
   stands_plainly (base + offset) x m s ->
   demands (fun offset => base + offset) (fun a => a mod 2 = 0) x m act next
-    (fun pc y changed => forall later, stands_plainly pc y changed later -> eventually riscv goal (Running later))
+    (fun pc y changed => forall later,
+       stands_plainly pc y changed later -> eventually riscv goal (Running later))
     (goal (Crashed Breakpoint)) ->
   progresses riscv goal s.
 Proof.
@@ -41,7 +42,8 @@ Proof.
     cbn [performs demands] in *; rewrite ?unsigned_64, ?Hregisters.
   - intros (raw & Hraw & ->). apply Hdemands, Hadvance, (stands_at_set_register Hs). rewrite Hraw.
     destruct f; cbn [evaluate]; now rewrite ?Hregisters.
-  - destruct Hdemands as [Hallowed Hpost]. intros Hperforms. destruct (Hperforms Hallowed) as (raw & Hraw & ->).
+  - destruct Hdemands as [Hallowed Hpost]. intros Hperforms.
+    destruct (Hperforms Hallowed) as (raw & Hraw & ->).
     now apply Hpost, Hadvance, (stands_at_set_register Hs).
   - destruct Hdemands as [Hallowed Hpost]. intros [Hsize ->]. unfold execute_store. rewrite Hallowed.
     apply (Hpost Hsize), Hadvance, (stands_at_set_memory Hs).

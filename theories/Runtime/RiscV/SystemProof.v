@@ -25,7 +25,8 @@ Proof.
     rewrite Hregisters. fold x. rewrite Hnumber. auto.
 Qed.
 
-Lemma matches_argument {c pc r m s} : matches c pc r m s -> forall i, argument s i = listed (unlisted c) r (10 + i).
+Lemma matches_argument {c pc r m s} :
+  matches c pc r m s -> forall i, argument s i = listed (unlisted c) r (10 + i).
 Proof. intros Hs i. apply Hs. Qed.
 
 Lemma exit_runs c r m status : status = 70 \/ status = 71 -> goal c (Exited status) ->

@@ -109,5 +109,6 @@ Definition service_offset (s : service) : option Z :=
 Record core_loaded (m : memory) (base : Z) : Prop := {
   core_bounds : 0 <= base /\ base + core_size <= image_end;
   core_executable : forall a, base <= a < base + core_size -> permission_at m a = Some ReadExecute;
-  core_contents : forall i byte, nth_error core_bytes i = Some byte -> memory_byte m (base + Z.of_nat i) = byte
+  core_contents : forall i byte, nth_error core_bytes i = Some byte ->
+  memory_byte m (base + Z.of_nat i) = byte
 }.

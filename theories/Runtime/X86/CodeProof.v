@@ -23,7 +23,8 @@ Lemma core_loaded_kept m later base : core_loaded m base ->
 Proof.
   intros Hloaded Hkept. pose proof Hloaded as [Hbounds Hexecutable Hcontents]. split; [assumption| |].
   - intros a Ha%Hexecutable. now destruct (Hkept a Ha) as [-> _].
-  - intros i byte Hbyte. rewrite <- (Hcontents i byte Hbyte). exact (proj2 (Hkept _ (byte_in_core _ _ _ _ Hloaded Hbyte))).
+  - intros i byte Hbyte. rewrite <- (Hcontents i byte Hbyte).
+    exact (proj2 (Hkept _ (byte_in_core _ _ _ _ Hloaded Hbyte))).
 Qed.
 
 Lemma core_loaded_evolves m later base : core_loaded m base -> evolves m later -> core_loaded later base.
@@ -62,13 +63,15 @@ Proof.
   intros Hloaded. cbn [instructions_at]. set (bytes := firstn 15 _).
   destruct (an_instruction bytes) as [[found unread]|] eqn:Hfound; [|discriminate].
   destruct (Z.leb_spec 0 offset) as [Hoffset|], (Nat.eqb_spec (length bytes) 15) as [Hfull|]; try discriminate.
-  cbn [andb]. set (next := offset + _). destruct (instructions_at next _) as [[others stop]|] eqn:Hothers; [|discriminate].
+  cbn [andb]. set (next := offset + _).
+  destruct (instructions_at next _) as [[others stop]|] eqn:Hothers; [|discriminate].
   intros [= <- -> ->]. exists next. pose proof core_bytes_fit as Hfit.
   assert (Hroom : (Z.to_nat offset + 15 <= length core_bytes)%nat).
   { unfold bytes in Hfull. rewrite firstn_length, skipn_length in Hfull. lia. }
   split; [lia|]. split; [assumption|].
   assert (Hwindow : window (code_byte m) (base + offset) 15 = bytes).
   { rewrite <- (Z2Nat.id offset Hoffset). apply window_listed; [|assumption]. intros n byte Hbyte.
-    unfold code_byte. now rewrite (byte_in_core _ _ _ _ Hloaded Hbyte), (core_contents _ _ Hloaded _ _ Hbyte). }
+    unfold code_byte.
+    now rewrite (byte_in_core _ _ _ _ Hloaded Hbyte), (core_contents _ _ Hloaded _ _ Hbyte). }
   unfold decode. now rewrite Hwindow, Hfound, Hfull, displaced_back, <- Z.add_assoc.
 Qed.

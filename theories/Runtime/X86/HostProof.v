@@ -3,7 +3,8 @@
 From Coq Require Import ZArith Bool List Lia.
 From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.X86.Instruction Spec.Processor
   Model.MemoryProof Logic.Services Runtime.Layout Runtime.Action Runtime.Host Runtime.HostProof
-  Runtime.X86.Code Runtime.X86.Translate Runtime.X86.CodeProof Runtime.X86.StepsProof Runtime.X86.TranslateProof.
+  Runtime.X86.Code Runtime.X86.Translate Runtime.X86.CodeProof Runtime.X86.StepsProof
+  Runtime.X86.TranslateProof.
 Import ListNotations.
 Local Open Scope Z_scope.
 #[local] Existing Instance Current.
@@ -43,7 +44,8 @@ Qed.
 Lemma place_in_core offset : 0 <= place_of offset <= core_size.
 Proof.
   unfold place_of. destruct find as [[found start]|] eqn:Hfind; [|easy]. apply find_some in Hfind as [Hin _].
-  assert (Hall : forallb (fun entry => (0 <=? snd entry) && (snd entry <=? core_size)) places = true) by now vm_compute.
+  assert (Hall : forallb (fun entry => (0 <=? snd entry) && (snd entry <=? core_size)) places = true)
+    by now vm_compute.
   apply (proj1 (forallb_forall _ _) Hall), andb_prop in Hin as [Hlow%Z.leb_le Hhigh%Z.leb_le]. now split.
 Qed.
 
@@ -61,7 +63,8 @@ Lemma action_progresses goal base offset act next v m s :
   core_loaded m base -> offered_action false offset = Some (act, next) ->
   stands_at home_slot (base + place_of offset) v m s ->
   demands (fun offset => base + place_of offset) (fun _ => True) v m act next
-    (fun pc w changed => forall later, stands_at home_slot pc w changed later -> eventually x86 goal (Running later))
+    (fun pc w changed => forall later,
+       stands_at home_slot pc w changed later -> eventually x86 goal (Running later))
     (goal (Crashed Breakpoint)) ->
   progresses x86 goal s.
 Proof.
@@ -86,7 +89,8 @@ Proof. destruct sv; intros [= <-]; eexists; (split; [reflexivity|now vm_compute]
 Lemma entry_progresses goal base sv entry s :
   core_loaded (state_memory s) base -> service_offset sv = Some entry -> state_pc s = base + entry ->
   (forall offset later, Runtime.Code.service_offset sv = Some offset ->
-     stands_at home_slot (base + place_of offset) (fun i => get_register s (passed_slot i)) (state_memory s) later ->
+     stands_at home_slot (base + place_of offset) (fun i => get_register s (passed_slot i))
+       (state_memory s) later ->
      progresses x86 goal later) ->
   progresses x86 goal s.
 Proof.

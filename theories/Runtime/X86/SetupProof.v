@@ -28,15 +28,17 @@ Definition hands_over (m : memory) (gp : Z) : Prop :=
   forall s, state_pc s = base + core_size -> state_memory s = m ->
     get_general s rsp = gp + heap_offset -> get_base s GS = gp -> goal (Running s).
 
-Lemma refusal_proceeds last rest c x m : (holds c (flags_of (x 17)) = false -> proceeds goal base last rest x m) ->
-  proceeds goal base last (JCC c 227 :: rest) x m.
+Lemma refusal_proceeds last rest c x m :
+  (holds c (flags_of (x 17)) = false -> proceeds goal base last rest x m) ->
+  proceeds goal base last (JCC c refused_label :: rest) x m.
 Proof.
   intros Hnext. apply proceeds_branch; [easy|]. destruct (holds c _); [now apply refused_lands|auto].
 Qed.
 
 Lemma bound_proceeds last rest negated x m :
   (forall f, (x (1 + rdi) <? x (1 + rcx)) = negated -> proceeds goal base last rest (assigned x 17 f) m) ->
-  proceeds goal base last (BINARY CMP 64 (Direct rdi) (Direct rcx) :: JCC (Condition CB negated) 227 :: rest) x m.
+  proceeds goal base last
+    (BINARY CMP 64 (Direct rdi) (Direct rcx) :: JCC (Condition CB negated) refused_label :: rest) x m.
 Proof.
   intros Hnext. apply proceeds_compare; [reflexivity|intros f Hcarry _]. apply refusal_proceeds.
   intros Hpassed%xorb_eq. apply Hnext. symmetry. exact (eq_trans Hpassed Hcarry).
@@ -50,7 +52,8 @@ Proof.
   apply proceeds_compare; [reflexivity|intros compared _ _]. apply refusal_proceeds. intros _.
   apply proceeds_binary; [reflexivity|intros f].
   replace (_ mod modulus) with (start + guard_size).
-  2: { change (start + guard_size = (x 8 + guard_size) mod modulus). rewrite Z.mod_small; unfold modulus; lia. }
+  2: { change (start + guard_size = (x 8 + guard_size) mod modulus).
+       rewrite Z.mod_small; unfold modulus; lia. }
   apply proceeds_write_base; [change (start + guard_size < 2 ^ 47); lia|].
   apply proceeds_binary; [reflexivity|intros g]. moves. apply proceeds_jump; [easy|].
   intros _ s [Hpc Hregisters Hmemory]. apply eventually_now, Hnext; trivial; [|apply Hregisters].
@@ -68,7 +71,8 @@ Proof.
   intros <- Hplaced. decode_next 11%nat.
   moves. apply bound_proceeds. intros f Hlow. change ((x 1 <? 2 ^ 32) = false) in Hlow.
   moves. apply bound_proceeds. intros g Hhigh. change ((x 1 <? 2 ^ 47 - region_size) = true) in Hhigh.
-  apply Z.ltb_ge in Hlow. apply Z.ltb_lt in Hhigh. destruct Hplaced as (Haligned & Hloaded & Hmapped & Hnext); [easy|].
+  apply Z.ltb_ge in Hlow. apply Z.ltb_lt in Hhigh.
+  destruct Hplaced as (Haligned & Hloaded & Hmapped & Hnext); [easy|].
   moves. apply (proceeds_system _ _ _ _ _ _ MPROTECT); [reflexivity..|].
   intros a s arg _ Hmemory Hstart Hsize Hprotection _ Hresume. cbn [serve].
   rewrite (Hstart : _ = x 1), (Hsize : _ = guard_size), (Hprotection : _ = 0).
@@ -88,7 +92,8 @@ Proof.
   assert (Hkept : forall later, keeps_mapped (state_memory s) later -> core_loaded later base).
   { intros later Hkeeps. exact (core_loaded_kept _ _ _ Hloaded (keeps_mapped_code _ _ Hkeeps)). }
   destruct (sys_mmap_region X86.System.give a s) as (result & later & -> & Hkeeps & Hplaced).
-  apply Hresume. split; [auto|]. intros u v. apply proceeds_end, (mapped_lands _ _ (result mod modulus)); [reflexivity|].
+  apply Hresume. split; [auto|]. intros u v.
+  apply proceeds_end, (mapped_lands _ _ (result mod modulus)); [reflexivity|].
   intros Hrange. destruct Hplaced as (Haligned & Hmapped & Hguarded & Hgp & Hfresh); [lia|]. auto 6.
 Qed.
 End Setup.

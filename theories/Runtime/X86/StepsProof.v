@@ -44,11 +44,16 @@ Proof. destruct y; try easy; [apply (stands_at_word Hs)|apply mod_modulus_range]
 
 Lemma stands_at_set_low r raw v :
   raw mod modulus = v -> stands_plainly pc (assigned x (1 + r) v) m (set_low s 64 r raw).
-Proof. intros <-. apply (stands_at_set_register Hs). cbn [Z.ltb Z.compare Pos.compare Pos.compare_cont]. now rewrite unsigned_64, Z.mod_mod. Qed.
-
-Lemma beyond_rdi_address k : linear_address s (Address None (Based rdi) None k) = (x (1 + rdi) + k) mod modulus.
 Proof.
-  unfold linear_address, effective_address. cbn [address_segment address_origin address_index address_displacement].
+  intros <-. apply (stands_at_set_register Hs). change (64 <? 32) with false.
+  now rewrite unsigned_64, Z.mod_mod.
+Qed.
+
+Lemma beyond_rdi_address k :
+  linear_address s (Address None (Based rdi) None k) = (x (1 + rdi) + k) mod modulus.
+Proof.
+  unfold linear_address, effective_address.
+  cbn [address_segment address_origin address_index address_displacement].
   now rewrite unsigned_64, general_value, Z.add_0_l, Z.add_0_r.
 Qed.
 End Operands.
@@ -66,7 +71,8 @@ Definition proceeds (last : Z) (code : list instruction) (x : Z -> Z) (m : memor
   match code with [] => eventually x86 goal (Running s) | _ => progresses x86 goal s end.
 
 Lemma proceeds_lands offset last code x m :
-  instructions_at offset (length code) = Some (code, last) -> proceeds last code x m -> lands (base + offset) x m.
+  instructions_at offset (length code) = Some (code, last) -> proceeds last code x m ->
+  lands (base + offset) x m.
 Proof.
   intros Hcode Hproceeds Hloaded s Hs. specialize (Hproceeds Hloaded offset s Hcode Hs).
   destruct code; [assumption|now apply progresses_eventually].
@@ -104,7 +110,8 @@ Proof.
     + intros y changed later Hproceeds Hlater Hkept. now apply (proceeds_lands _ _ _ _ _ Hrest Hproceeds).
 Qed.
 
-Ltac begin := apply proceeds_step; [discriminate|]; intros a s next Hloaded Hs Hfalls; cbn [displaced execute].
+Ltac begin :=
+  apply proceeds_step; [discriminate|]; intros a s next Hloaded Hs Hfalls; cbn [displaced execute].
 
 Notation setting r v := (proceeds last rest (assigned x (1 + r) v) m).
 
@@ -117,17 +124,20 @@ Proof.
   apply (stands_at_set_low Hs), Z.mod_small, (operand_word Hs).
 Qed.
 
-Lemma proceeds_from_vector r v : setting r (x (32 + 2 * v)) -> proceeds last (FROM_VECTOR 64 (Direct r) v :: rest) x m.
+Lemma proceeds_from_vector r v : setting r (x (32 + 2 * v)) ->
+  proceeds last (FROM_VECTOR 64 (Direct r) v :: rest) x m.
 Proof.
   intros Hnext. begin. apply (Hfalls _ _ _ Hnext); trivial. apply (stands_at_set_low Hs).
   cbn [get_vector fst]. rewrite (stands_at_registers _ _ _ _ _ Hs). apply Z.mod_small, (stands_at_word Hs).
 Qed.
 
-Lemma proceeds_to_vector v r : proceeds last rest (assigned (assigned x (32 + 2 * v) (x (1 + r))) (33 + 2 * v) 0) m ->
+Lemma proceeds_to_vector v r :
+  proceeds last rest (assigned (assigned x (32 + 2 * v) (x (1 + r))) (33 + 2 * v) 0) m ->
   proceeds last (TO_VECTOR 64 v (Direct r) :: rest) x m.
 Proof.
   intros Hnext. begin. rewrite (read_plain Hs) by reflexivity. apply (Hfalls _ _ _ Hnext); trivial.
-  apply stands_at_set_register; [|reflexivity]. apply (stands_at_set_register Hs), Z.mod_small, (stands_at_word Hs).
+  apply stands_at_set_register; [|reflexivity].
+  apply (stands_at_set_register Hs), Z.mod_small, (stands_at_word Hs).
 Qed.
 
 Lemma proceeds_read_base g r : setting r (x (base_place g)) -> proceeds last (READ_BASE g r :: rest) x m.
@@ -136,10 +146,12 @@ Proof.
   unfold get_base. rewrite (stands_at_registers _ _ _ _ _ Hs). apply Z.mod_small, (stands_at_word Hs).
 Qed.
 
-Lemma proceeds_write_base g r : x (1 + r) < base_limit -> proceeds last rest (assigned x (base_place g) (x (1 + r))) m ->
+Lemma proceeds_write_base g r : x (1 + r) < base_limit ->
+  proceeds last rest (assigned x (base_place g) (x (1 + r))) m ->
   proceeds last (WRITE_BASE g r :: rest) x m.
 Proof.
-  intros Hlimit%Z.ltb_lt Hnext. begin. rewrite (general_value Hs), Hlimit. apply (Hfalls _ _ _ Hnext); trivial.
+  intros Hlimit%Z.ltb_lt Hnext. begin. rewrite (general_value Hs), Hlimit.
+  apply (Hfalls _ _ _ Hnext); trivial.
   apply (stands_at_set_register Hs), Z.mod_small, (stands_at_word Hs).
 Qed.
 
@@ -154,7 +166,8 @@ Qed.
 
 (** * Computations *)
 
-Notation computed r v := (forall f, proceeds last rest (assigned (assigned x 17 f) (1 + r) (v mod modulus)) m).
+Notation computed r v :=
+  (forall f, proceeds last rest (assigned (assigned x 17 f) (1 + r) (v mod modulus)) m).
 
 Lemma proceeds_binary op r y : match op with CMP | TEST => false | _ => is_plain y end = true ->
   computed r (fst (binary op 64 (x (1 + r)) (operand_value x y) (flags_of (x 17)))) ->
@@ -197,7 +210,8 @@ Qed.
 
 Lemma proceeds_load size r k : let a := (x (1 + rdi) + k) mod modulus in
   size = 8 \/ size = 1 -> allows can_read m a size = true -> setting r (read_number m a size) ->
-  proceeds last ((if size =? 8 then MOV 64 (Direct r) (beyond_rdi k) else EXTEND false 8 64 r (beyond_rdi k)) :: rest) x m.
+  proceeds last
+    ((if size =? 8 then MOV 64 (Direct r) (beyond_rdi k) else EXTEND false 8 64 r (beyond_rdi k)) :: rest) x m.
 Proof.
   intros address Hsize Hallowed Hnext.
   destruct Hsize as [-> | ->]; cbn [Z.eqb Pos.eqb]; begin; cbn [read beyond_rdi]; unfold load.
@@ -215,8 +229,8 @@ Lemma proceeds_store size r k : let a := (x (1 + rdi) + k) mod modulus in
   proceeds last (MOV (8 * size) (beyond_rdi k) (Direct r) :: rest) x m.
 Proof.
   intros address Hsize Hallowed Hnext. begin. cbn [read write beyond_rdi]. unfold store.
-  rewrite (beyond_rdi_address Hs), (stands_at_memory _ _ _ _ _ Hs), (general_value Hs), Z.mul_comm, Z.div_mul by easy.
-  fold address. rewrite Hallowed.
+  rewrite (beyond_rdi_address Hs), (stands_at_memory _ _ _ _ _ Hs), (general_value Hs).
+  rewrite Z.mul_comm, Z.div_mul by easy. fold address. rewrite Hallowed.
   replace (write_number _ _ _ _) with (write_number m address size (x (1 + r))).
   - apply (Hfalls _ _ _ Hnext (stands_at_set_memory Hs _)), (core_loaded_kept _ _ _ Hloaded).
     intros b Hb. split; [reflexivity|]. rewrite memory_byte_stored by lia.
@@ -265,12 +279,14 @@ Proof. intros Hgoal. begin. now constructor. Qed.
 (** The call may give [result] and leave the memory [changed]. *)
 Definition resumes (result : Z) (changed : memory) : Prop :=
   core_loaded changed base /\ forall u v,
-  proceeds last rest (assigned (assigned (assigned x (1 + rcx) u) (1 + r11) v) (1 + rax) (result mod modulus)) changed.
+  proceeds last rest
+    (assigned (assigned (assigned x (1 + rcx) u) (1 + r11) v) (1 + rax) (result mod modulus)) changed.
 
 Lemma proceeds_system c : numbered (x (1 + rax)) = Some c -> speaks (Some c) (x (1 + rdi)) = false ->
   (forall a s arg, core_loaded m base -> state_memory s = m ->
      arg 0 = x (1 + rdi) -> arg 1 = x (1 + rsi) -> arg 2 = x (1 + rdx) -> arg 3 = x (1 + r10) ->
-     (forall result changed, resumes result changed -> eventually x86 goal (give (set_memory s changed) result)) ->
+     (forall result changed, resumes result changed ->
+     eventually x86 goal (give (set_memory s changed) result)) ->
      eventually x86 goal (serve give a s (Some c) arg)) ->
   proceeds last (SYSCALL :: rest) x m.
 Proof.
@@ -285,25 +301,29 @@ End Rules.
 (** * Exits *)
 
 Lemma exit_lands x m status : x (1 + rdi) = status -> status = 70 \/ status = 71 -> goal (Exited status) ->
-  lands (base + 246) x m.
+  lands (base + exit_label) x m.
 Proof.
   intros Hstatus Hknown Hgoal.
-  apply (proceeds_lands _ 255 [MOV 64 (Direct rax) (Immediate 231); SYSCALL]); [now vm_compute|].
+  apply (proceeds_lands _ routines_label [MOV 64 (Direct rax) (Immediate 231); SYSCALL]);
+    [now vm_compute|].
   apply proceeds_move; [reflexivity|].
-  apply (proceeds_system _ _ _ _ EXIT); [reflexivity| |]; change (assigned x _ _ (1 + rdi)) with (x (1 + rdi)); rewrite Hstatus.
+  apply (proceeds_system _ _ _ _ EXIT); [reflexivity| |];
+    change (assigned x _ _ (1 + rdi)) with (x (1 + rdi)); rewrite Hstatus.
   - now destruct Hknown as [-> | ->].
-  - intros a s arg _ _ Hfirst _ _ _ _. cbn [serve]. rewrite Hfirst. destruct Hknown as [-> | ->]; now constructor.
+  - intros a s arg _ _ Hfirst _ _ _ _. cbn [serve]. rewrite Hfirst.
+    destruct Hknown as [-> | ->]; now constructor.
 Qed.
 
 Lemma spent_lands x m : goal (Exited 70) -> lands (base + place_of 100) x m.
 Proof.
-  intros Hgoal. apply (proceeds_lands _ 246 [MOV 64 (Direct rdi) (Immediate 70)]); [now vm_compute|].
+  intros Hgoal. apply (proceeds_lands _ exit_label [MOV 64 (Direct rdi) (Immediate 70)]); [now vm_compute|].
   apply proceeds_move; [reflexivity|]. apply proceeds_end, (exit_lands _ _ 70); auto.
 Qed.
 
-Lemma refused_lands x m : goal (Exited 71) -> lands (base + 227) x m.
+Lemma refused_lands x m : goal (Exited 71) -> lands (base + refused_label) x m.
 Proof.
-  intros Hgoal. apply (proceeds_lands _ 239 [MOV 64 (Direct rdi) (Immediate 71); JMP 246]); [now vm_compute|].
+  intros Hgoal. apply (proceeds_lands _ spent_label [MOV 64 (Direct rdi) (Immediate 71); JMP exit_label]);
+    [now vm_compute|].
   apply proceeds_move; [reflexivity|]. apply proceeds_jump; [easy|]. apply (exit_lands _ _ 71); auto.
 Qed.
 End Steps.

@@ -69,7 +69,8 @@ Definition computing (f : formula) (rest : list instruction) : list instruction 
   | Difference a b => with_register SUB a b rest
   | Toggle a b => with_register XOR a b rest
   | Below a b =>
-      with_register CMP a b (MOV 64 (Direct rdi) (Immediate 0) :: BINARY ADC 64 (Direct rdi) (Immediate 0) :: rest)
+      with_register CMP a b
+        (MOV 64 (Direct rdi) (Immediate 0) :: BINARY ADC 64 (Direct rdi) (Immediate 0) :: rest)
   end.
 
 Definition is_computable (f : formula) : bool :=
@@ -146,7 +147,8 @@ Fixpoint instructions_at (offset : Z) (count : nat) : option (list instruction *
 (** * The places of the actions *)
 
 Definition routine_offsets : list Z :=
-  map (fun i => first_routine + 4 * Z.of_nat i) (seq 0 (Z.to_nat ((Runtime.Code.core_size - first_routine) / 4))).
+  map (fun i => first_routine + 4 * Z.of_nat i)
+    (seq 0 (Z.to_nat ((Runtime.Code.core_size - first_routine) / 4))).
 
 Fixpoint places_from (start : Z) (offsets : list Z) : list (Z * Z) :=
   match offsets with
@@ -163,8 +165,15 @@ Fixpoint places_from (start : Z) (offsets : list Z) : list (Z * Z) :=
       end
   end.
 
-(** The exit for a spent budget, and then the routines. *)
-Definition places : list (Z * Z) := Eval vm_compute in (100, 239) :: places_from 255 routine_offsets.
+(** Labels of runtime/x86/core.S. *)
+Notation refused_label := 227 (only parsing).
+Notation spent_label := 239 (only parsing).
+Notation exit_label := 246 (only parsing).
+Notation routines_label := 255 (only parsing).
+
+(** The routines, and the one exit that they jump to. *)
+Definition places : list (Z * Z) := Eval vm_compute in
+  (100, spent_label) :: places_from routines_label routine_offsets.
 
 Definition place_of (offset : Z) : Z :=
   match find (fun entry => fst entry =? offset) places with Some (_, start) => start | None => 0 end.

@@ -81,7 +81,8 @@ Notation proceeds := (proceeds goal base).
 Lemma fetch_proceeds last rest r i x : agrees v x -> proceeds last rest (assigned x (1 + r) (v i)) m ->
   proceeds last (fetch_into r i :: rest) x m.
 Proof.
-  intros [Hzero Hhomes]. rewrite <- Hhomes. unfold fetch_into, home_slot. destruct (location_of i); cbn [slot].
+  intros [Hzero Hhomes]. rewrite <- Hhomes. unfold fetch_into, home_slot.
+  destruct (location_of i); cbn [slot].
   - rewrite Hzero. now apply (proceeds_move _ _ _ _ _ _ _ (Immediate 0)).
   - now apply (proceeds_move _ _ _ _ _ _ _ (Direct _)).
   - apply proceeds_from_vector.
