@@ -1,8 +1,8 @@
 (** What crashproof proves, once and for all. Start here.
 
-    To believe a result, read [no_crash] in [Spec/Statement.v] and the model of RISC-V and Linux in
-    that folder. Everything else stands between that statement and the theorem below, and Rocq has
-    checked it. The prover that writes certificates is not trusted at all. *)
+    To believe a result, read [no_crash] in [Spec/Statement.v] and the models of RISC-V, x86-64 and
+    Linux in that folder. Everything else stands between that statement and the theorem below, and Rocq
+    has checked it. The prover that writes certificates is not trusted at all. *)
 
 From Coq Require Import ZArith List.
 From Crashproof Require Import Spec.Statement Machine.Adequacy.

@@ -1,5 +1,5 @@
 (** Micro-operations: the only instructions that the logic and the checker know.
-    Each machine instruction is lowered to one of them. *)
+    Each machine instruction is lowered to one or more of them. *)
 
 From Coq Require Import ZArith List.
 Import ListNotations.
