@@ -38,7 +38,11 @@ static unsigned in_flight;
 
 extern "C" {
 
+#ifdef __x86_64__
+[[noreturn]] void __crashproof_unwind(__cxa_exception *) __asm__("__crashproof_raise");
+#else
 [[noreturn]] void __crashproof_unwind(__cxa_exception *);
+#endif
 // Two traps, so that a report can tell them apart.
 [[noreturn]] void __crashproof_uncaught(__cxa_exception *) noexcept;
 [[noreturn]] void __crashproof_terminate() noexcept;

@@ -68,6 +68,9 @@ const X86_64: Target = Target {
         // Arguments are stored and not pushed, so the stack pointer is the same at every call.
         "-mllvm",
         "-no-x86-call-frame-opt",
+        // The quick code generator of -O0 deletes a call of a pure function whose result is not used.
+        "-mllvm",
+        "-fast-isel=false",
     ],
     front_end: &[
         "-triple=x86_64-unknown-linux-musl",

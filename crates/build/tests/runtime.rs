@@ -1,14 +1,20 @@
-//! The runtime under QEMU: what must work does, and what must crash does.
+//! The runtime: what must work does, and what must crash does.
 
 mod support;
 
+use crashproof_binary::Architecture::{RiscV64, X86_64};
 use crashproof_build::Level;
 
-use support::{Program, compile, run_cases};
+use support::{Program, compile, compile_on, run_cases};
 
 #[test]
 fn each_case_crashes_exactly_if_its_name_says_so() {
-    run_cases("harness.c", include_str!("runtime.c"));
+    run_cases(RiscV64, "harness.c", include_str!("runtime.c"));
+}
+
+#[test]
+fn and_so_it_does_on_x86_64() {
+    run_cases(X86_64, "harness.c", include_str!("runtime.c"));
 }
 
 #[test]
@@ -49,4 +55,17 @@ fn tests_of_other_architectures_are_found_at_their_lines() {
     let tests = built.sources[0].architecture_tests();
     let found: Vec<_> = tests.iter().map(|test| (test.line, test.name)).collect();
     assert_eq!(found, [(4, "__x86_64__"), (7, "__SSE2__")]);
+}
+
+#[test]
+fn on_x86_64_only_tests_of_what_that_build_lacks_are_caveats() {
+    let source = "#if defined(__x86_64__) || defined(_M_X64)
+        int LLVMFuzzerTestOneInput(void) { return 0; }
+        #endif
+        #if defined(__SSE2__) && defined(__AVX2__)
+        #elif defined(__riscv)
+        #endif";
+    let caveats = compile_on(X86_64, &[("harness.c", source)], Level::O0).caveats();
+    let found: Vec<_> = caveats.iter().map(|it| (it.line, it.name)).collect();
+    assert_eq!(found, [(4, "__AVX2__"), (5, "__riscv")]);
 }

@@ -5,13 +5,12 @@
 
 use std::collections::HashSet;
 
-use gimli::Reader as _;
+use crashproof_binary::Architecture;
 
 use super::frames::{Frame, Frames, Function};
 use super::handlers::{self, Pad};
 use super::image::{Fault, Image};
-
-const INSTRUCTION_SIZE: u64 = 4;
+use super::transfers::{self, Transfer};
 
 /// A call that may throw.
 pub struct Site {
@@ -20,47 +19,6 @@ pub struct Site {
     pub pad: Option<Pad>,
     /// How to leave its function, if the exception may have to.
     pub frame: Option<Frame>,
-}
-
-/// A call, or a jump that may leave its function.
-struct Transfer {
-    pc: u64,
-    /// Unknown if it goes through a pointer.
-    target: Option<u64>,
-    links: bool,
-}
-
-fn transfers(image: &Image, function: &Function) -> Result<Vec<Transfer>, Fault> {
-    const AUIPC: u32 = 0x17;
-    const JALR: u32 = 0x67;
-    const JAL: u32 = 0x6f;
-    const RETURN: u32 = 0x8067;
-    let code = function.code();
-    let (mut reader, mut found, mut upper) = (image.at(code.start)?, Vec::new(), None);
-    for pc in code.clone().step_by(INSTRUCTION_SIZE as usize) {
-        let word = reader.read_u32()?;
-        let (destination, source, signed) = (word >> 7 & 31, word >> 15 & 31, word as i32);
-        let plus = |address: u64, offset: i32| address.wrapping_add_signed(offset.into());
-        // A far call is an AUIPC and the JALR after it.
-        let base = upper.take().filter(|&(register, _)| register == source);
-        let target = match word & 0x7f {
-            AUIPC => {
-                upper = Some((destination, plus(pc, signed & !0xfff)));
-                continue;
-            }
-            JAL => {
-                let low = signed & 0xff000 | signed >> 9 & 0x800 | signed >> 20 & 0x7fe;
-                Some(plus(pc, signed >> 31 << 20 | low))
-            }
-            JALR if word != RETURN => base.map(|(_, address)| plus(address, signed >> 20)),
-            _ => continue,
-        };
-        let links = destination != 0;
-        if links || target.is_none_or(|target| !code.contains(&target)) {
-            found.push(Transfer { pc, target, links });
-        }
-    }
-    Ok(found)
 }
 
 struct Caller<'f, 'a> {
@@ -81,7 +39,9 @@ impl<'f, 'a> Caller<'f, 'a> {
             let pad = if transfer.links { &range?.1 } else { &None };
             Some((transfer, pad.clone()))
         };
-        let transfers = transfers(image, function)?.into_iter().filter_map(with_pad);
+        let transfers = transfers::within(image, function.code())?
+            .into_iter()
+            .filter_map(with_pad);
         Ok(Self {
             function,
             transfers: transfers.collect(),
@@ -108,8 +68,12 @@ fn leaves(pad: &Option<Pad>) -> bool {
 
 /// In the order of their addresses.
 pub fn that_may_throw(image: &Image) -> Result<Vec<Site>, Fault> {
+    let unwinder = match image.architecture {
+        Architecture::RiscV64 => "__crashproof_unwind",
+        Architecture::X86_64 => "__crashproof_raise",
+    };
     let (Some(unwind), Some(_)) = (
-        image.address_of("__crashproof_unwind"),
+        image.address_of(unwinder),
         image.address_of("__cxa_allocate_exception"),
     ) else {
         return Ok(Vec::new());
@@ -136,7 +100,7 @@ pub fn that_may_throw(image: &Image) -> Result<Vec<Site>, Fault> {
         let throwing = caller.throwing(&throwers, resume);
         for (call, pad) in throwing.into_iter().filter(|it| it.0.links) {
             sites.push(Site {
-                back: call.pc + INSTRUCTION_SIZE,
+                back: call.next,
                 pad: pad.clone(),
                 frame: (frames.at(caller.function, call.pc)?).filter(|_| leaves(pad)),
             });

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use gimli::{
     BaseAddresses, CfaRule, CieOrFde, DebugFrame, EhFrame, FrameDescriptionEntry, LittleEndian,
-    Pointer, RegisterRule, RiscV, UnwindContext, UnwindSection,
+    Pointer, RegisterRule, UnwindContext, UnwindSection,
 };
 
 use super::image::{Fault, Image, Reader};
@@ -98,7 +98,8 @@ impl<'a> Frames<'a> {
             }
         }
         saved.sort_unstable();
-        let returns = saved.iter().any(|&(register, _)| register == RiscV::RA.0);
+        let link = entry.cie().return_address_register();
+        let returns = saved.iter().any(|&(register, _)| register == link.0);
         Ok(returns.then_some(Frame {
             base: register.0,
             size: offset,

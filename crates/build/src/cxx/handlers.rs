@@ -40,6 +40,8 @@ struct Table<'i, 'a> {
     address: u64,
     /// The types lie before this address, and the lists of specifications after it.
     types: u64,
+    /// Whether each type is given by its address, and not by the distance to a word with that.
+    is_absolute: bool,
     actions: u64,
 }
 
@@ -51,9 +53,11 @@ pub fn read(image: &Image, address: u64, function: u64) -> Result<Handlers, Faul
     if DwEhPe(reader.read_u8()?) != DW_EH_PE_omit {
         return Err(Fault::Encoding(address));
     }
-    let types = match DwEhPe(reader.read_u8()?) {
+    let form = DwEhPe(reader.read_u8()?);
+    let is_absolute = form == gimli::DW_EH_PE_udata4;
+    let types = match form {
         gimli::DW_EH_PE_omit => 0,
-        form if form == DW_EH_PE_indirect | DW_EH_PE_pcrel | DW_EH_PE_sdata4 => {
+        _ if is_absolute || form == DW_EH_PE_indirect | DW_EH_PE_pcrel | DW_EH_PE_sdata4 => {
             reader.read_uleb128()? + here(&reader)
         }
         _ => return Err(Fault::Encoding(address)),
@@ -69,6 +73,7 @@ pub fn read(image: &Image, address: u64, function: u64) -> Result<Handlers, Faul
         image,
         address,
         types,
+        is_absolute,
         actions,
     };
     let mut handlers = Vec::new();
@@ -113,6 +118,7 @@ impl Table<'_, '_> {
         let place = (self.types.checked_sub(4 * index)).ok_or(Fault::Encoding(self.address))?;
         match self.image.at(place)?.read_i32()? {
             0 => Ok(0),
+            address if self.is_absolute => Ok(address.cast_unsigned().into()),
             distance => {
                 Ok((self.image.at(place.wrapping_add_signed(distance.into()))?).read_u64()?)
             }

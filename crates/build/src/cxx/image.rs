@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crashproof_binary::Architecture;
 use gimli::{EndianSlice, LittleEndian};
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};
@@ -22,17 +23,19 @@ pub enum Fault {
 
 pub struct Image<'a> {
     file: ElfFile64<'a>,
+    pub architecture: Architecture,
     pub symbols: Vec<(&'a str, u64)>,
     segments: BTreeMap<u64, &'a [u8]>,
 }
 
 impl<'a> Image<'a> {
-    pub fn parse(bytes: &'a [u8]) -> Result<Self, Fault> {
+    pub fn parse(bytes: &'a [u8], architecture: Architecture) -> Result<Self, Fault> {
         let file = ElfFile64::parse(bytes)?;
         let defined = file.symbols().filter(|symbol| symbol.is_definition());
         let symbols = defined.filter_map(|symbol| Some((symbol.name().ok()?, symbol.address())));
         let segments = (file.segments()).map(|segment| Ok((segment.address(), segment.data()?)));
         Ok(Self {
+            architecture,
             symbols: symbols.collect(),
             segments: segments.collect::<Result<_, Fault>>()?,
             file,

@@ -12,6 +12,7 @@ mod image;
 mod landings;
 mod library;
 mod support;
+mod transfers;
 mod types;
 
 use std::fs;
@@ -24,22 +25,11 @@ use image::Image;
 
 /// Compiles what every C++ program needs, unless the cache has it. Calls `announce` if it has not.
 pub fn prepare(zig: &Zig, announce: impl FnOnce()) -> Result<(), Error> {
-    refuse_x86(zig)?;
     if !support::entry(zig).exists() || !library::BASE.entry(zig).exists() {
         announce();
     }
     let (own, base) = rayon::join(|| support::prepare(zig), || library::BASE.prepare(zig));
     own.and(base).map(drop)
-}
-
-fn refuse_x86(zig: &Zig) -> Result<(), Error> {
-    match zig.architecture() {
-        crashproof_binary::Architecture::RiscV64 => Ok(()),
-        other => Err(Error::Compile {
-            what: format!("the program for {other}"),
-            output: "C++ is supported on RISC-V alone".to_owned(),
-        }),
-    }
 }
 
 /// Gives the path of the program.
@@ -49,7 +39,6 @@ pub fn link(
     objects: &[PathBuf],
     checks: Checks,
 ) -> Result<PathBuf, Error> {
-    refuse_x86(zig)?;
     let support = support::prepare(zig)?;
     let mut objects = [objects, &support::objects(&support, checks)].concat();
     let link_with =
@@ -72,20 +61,20 @@ pub fn link(
         }
     };
 
-    let Some(landings) = landings_of(&program)? else {
+    let Some(landings) = landings_of(zig, &program)? else {
         return Ok(program);
     };
     let program = link_with(&objects, support::unwinder(zig, folder, &landings)?)?;
-    if landings_of(&program)? != Some(landings) {
+    if landings_of(zig, &program)? != Some(landings) {
         return Err(unreadable("the second link has moved its code"));
     }
     Ok(program)
 }
 
 /// Gives nothing if no call can throw.
-fn landings_of(program: &Path) -> Result<Option<landings::Landings>, Error> {
+fn landings_of(zig: &Zig, program: &Path) -> Result<Option<landings::Landings>, Error> {
     let bytes = fs::read(program).at(program)?;
-    let landings = Image::parse(&bytes).and_then(|image| landings::of(&image));
+    let landings = Image::parse(&bytes, zig.architecture()).and_then(|image| landings::of(&image));
     landings.map_err(unreadable)
 }
 

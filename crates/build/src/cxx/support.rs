@@ -9,7 +9,12 @@ use crate::language::Language;
 use crate::{Checks, Error, Zig, carried, flags, zig};
 
 fn files() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let folders = ["runtime/core.h", "runtime/function.inc", "runtime/cxx/"];
+    let folders = [
+        "runtime/core.h",
+        "runtime/function.inc",
+        "runtime/cxx/",
+        "runtime/x86/unwind.inc",
+    ];
     folders.into_iter().flat_map(carried::files)
 }
 

@@ -5,9 +5,9 @@ mod generate;
 mod support;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
+use crashproof_binary::Architecture::{self, RiscV64, X86_64};
 use crashproof_build::{Checks, Clang, Level, Request, Sanitizers, build};
 use crashproof_cache::scratch;
 use support::{Program, request, run_cases};
@@ -25,21 +25,15 @@ fn numbers(command: &mut Command) -> Vec<i64> {
     (words.map(|word| i64::from_le_bytes(word.try_into().unwrap()))).collect()
 }
 
-fn compare(seed: u64, scenarios: u8, level: Level) {
+fn compare(architecture: Architecture, seed: u64, scenarios: u8, level: Level) {
     let (folder, source) = (
         scratch().unwrap(),
         generate::program(seed, scenarios.into()),
     );
     let request = request(folder.path(), &[("generated.cc", &source)], level);
-    let [elf, input] = ["program", "input"].map(|name| folder.path().join(name));
-    fs::write(
-        &elf,
-        build(&request)
-            .unwrap_or_else(|error| panic!("{error}"))
-            .elf,
-    )
-    .unwrap();
-    fs::set_permissions(&elf, fs::Permissions::from_mode(0o700)).unwrap();
+    let built = build(&request.clone().on(architecture));
+    let program = Program::of(&built.unwrap_or_else(|error| panic!("{error}")));
+    let input = folder.path().join("input");
     fs::write(&input, [scenarios]).unwrap();
     let plain = Request {
         level: Level::O0,
@@ -48,8 +42,7 @@ fn compare(seed: u64, scenarios: u8, level: Level) {
     let native = Clang::find().unwrap().build(&plain, UNCHECKED).unwrap();
 
     let theirs = numbers(Command::new(native.path()).arg(&input));
-    let mut qemu = Command::new("qemu-riscv64");
-    let ours = numbers(qemu.arg(&elf).stdin(fs::File::open(&input).unwrap()));
+    let ours = numbers(program.command().stdin(fs::File::open(&input).unwrap()));
     println!("seed {seed} at {level}: {} events", theirs.len());
     assert!(theirs.len() > 3 * usize::from(scenarios));
     let first = ours.iter().zip(&theirs).position(|(a, b)| a != b);
@@ -61,24 +54,32 @@ fn compare(seed: u64, scenarios: u8, level: Level) {
 
 #[test]
 fn exceptions_and_casts_go_as_in_a_native_build() {
-    compare(1, 20, Level::O2);
+    compare(RiscV64, 1, 20, Level::O2);
 }
 
 #[test]
 #[ignore = "slow"]
 fn and_so_they_do_in_more_programs() {
     for seed in 2..10 {
-        compare(seed, 40, [Level::O0, Level::O2][seed as usize % 2]);
+        compare(RiscV64, seed, 40, [Level::O0, Level::O2][seed as usize % 2]);
     }
 }
 
 #[test]
 fn each_case_crashes_if_its_name_says_so() {
-    run_cases("cases.cc", include_str!("cases.cc"));
+    run_cases(RiscV64, "cases.cc", include_str!("cases.cc"));
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_cases_and_generated_programs_do_the_same_on_x86_64() {
+    run_cases(X86_64, "cases.cc", include_str!("cases.cc"));
+    compare(X86_64, 10, 40, Level::O0);
+    compare(X86_64, 11, 40, Level::O2);
 }
 
 /// Whether a harness with this body, after these declarations, runs to its end.
-fn survives(declarations: &str, body: &str, checks: Checks) -> bool {
+fn survives(architecture: Architecture, declarations: &str, body: &str, checks: Checks) -> bool {
     let folder = scratch().unwrap();
     let source = format!(
         "#include <assert.h>\n#include <stdlib.h>\n{declarations}\n\
@@ -89,7 +90,7 @@ fn survives(declarations: &str, body: &str, checks: Checks) -> bool {
         checks,
         ..request(folder.path(), &[("harness.cc", &source)], Level::O2)
     };
-    let built = build(&request).unwrap_or_else(|error| panic!("{error}"));
+    let built = build(&request.on(architecture)).unwrap_or_else(|error| panic!("{error}"));
     Program::of(&built).run(b"").success()
 }
 
@@ -103,7 +104,7 @@ fn the_other_forms_use_a_new_and_a_delete_that_the_program_replaces() {
     let body = "delete hide(new int); delete[] hide(new char[3]); delete[] hide(new Item[2]);
         delete hide(new (std::nothrow) long); std::runtime_error(\"by libc++\").what();
         assert(made == 5 && freed == 5);";
-    assert!(survives(declarations, body, Checks::default()));
+    assert!(survives(RiscV64, declarations, body, Checks::default()));
 }
 
 #[test]
@@ -115,7 +116,7 @@ fn new_throws_if_malloc_may_fail() {
         malloc_may_fail: true,
         ..Checks::default()
     };
-    assert!(survives("#include <new>", body, may_fail));
+    assert!(survives(RiscV64, "#include <new>", body, may_fail));
 }
 
 #[test]
@@ -128,7 +129,7 @@ fn without_the_sanitizer_the_library_marks_no_container() {
         sanitizers: UNCHECKED,
         ..Checks::default()
     };
-    assert!(survives("#include <string>", body, checks));
+    assert!(survives(RiscV64, "#include <string>", body, checks));
 }
 
 #[test]
@@ -145,5 +146,7 @@ fn each_part_of_the_library_links_and_runs() {
         assert(std::filesystem::path(\"a/b.c\").extension() == \".c\");
         assert(std::string(abi::__cxa_demangle(\"i\", 0, 0, 0)) == \"int\");
         std::chrono::steady_clock::now();";
-    assert!(survives(&includes, body, Checks::default()));
+    for architecture in Architecture::ALL {
+        assert!(survives(architecture, &includes, body, Checks::default()));
+    }
 }

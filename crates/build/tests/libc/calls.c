@@ -74,6 +74,10 @@ static long double any_long_double(void) {
     uint64_t bits[2];
     long double value;
   } x = {{word(), word() >> 16 * !below(4)}};
+#ifdef __x86_64__
+  // x87 stores the leading bit, and takes a number with the wrong one for none.
+  x.bits[0] = x.bits[0] >> 1 | (uint64_t)((x.bits[1] & 0x7fff) != 0) << 63;
+#endif
   return below(40) ? any_double() / 3.0L : x.value;
 }
 
@@ -92,6 +96,11 @@ static void printing(void) {
   if (!strchr("cp", *conversion))
     strcat(format, PICK("", "", ".", ".0", ".1", ".3", ".15", ".17", ".40", ".*"));
   strcat(strcat(strcat(format, size), conversion), "%hn.");
+#ifdef __x86_64__
+  // musl does not round x87's numbers to 15 hexadecimal digits.
+  if (*size == 'L' && strchr("aA", *conversion) && (strstr(format, ".15") || strstr(format, ".*")))
+    *strchr(strchr(format, 'L'), *conversion) = 'e';
+#endif
   size_t room = below(4) ? sizeof text : below(12);
   int stars = !!strchr(format, '*') + (strchr(format, '*') != strrchr(format, '*'));
   int a = (int)below(40) - 15, b = (int)below(40) - 5, length;
@@ -173,6 +182,10 @@ static void scanning(void) {
                 "s", "c", "n", "[0-9]", "[^ ,]", "[]a-f-]", "[^]-]"));
   }
   int count = sscanf(text, format, fields[0], fields[1], fields[2]);
+#ifdef __x86_64__
+  // The last six bytes of a long double are padding.
+  for (int index = 0; index < 3 && strchr(format, 'L'); index++) memset(fields[index] + 10, 0, 6);
+#endif
   show_text(text), show_text(format), show((uint64_t)count);
   for (int index = 0; index < count; index++) show_bytes(fields[index], 32);
 }

@@ -1,33 +1,35 @@
-//! The C library under QEMU: it answers as musl does, and checks what it is given.
+//! The C library: it answers as musl does, and checks what it is given.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 
+use crashproof_binary::Architecture::{self, RiscV64, X86_64};
 use crashproof_build::{Request, Zig, build};
 use crashproof_cache::scratch;
 use crashproof_process::{Qemu, crash_signal};
 use rayon::prelude::*;
-
-const QEMU: &str = "qemu-riscv64";
 
 fn source(name: &str) -> PathBuf {
     (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/libc")).join(name)
 }
 
 /// With its symbols, so that QEMU can name the functions that it runs.
-fn with_our_library(name: &str) -> Vec<u8> {
+fn with_our_library(architecture: Architecture, name: &str) -> Vec<u8> {
     let request = Request {
         files: vec![source(name)],
         ..Request::default()
     };
-    build(&request).unwrap().debug
+    build(&request.on(architecture)).unwrap().debug
 }
 
-fn with_plain_musl(name: &str) -> Vec<u8> {
+fn with_plain_musl(architecture: Architecture, name: &str) -> Vec<u8> {
     let folder = scratch().unwrap();
     let program = folder.path().join("program");
-    let mut command = Zig::find().unwrap().plain_compiler(false, folder.path());
+    let mut command = Zig::find()
+        .unwrap()
+        .on(architecture)
+        .plain_compiler(false, folder.path());
     command.args(["-DREFERENCE", "-o"]).arg(&program);
     assert!(command.arg(source(name)).status().unwrap().success());
     fs::read(program).unwrap()
@@ -35,7 +37,11 @@ fn with_plain_musl(name: &str) -> Vec<u8> {
 
 /// Runs in a folder of its own, in which the program is `program.elf`.
 fn run(elf: &[u8], options: &[&str], input: &[u8]) -> Output {
-    let qemu = Qemu::new(QEMU, elf).unwrap();
+    let qemu = match Architecture::of(elf).unwrap() {
+        RiscV64 => "qemu-riscv64",
+        X86_64 => "qemu-x86_64",
+    };
+    let qemu = Qemu::new(qemu, elf).unwrap();
     let mut command = qemu.command(options, input).unwrap();
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let output = command.output().unwrap();
@@ -45,8 +51,11 @@ fn run(elf: &[u8], options: &[&str], input: &[u8]) -> Output {
 }
 
 /// Makes so many hundred calls in each group of `calls.c`.
-fn agree(seed: u8, hundreds: u8) {
-    let programs = [with_our_library("calls.c"), with_plain_musl("calls.c")];
+fn agree(architecture: Architecture, seed: u8, hundreds: u8) {
+    let programs = [
+        with_our_library(architecture, "calls.c"),
+        with_plain_musl(architecture, "calls.c"),
+    ];
     let differences = |group: &u8| {
         let [ours, musl] = programs.each_ref().map(|elf| {
             let output = run(elf, &[], &[*group, seed, hundreds]);
@@ -69,18 +78,34 @@ fn agree(seed: u8, hundreds: u8) {
 
 #[test]
 fn generated_calls_give_what_musl_gives() {
-    agree(1, 20);
+    agree(RiscV64, 1, 20);
 }
 
 #[test]
 #[ignore = "slow"]
 fn many_more_calls_do() {
-    agree(2, 250);
+    agree(RiscV64, 2, 250);
+}
+
+#[test]
+#[ignore = "slow"]
+fn and_so_they_do_on_x86_64() {
+    agree(X86_64, 3, 100);
 }
 
 #[test]
 fn each_case_ends_as_its_name_says() {
-    let elf = with_our_library("cases.c");
+    run_cases(RiscV64);
+}
+
+#[test]
+#[ignore = "slow"]
+fn and_so_it_does_on_x86_64() {
+    run_cases(X86_64);
+}
+
+fn run_cases(architecture: Architecture) {
+    let elf = with_our_library(architecture, "cases.c");
     let lines = include_str!("cases.c").lines();
     let cases = lines.filter_map(|line| line.strip_prefix("  CASE(")?.split_once(')'));
     let names = Vec::from_iter(cases.map(|(name, _)| name));

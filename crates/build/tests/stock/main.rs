@@ -1,20 +1,23 @@
-//! Generated programs end alike with our runtime under QEMU and with clang's own AddressSanitizer,
+//! Generated programs end alike with our runtime and with clang's own AddressSanitizer,
 //! but for the differences that docs/trust.md lists.
 
 mod case;
 mod planted;
+#[path = "../support/mod.rs"]
+mod support;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
+use crashproof_binary::Architecture::{self, RiscV64, X86_64};
 use crashproof_build::{Clang, Level, Request, Sanitizers, build};
 use crashproof_cache::scratch;
 use fastrand::Rng;
 use rayon::prelude::*;
 
 use case::Case;
+use support::Program;
 
 /// The result of a case, or none after a crash.
 type Ending = Option<Vec<u8>>;
@@ -46,17 +49,21 @@ fn judge(case: &Case, level: Level, ours: &Ending, stock: &Ending) -> Option<&'s
 }
 
 /// How each function ends with us and with the stock sanitizer, each at its level.
-fn endings(functions: &[String], level: Level, stock_level: Level) -> Vec<(Ending, Ending)> {
+fn endings(
+    architecture: Architecture,
+    functions: &[String],
+    level: Level,
+    stock_level: Level,
+) -> Vec<(Ending, Ending)> {
     let folder = scratch().unwrap();
-    let (source, elf) = (folder.path().join("cases.c"), folder.path().join("program"));
+    let source = folder.path().join("cases.c");
     fs::write(&source, case::program(functions)).unwrap();
     let mut request = Request {
         files: vec![source],
         level,
         ..Request::default()
     };
-    fs::write(&elf, build(&request).unwrap().elf).unwrap();
-    fs::set_permissions(&elf, fs::Permissions::from_mode(0o700)).unwrap();
+    let program = Program::of(&build(&request.clone().on(architecture)).unwrap());
     request.level = stock_level;
     let native = Clang::find()
         .unwrap()
@@ -66,12 +73,8 @@ fn endings(functions: &[String], level: Level, stock_level: Level) -> Vec<(Endin
     let run = |index: usize| {
         let input = index.to_string();
         fs::write(folder.path().join(&input), (index as u16).to_le_bytes()).unwrap();
-        let script = format!("ulimit -c 0; exec qemu-riscv64 program < {input}");
-        let ours = ending(
-            Command::new("sh")
-                .args(["-c", &script])
-                .current_dir(&folder),
-        );
+        let file = fs::File::open(folder.path().join(&input)).unwrap();
+        let ours = ending(program.command().stdin(file));
         let mut command = Command::new(native.path());
         command
             .args(["-detect_leaks=0", &input])
@@ -82,11 +85,20 @@ fn endings(functions: &[String], level: Level, stock_level: Level) -> Vec<(Endin
     (0..functions.len()).into_par_iter().map(run).collect()
 }
 
-fn compare(seed: u64, count: usize, level: Level, tally: &mut BTreeMap<&str, usize>) {
+fn compare(
+    architecture: Architecture,
+    seed: u64,
+    count: usize,
+    level: Level,
+    tally: &mut BTreeMap<&str, usize>,
+) {
     let mut rng = Rng::with_seed(seed);
     let cases: Vec<_> = (0..count).map(|index| Case::new(&mut rng, index)).collect();
     let functions = Vec::from_iter((0..count).map(|index| cases[index].function(index)));
-    for (case, (ours, stock)) in cases.iter().zip(endings(&functions, level, level)) {
+    for (case, (ours, stock)) in cases
+        .iter()
+        .zip(endings(architecture, &functions, level, level))
+    {
         let kind = judge(case, level, &ours, &stock).unwrap_or_else(|| {
             println!("ours {ours:?}, stock {stock:?}, at {level}: {}", case.body);
             "UNLISTED"
@@ -96,10 +108,10 @@ fn compare(seed: u64, count: usize, level: Level, tally: &mut BTreeMap<&str, usi
 }
 
 /// Stock has every bug of the source at -O0. Our default build must have them too, and no others.
-fn planted_bugs_agree(seed: u64, count: usize) {
+fn planted_bugs_agree(architecture: Architecture, seed: u64, count: usize) {
     let mut rng = Rng::with_seed(seed);
     let functions = Vec::from_iter((0..count).map(|index| planted::function(&mut rng, index)));
-    let endings = endings(&functions, Level::default(), Level::O0);
+    let endings = endings(architecture, &functions, Level::default(), Level::O0);
     let differing = (functions.iter().zip(&endings)).filter(|(_, (ours, stock))| ours != stock);
     let differing = differing.map(|(text, ends)| format!("ours, stock: {ends:?}\n{text}"));
     let differing = String::from_iter(differing);
@@ -109,10 +121,10 @@ fn planted_bugs_agree(seed: u64, count: usize) {
     assert!((count / 4..count * 3 / 4).contains(&crashes));
 }
 
-fn agree(seeds: std::ops::Range<u64>, count: usize) {
+fn agree(architecture: Architecture, seeds: std::ops::Range<u64>, count: usize) {
     let mut tally = BTreeMap::new();
     for (seed, &level) in seeds.zip([Level::O0, Level::O2].iter().cycle()) {
-        compare(seed, count, level, &mut tally);
+        compare(architecture, seed, count, level, &mut tally);
     }
     println!("{tally:#?}");
     assert!(!tally.contains_key("UNLISTED"));
@@ -121,22 +133,29 @@ fn agree(seeds: std::ops::Range<u64>, count: usize) {
 
 #[test]
 fn a_few_cases_agree() {
-    agree(0..1, 64);
+    agree(RiscV64, 0..1, 64);
 }
 
 #[test]
 #[ignore = "slow"]
 fn thousands_of_cases_agree() {
-    agree(1..3, 1280);
+    agree(RiscV64, 1..3, 1280);
 }
 
 #[test]
 fn a_few_planted_bugs_agree() {
-    planted_bugs_agree(0, 40);
+    planted_bugs_agree(RiscV64, 0, 40);
 }
 
 #[test]
 #[ignore = "slow"]
 fn hundreds_of_planted_bugs_agree() {
-    planted_bugs_agree(1, 600);
+    planted_bugs_agree(RiscV64, 1, 600);
+}
+
+#[test]
+#[ignore = "slow"]
+fn cases_and_planted_bugs_agree_on_x86_64() {
+    agree(X86_64, 3..5, 256);
+    planted_bugs_agree(X86_64, 2, 200);
 }
