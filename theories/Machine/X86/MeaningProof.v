@@ -10,16 +10,6 @@ Local Open Scope Z_scope.
 
 (** * Blocks *)
 
-Lemma precondition_weaken b (post weaker : postcondition) :
-  (forall address regs m, post address regs m -> weaker address regs m) ->
-  forall regs m, precondition b post regs m -> precondition b weaker regs m.
-Proof.
-  intros Hweaker. induction b; intros regs m; cbn [precondition]; auto.
-  1, 2: intros [Haccessible Hrest]; auto.
-  - destruct (_ =? _); auto.
-  - destruct (_ <? _); auto.
-Qed.
-
 Lemma precondition_branch post regs m t : forall yes no,
   precondition (branch t yes no) post regs m = precondition (if passes regs t then yes else no) post regs m.
 Proof.
@@ -125,12 +115,6 @@ Proof.
     | |- _ <= _ mod _ < _ => exact (Z.mod_pos_bound _ modulus eq_refl)
     | _ => exact (get_register_range s _)
     end.
-Qed.
-
-Lemma mirror_spare s others q : is_spare q = true -> mirror s others q = others q mod modulus.
-Proof.
-  intros (p & Hin & ->%Pos.eqb_eq)%existsb_exists. revert p Hin. apply Forall_forall.
-  repeat (constructor; [lazy - [Z.modulo]; reflexivity|]). constructor.
 Qed.
 
 Lemma mirrors_frame gp regs later s : mirrors gp regs s -> in_range later ->
