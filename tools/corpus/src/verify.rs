@@ -7,6 +7,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use crashproof_binary::Architecture;
+use crashproof_build::Request;
 use crashproof_mutation::{Ending, Replayer};
 
 use crate::target::Target;
@@ -21,13 +23,16 @@ pub struct Arguments {
     /// Seconds for each target
     #[arg(long, default_value_t = 300)]
     timeout: u32,
+    /// The processor, in place of the manifest's: riscv64 or x86_64
+    #[arg(long, value_parser = |name: &str| Architecture::named(name).ok_or("there is no such processor"))]
+    arch: Option<Architecture>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let timeout = Duration::from_secs(arguments.timeout.into());
     let mut status = ExitCode::SUCCESS;
     for target in Target::select(&arguments.names)? {
-        let result = verify(&target, timeout).unwrap_or_else(|error| {
+        let result = verify(&target, arguments.arch, timeout).unwrap_or_else(|error| {
             status = ExitCode::FAILURE;
             format!("FAILED: {error:#}")
         });
@@ -37,12 +42,13 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 }
 
 /// Gives the target's line of the table, if its verdict is the expected one.
-fn verify(target: &Target, timeout: Duration) -> Result<String> {
+fn verify(target: &Target, arch: Option<Architecture>, timeout: Duration) -> Result<String> {
     let bundle = Path::new(BUNDLES).join(&target.name);
     let metadata = &target.metadata;
     let options = target.options()?;
     let options: Vec<_> = options.iter().map(String::as_str).collect();
-    let run = tool::prove(&target.request()?, &options, &bundle, timeout)?;
+    let request = arch.into_iter().fold(target.request()?, Request::on);
+    let run = tool::prove(&request, &options, &bundle, timeout)?;
     let (verdict, output) = (run.verdict(), &run.measured.output);
     if metadata.has_bug() {
         ensure!(!run.is_proved(), "a program with a known bug was proved");
@@ -52,10 +58,10 @@ fn verify(target: &Target, timeout: Duration) -> Result<String> {
                 Some("open_checks" | "timed_out")
             );
         ensure!(run.has_crashed() || is_excused, "{verdict}\n{output}");
-        let qemu = Replayer::new(&fs::read(bundle.join("program.elf"))?)?;
+        let program = Replayer::new(&fs::read(bundle.join("program.elf"))?)?;
         if let Some(input) = &metadata.crash {
             ensure!(
-                qemu.run(input)? == Ending::Crashed,
+                program.run(input)? == Ending::Crashed,
                 "the known input does not crash the program"
             );
         }
@@ -67,7 +73,7 @@ fn verify(target: &Target, timeout: Duration) -> Result<String> {
             "`crashproof check` does not accept the proof"
         );
     }
-    let planted = target.fault().map(|fault| plant(target, fault, timeout));
+    let planted = target.fault().map(|fault| plant(target, &request, fault, timeout));
     let planted = planted.transpose()?.unwrap_or_default();
     Ok(format!(
         "{:6.1} s  {verdict}{planted}",
@@ -76,8 +82,8 @@ fn verify(target: &Target, timeout: Duration) -> Result<String> {
 }
 
 /// The prover first runs alone, since the search would end it before it could be wrong.
-fn plant(target: &Target, fault: String, timeout: Duration) -> Result<String> {
-    let (request, mut options) = (target.request()?, target.options()?);
+fn plant(target: &Target, request: &Request, fault: String, timeout: Duration) -> Result<String> {
+    let mut options = target.options()?;
     if fault.starts_with("--patch") {
         options.push("--audit-time=0".into());
     }
@@ -90,7 +96,7 @@ fn plant(target: &Target, fault: String, timeout: Duration) -> Result<String> {
                 .map(String::as_str)
                 .chain(more.iter().copied()),
         );
-        tool::prove(&request, &options, &bundle, timeout)
+        tool::prove(request, &options, &bundle, timeout)
     };
     let alone = prove(&["--quick"])?;
     ensure!(

@@ -1,10 +1,12 @@
-//! Asks QEMU whether an input crashes a program.
+//! Asks QEMU or the processor whether an input crashes a program.
 
 use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use crashproof_emulator::target::QEMU;
+use crashproof_binary::Architecture;
+use crashproof_emulator::target::{self, QEMU};
+use crashproof_process::{Qemu, Stage, wait};
 
 /// A mutant need not terminate.
 const LONGEST_RUN: Duration = Duration::from_secs(3);
@@ -19,22 +21,31 @@ pub enum Ending {
 }
 
 /// A program whose runs are sorted into these endings.
-pub struct Replayer(crashproof_process::Qemu);
+pub enum Replayer {
+Emulated(Qemu),
+Native(Stage),
+}
 
 impl Replayer {
     pub fn new(elf: &[u8]) -> Result<Replayer> {
-        Ok(Replayer(crashproof_process::Qemu::new(QEMU, elf)?))
+        Ok(match Architecture::of(elf)? {
+target::ARCHITECTURE => Replayer::Emulated(Qemu::new(QEMU, elf)?),
+_ => Replayer::Native(Stage::new(elf)?),
+})
     }
 
     pub fn run(&self, input: &[u8]) -> Result<Ending> {
-        let status = self.0.run(input, LONGEST_RUN);
-        let Some(status) = status.context("cannot run QEMU; run scripts/setup")? else {
+        let status = match self {
+Replayer::Emulated(qemu) => qemu.run(input, LONGEST_RUN),
+Replayer::Native(stage) => wait(&mut stage.command(input)?, Some(LONGEST_RUN)),
+};
+        let Some(status) = status.context("cannot run the program; run scripts/setup")? else {
             return Ok(Ending::TooLong);
         };
         match status.code() {
             Some(code) if SAFE_EXITS.contains(&code) => Ok(Ending::Survived),
             None if status.signal().is_some() => Ok(Ending::Crashed),
-            _ => bail!("QEMU ended with {status}, so the harness did not run"),
+            _ => bail!("the program ended with {status}, so the harness did not run"),
         }
     }
 

@@ -27,6 +27,7 @@ mod tutorial;
 mod twins;
 mod unsupported;
 mod verdicts;
+mod x86_64;
 
 use std::collections::BTreeMap;
 use std::fs;
