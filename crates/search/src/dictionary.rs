@@ -63,7 +63,7 @@ pub fn spelled(words: &[Vec<u8>]) -> String {
 
 /// The short strings among the program's constants, and the words in longer ones.
 pub(crate) fn constants(program: &Program) -> Vec<Vec<u8>> {
-    let is_data = |(start, _): &(u64, _)| program.word(*start).is_none();
+    let is_data = |(start, _): &(u64, _)| !program.is_code(*start);
     let data = program.contents().filter(is_data);
     let strings = data.flat_map(|(_, bytes)| bytes.split(|byte| *byte == 0));
     let is_text = |string: &&[u8]| {

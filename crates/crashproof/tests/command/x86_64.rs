@@ -31,14 +31,14 @@ mod natively {
         let project = harness("for (size_t i = 0; i < size; i++) sink += data[i];");
         let manifest = "version = 1\n[target.sum]\nfiles = ['harness.c']\narch = 'x86_64'";
         project.write("crashproof.toml", manifest);
-        project.run("prove --out . --no-search").expect(PROVED, &[]);
-        (project.run("check sum --rebuild")).expect(ACCEPTED, &["(x86-64)", "compiled again"]);
+        project.run("prove --out all --no-search").expect(PROVED, &[]);
+        (project.run("check all/sum --rebuild")).expect(ACCEPTED, &["(x86-64)", "compiled again"]);
 
-        let mut report: Value = serde_json::from_slice(&project.read("sum/report.json")).unwrap();
+        let mut report: Value = serde_json::from_slice(&project.read("all/sum/report.json")).unwrap();
         assert_eq!(report["arch"].take(), "x86_64");
         report["arch"] = "riscv64".into();
-        project.write("sum/report.json", report.to_string());
-        (project.run("check sum")).expect(REJECTED, &["names another processor"]);
+        project.write("all/sum/report.json", report.to_string());
+        (project.run("check all/sum")).expect(REJECTED, &["names another processor"]);
     }
 
     #[test]
