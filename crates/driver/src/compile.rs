@@ -25,6 +25,7 @@ pub fn validate(request: &Request) -> Result<(), Error> {
 /// Does the first-time set-up that a request needs.
 pub fn toolchain(zig: Zig, request: &Request, events: Events) -> Result<Toolchain, Error> {
     let mut step = None;
+    let zig = zig.on(request.architecture());
     let toolchain = Toolchain::prepare(zig, || step = Some(events.start(Step::SetUpRuntime)))?;
     drop(step.take());
     if request.has_cxx() {

@@ -73,7 +73,9 @@ fn verify(target: &Target, arch: Option<Architecture>, timeout: Duration) -> Res
             "`crashproof check` does not accept the proof"
         );
     }
-    let planted = target.fault().map(|fault| plant(target, &request, fault, timeout));
+    let planted = target
+        .fault()
+        .map(|fault| plant(target, &request, fault, timeout));
     let planted = planted.transpose()?.unwrap_or_default();
     Ok(format!(
         "{:6.1} s  {verdict}{planted}",

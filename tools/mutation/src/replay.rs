@@ -22,23 +22,23 @@ pub enum Ending {
 
 /// A program whose runs are sorted into these endings.
 pub enum Replayer {
-Emulated(Qemu),
-Native(Stage),
+    Emulated(Qemu),
+    Native(Stage),
 }
 
 impl Replayer {
     pub fn new(elf: &[u8]) -> Result<Replayer> {
         Ok(match Architecture::of(elf)? {
-target::ARCHITECTURE => Replayer::Emulated(Qemu::new(QEMU, elf)?),
-_ => Replayer::Native(Stage::new(elf)?),
-})
+            target::ARCHITECTURE => Replayer::Emulated(Qemu::new(QEMU, elf)?),
+            _ => Replayer::Native(Stage::new(elf)?),
+        })
     }
 
     pub fn run(&self, input: &[u8]) -> Result<Ending> {
         let status = match self {
-Replayer::Emulated(qemu) => qemu.run(input, LONGEST_RUN),
-Replayer::Native(stage) => wait(&mut stage.command(input)?, Some(LONGEST_RUN)),
-};
+            Replayer::Emulated(qemu) => qemu.run(input, LONGEST_RUN),
+            Replayer::Native(stage) => wait(&mut stage.command(input)?, Some(LONGEST_RUN)),
+        };
         let Some(status) = status.context("cannot run the program; run scripts/setup")? else {
             return Ok(Ending::TooLong);
         };

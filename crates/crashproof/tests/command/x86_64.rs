@@ -31,10 +31,13 @@ mod natively {
         let project = harness("for (size_t i = 0; i < size; i++) sink += data[i];");
         let manifest = "version = 1\n[target.sum]\nfiles = ['harness.c']\narch = 'x86_64'";
         project.write("crashproof.toml", manifest);
-        project.run("prove --out all --no-search").expect(PROVED, &[]);
+        project
+            .run("prove --out all --no-search")
+            .expect(PROVED, &[]);
         (project.run("check all/sum --rebuild")).expect(ACCEPTED, &["(x86-64)", "compiled again"]);
 
-        let mut report: Value = serde_json::from_slice(&project.read("all/sum/report.json")).unwrap();
+        let mut report: Value =
+            serde_json::from_slice(&project.read("all/sum/report.json")).unwrap();
         assert_eq!(report["arch"].take(), "x86_64");
         report["arch"] = "riscv64".into();
         project.write("all/sum/report.json", report.to_string());
@@ -102,7 +105,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             answer.expect(CRASH, &[]).json()
         };
         let lines = |stack: &Value| {
-            let own = stack.as_array().unwrap().iter().filter(|it| it["own"] == true);
+            let own = stack
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|it| it["own"] == true);
             Vec::from_iter(own.take(2).map(|it| it["line"].as_u64().unwrap()))
         };
         for (input, kind, stack) in [

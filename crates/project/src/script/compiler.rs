@@ -285,7 +285,9 @@ pub fn stand_in() -> Option<ExitCode> {
     let name = PathBuf::from(words.next()?);
     let (_, tool) = TOOLS.into_iter().find(|(_, tool)| name.ends_with(tool))?;
     let run = || {
-        let zig = Zig::find()?;
+        let named = std::env::var(PROCESSOR).unwrap_or_default();
+        let architecture = Architecture::named(&named).unwrap_or_default();
+        let zig = Zig::find()?.on(architecture);
         if ["ar", "ranlib"].contains(&tool) {
             return Ok(zig.tool(tool).args(words).status()?.success());
         }
@@ -296,10 +298,7 @@ pub fn stand_in() -> Option<ExitCode> {
         )?;
         Compiler {
             zig,
-            architecture: std::env::var(PROCESSOR)
-                .ok()
-                .and_then(|it| Architecture::named(&it))
-                .unwrap_or_default(),
+            architecture,
             notes,
             is_cxx: tool == "c++",
         }
