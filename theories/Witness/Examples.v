@@ -23,7 +23,7 @@ Definition plain_step (known : decoded) (s : state) (said : list Z) (i : instruc
   match execute 0 s i with Running next => Going known next said | _ => Stopped end.
 
 Definition system_step (s : state) (said : list Z) : progress :=
-  let a := obliging s in
+  let a := obliging riscv s in
   match step a s with
   | Running next => Going (PositiveMap.empty _) next (said ++ emitted riscv a s)
   | Exited 0 => Succeeded said (state_input s)

@@ -67,7 +67,7 @@ Qed.
 
 Lemma system_step_leads s said : leads s said (system_step s said).
 Proof.
-  unfold system_step. destruct (step (obliging s) s) as [next|[| |]|] eqn:Hstep; try exact I.
+  unfold system_step. destruct (step (obliging riscv s) s) as [next|[| |]|] eqn:Hstep; try exact I.
   - split; [apply empty_is_right|eauto using (succeeds_later riscv)].
   - exists []. rewrite app_nil_r. eauto using (succeeds_now riscv).
 Qed.

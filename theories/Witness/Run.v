@@ -6,19 +6,15 @@ From Crashproof Require Import Spec.Word Spec.Memory Spec.State Spec.Linux Spec.
   Spec.Processor.
 Local Open Scope Z_scope.
 
-(** The number of the system call that the next step makes, if it makes one. *)
-Definition next_system_call (s : state) : option Z :=
-  if read_number (state_memory s) (state_pc s) 4 =? 0x73 then Some (get_register s 17) else None.
-
 (** A free address: above every area, and clear of the segments. *)
 Definition free_address (m : memory) : Z :=
   round_up_to_page (fold_right Z.max (2 ^ 38) (map area_stop (areas m))).
 
-Definition obliging (s : state) : answer :=
-  match next_system_call s with
-  | None => 0                    (* SC succeeds *)
-  | Some 29 => -25               (* ENOTTY: the output is no terminal *)
-  | Some 222 => free_address (state_memory s)
+Definition obliging (p : processor) (s : state) : answer :=
+  match call_on p s with
+  | None => 0                    (* SC succeeds, and what is undefined is 0 *)
+  | Some IOCTL => -25            (* ENOTTY: the output is no terminal *)
+  | Some MMAP => free_address (state_memory s)
   | Some _ => input_limit        (* as many bytes as asked for; it serves as a thread id too *)
   end.
 
@@ -41,6 +37,7 @@ Definition bare_start (e : executable) (input : list Z) : state :=
 Definition crash_on (elf input : list Z) : option cause :=
   match load_elf elf, Z.of_nat (length input) <? input_limit with
   | Some e, true =>
-      match run (processor_of e) obliging 24 (bare_start e input) with Crashed why => Some why | _ => None end
+      let p := processor_of e in
+      match run p (obliging p) 24 (bare_start e input) with Crashed why => Some why | _ => None end
   | _, _ => None
   end.

@@ -27,8 +27,8 @@ Proof.
   unfold crash_on, no_crash. generalize 24%nat as depth. intros depth Hrun.
   destruct (load_elf elf) as [e|]; [|discriminate].
   destruct (Z.ltb_spec (Z.of_nat (length input)) input_limit) as [Hshort|]; [|discriminate].
-  pose proof (run_sound (processor_of e) obliging depth (bare_start e input)) as Hcrash.
-  destruct (run (processor_of e) obliging depth (bare_start e input)); try discriminate.
+  pose proof (run_sound (processor_of e) (obliging (processor_of e)) depth (bare_start e input)) as Hcrash.
+  destruct (run (processor_of e) (obliging (processor_of e)) depth (bare_start e input)); try discriminate.
   split.
   - now exists e.
   - intros (loaded & [= <-] & Hsafe). exact (Hsafe _ _ input Hshort Hcrash).

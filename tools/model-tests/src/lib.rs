@@ -1,7 +1,10 @@
-//! Compares the Rocq model with QEMU. The model itself runs, under `vm_compute`; Rust only makes
-//! cases, and holds the two answers side by side.
+//! Compares the Rocq model with QEMU for RISC-V, and with this machine for x86-64. The model
+//! itself runs, under `vm_compute`; Rust only makes cases, and holds the two answers side by side.
 
+pub mod child;
+pub mod freestanding;
 pub mod instructions;
+pub mod native;
 pub mod qemu;
 pub mod rocq;
 pub mod runs;
@@ -10,6 +13,10 @@ pub mod tiny;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+
+pub const SIGILL: u64 = 4;
+pub const SIGTRAP: u64 = 5;
+pub const SIGSEGV: u64 = 11;
 
 /// Where a step or a run left the process. Each kind of crash in the model stands for a signal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +36,12 @@ impl Ending {
             _ => bail!("the model's answer {numbers:?} does not start with an ending"),
         })
     }
+}
+
+/// The little-endian numbers that a probe wrote.
+fn words(bytes: &[u8]) -> Vec<u64> {
+    let words = bytes.as_chunks().0.iter();
+    words.copied().map(u64::from_le_bytes).collect()
 }
 
 fn in_crate(path: &str) -> PathBuf {

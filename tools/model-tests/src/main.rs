@@ -1,17 +1,31 @@
-//! The full comparison of the model with QEMU: `cargo run -p crashproof-model-tests [SEED]`.
+//! The full comparison of the model with a processor:
+//! `cargo run -p crashproof-model-tests riscv64|x86_64 [SEED] [instructions|runs]`.
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use crashproof_model_tests::instructions::{self, Plan, RESERVED};
+use anyhow::{Context, Result, bail};
+use crashproof_binary::Architecture;
+use crashproof_model_tests::instructions::{Comparison, Count, riscv, x86};
 use crashproof_model_tests::{Ending, runs};
 
 const DIFFERENCES_SHOWN: usize = 20;
+const USAGE: &str = "the arguments are `riscv64` or `x86_64`, then perhaps a seed, \
+    and then perhaps `instructions` or `runs`";
 
 fn main() -> Result<ExitCode> {
-    let seed = std::env::args().nth(1).map_or(Ok(1), |seed| seed.parse());
-    let seed = seed.context("the only argument is a seed, which is a number")?;
-    let agreed = compare_instructions(seed)? & compare_runs(seed)?;
+    let argument = |n| std::env::args().nth(n);
+    let architecture = argument(1)
+        .and_then(|name| Architecture::named(&name))
+        .context(USAGE)?;
+    let seed = argument(2)
+        .map_or(Ok(1), |seed| seed.parse())
+        .context(USAGE)?;
+    let agreed = match argument(3).as_deref() {
+        None => compare_instructions(architecture, seed)? & compare_runs(architecture, seed)?,
+        Some("instructions") => compare_instructions(architecture, seed)?,
+        Some("runs") => compare_runs(architecture, seed)?,
+        Some(_) => bail!(USAGE),
+    };
     Ok(if agreed {
         ExitCode::SUCCESS
     } else {
@@ -19,36 +33,68 @@ fn main() -> Result<ExitCode> {
     })
 }
 
-fn compare_instructions(seed: u64) -> Result<bool> {
+fn compare_instructions(architecture: Architecture, seed: u64) -> Result<bool> {
     eprintln!("comparing single instructions, which takes minutes");
-    let mut comparison = instructions::compare(Plan {
-        seed,
-        each: 1000,
-        sweep_stride: 1,
-    })?;
-    let reserved = comparison.counts.remove(RESERVED).unwrap_or_default();
-    let reserved = reserved.ran + reserved.crashed;
-    let ran: usize = comparison.counts.values().map(|count| count.ran).sum();
-    let crashed: usize = comparison.counts.values().map(|count| count.crashed).sum();
+    let comparison = match architecture {
+        Architecture::RiscV64 => with_qemu(seed)?,
+        Architecture::X86_64 => with_this_machine(seed)?,
+    };
+    let Count { ran, crashed } = comparison.total();
     println!(
-        "{} cases: {ran} that run and {crashed} that crash, of {} instructions; {reserved} reserved",
-        ran + crashed + reserved,
+        "{} cases of {} instructions: {ran} that run and {crashed} that crash",
+        ran + crashed,
         comparison.counts.len(),
-    );
-    println!(
-        "{} more, vector instructions, in the model alone",
-        comparison.model_only
     );
     Ok(show(&comparison.differences))
 }
 
-fn compare_runs(seed: u64) -> Result<bool> {
-    let mut comparison = runs::Comparison::default();
-    comparison.add_printing()?;
+fn with_qemu(seed: u64) -> Result<Comparison> {
+    let mut comparison = riscv::compare(riscv::Plan {
+        seed,
+        each: 1000,
+        sweep_stride: 1,
+    })?;
+    let reserved = comparison
+        .counts
+        .remove(riscv::RESERVED)
+        .unwrap_or_default();
+    println!("{} reserved words", reserved.ran + reserved.crashed);
+    println!(
+        "{} vector instructions, in the model alone",
+        comparison.model_only
+    );
+    Ok(comparison)
+}
+
+fn with_this_machine(seed: u64) -> Result<Comparison> {
+    let plan = x86::Plan {
+        seed,
+        each: 200,
+        strings: 100_000,
+    };
+    let trial = x86::Trial::new(plan)?;
+    let mut comparison = trial.compare(&x86::Model::default(), |_| true)?;
+    comparison.differences.extend(trial.compare_lengths(None)?);
+    println!(
+        "{} random strings, of which the model decodes {}",
+        plan.strings,
+        trial.decoded()
+    );
+    println!(
+        "{} segment bases that the model alone refuses",
+        comparison.harsher
+    );
+    Ok(comparison)
+}
+
+fn compare_runs(architecture: Architecture, seed: u64) -> Result<bool> {
+    let mut comparison = runs::Comparison::on(architecture);
+    comparison.add_system_calls()?;
     for (index, twin) in (0..).zip(runs::twins()?) {
         eprintln!(
-            "comparing runs of {}",
-            twin.file_name().unwrap_or_default().display()
+            "comparing runs of {} ({} differences so far)",
+            twin.file_name().unwrap_or_default().display(),
+            comparison.differences.len()
         );
         comparison.add_twin(&twin, seed.wrapping_add(index), 2)?;
     }

@@ -1,18 +1,13 @@
 //! Runs a program under QEMU, on a processor that has RV64IMA and nothing else.
 
-use std::fs::{self, File};
-use std::os::unix::process::ExitStatusExt;
+use std::fs;
 use std::process::Command;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use crashproof_emulator::target::QEMU;
-use crashproof_process::{Qemu, wait};
+use crashproof_process::Qemu;
 
-use crate::Ending;
-
-/// A hang must not outlive the test.
-const LONGEST_RUN: Duration = Duration::from_secs(900);
+use crate::child::{Finished, finish};
 
 /// From version 9 on, QEMU has a bare processor to add to. Before, extensions must be taken away.
 const BARE: &str = "rv64i,m=true,a=true";
@@ -30,14 +25,6 @@ pub struct Options {
     pub trace: bool,
 }
 
-pub struct Finished {
-    pub ending: Ending,
-    pub output: Vec<u8>,
-    pub errors: String,
-    /// With [`Options::trace`], the address of each instruction that was fetched.
-    pub path: Vec<u64>,
-}
-
 impl Processor {
     pub fn find() -> Result<Processor> {
         let help = Command::new(QEMU).args(["-cpu", "help"]).output();
@@ -52,7 +39,7 @@ impl Processor {
 
     pub fn run(&self, elf: &[u8], input: &[u8], options: Options) -> Result<Finished> {
         let folder = crashproof_cache::scratch()?;
-        let [output, errors, log] = ["output", "errors", "log"].map(|n| folder.path().join(n));
+        let log = folder.path().join("log");
         let processor = format!("{},c={}", self.model, options.compressed);
         let qemu = Qemu::new(QEMU, elf)?;
         let mut command = qemu.command(&["-cpu", &processor], input)?;
@@ -62,30 +49,13 @@ impl Processor {
             command.env("QEMU_LOG", "exec,nochain");
             command.env("QEMU_LOG_FILENAME", &log);
         }
-        command.stdout(File::create(&output)?);
-        command.stderr(File::create(&errors)?);
-        let status = wait(&mut command, Some(LONGEST_RUN))?.context("QEMU did not end")?;
-
-        let ending = match status.signal() {
-            Some(signal) => Ending::Killed {
-                signal: signal as u64,
-            },
-            None => Ending::Exited {
-                status: status.code().context("no status")? as u64,
-            },
-        };
-        let errors = String::from_utf8_lossy(&fs::read(errors)?).into_owned();
-        let log = if options.trace {
-            fs::read_to_string(log).with_context(|| format!("QEMU wrote no log: {errors}"))?
-        } else {
-            String::new()
-        };
-        Ok(Finished {
-            ending,
-            output: fs::read(output)?,
-            errors,
-            path: addresses(&log)?,
-        })
+        let mut done = finish(command)?;
+        if options.trace {
+            let log = fs::read_to_string(log);
+            done.path =
+                addresses(&log.with_context(|| format!("QEMU wrote no log: {}", done.errors))?)?;
+        }
+        Ok(done)
     }
 }
 

@@ -1,16 +1,20 @@
-//! Whole runs: the model loads a built program and runs it to its end, and so does QEMU. They must
-//! agree on the ending, on the address of every instruction on the way, and on the output.
+//! Whole runs: the model loads a built program and runs it to its end, and so does QEMU or
+//! this machine. They must agree on the ending, on the address of every instruction on the way, and
+//! on the output.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use crashproof_binary::Architecture;
 use crashproof_build::Request;
 use fastrand::Rng;
 
+use crate::child::Finished;
+use crate::native::Tracer;
 use crate::qemu::{Options, Processor};
-use crate::{Ending, in_crate, rocq};
+use crate::{Ending, freestanding, in_crate, rocq};
 
 const LARGEST_INPUT: usize = 1024;
 
@@ -25,43 +29,93 @@ pub struct Run {
 
 #[derive(Debug, Default)]
 pub struct Comparison {
+    architecture: Architecture,
     pub programs: usize,
-    /// What QEMU did.
+    /// What the processor did.
     pub runs: Vec<Run>,
     pub differences: Vec<String>,
 }
 
 impl Comparison {
+    pub fn on(architecture: Architecture) -> Comparison {
+        Comparison {
+            architecture,
+            ..Comparison::default()
+        }
+    }
+
     /// Runs both builds of a twin on no input, on `random` seeded ones, and on the input that
-    /// crashes its buggy build, if that is small.
+    /// crashes its buggy build, if that is small. A run on x86-64 has five times the steps, so
+    /// there only the last of these is used.
     pub fn add_twin(&mut self, twin: &Path, seed: u64, random: usize) -> Result<()> {
         let mut rng = Rng::with_seed(seed);
         let mut inputs = vec![Vec::new()];
         inputs.extend((0..random).map(|_| (0..rng.usize(1..48)).map(|_| rng.u8(..)).collect()));
         inputs.extend(Some(crashing_input(twin)?).filter(|input| input.len() <= LARGEST_INPUT));
-        self.add(&twin.display().to_string(), &build(twin, &[])?, &inputs)?;
+        if self.architecture == Architecture::X86_64 {
+            inputs.drain(..inputs.len() - 1);
+        }
+        self.add(
+            &twin.display().to_string(),
+            &build(self.architecture, twin, &[])?,
+            &inputs,
+        )?;
         self.add(
             &format!("{} -DBUG", twin.display()),
-            &build(twin, &["BUG"])?,
+            &build(self.architecture, twin, &["BUG"])?,
             &inputs,
         )
     }
 
-    pub fn add_printing(&mut self) -> Result<()> {
-        let elf = build(&in_crate("fixtures/printing.c"), &[])?;
-        self.add("printing.c", &elf, &[b"abc".to_vec()])
+    /// Runs a program that makes the system calls that the twins do not.
+    pub fn add_system_calls(&mut self) -> Result<()> {
+        match self.architecture {
+            Architecture::RiscV64 => {
+                let elf = build(
+                    self.architecture,
+                    &in_crate("fixtures/riscv/printing.c"),
+                    &[],
+                )?;
+                self.add("printing.c", &elf, &[b"abc".to_vec()])
+            }
+            Architecture::X86_64 => {
+                let elf = freestanding::build(self.architecture, "x86/calls.S")?;
+                self.add(
+                    "calls.S",
+                    &elf,
+                    &[b"exit", b"quit", b"load", b"save"].map(Vec::from),
+                )
+            }
+        }
     }
 
-    fn add(&mut self, name: &str, elf: &[u8], inputs: &[Vec<u8>]) -> Result<()> {
-        let qemu = Processor::find()?;
+    fn traced(&self, elf: &[u8], inputs: &[Vec<u8>]) -> Result<Vec<Finished>> {
+        let inputs = inputs.iter();
+        match self.architecture {
+            Architecture::RiscV64 => {
+                let qemu = Processor::find()?;
+                let options = Options {
+                    compressed: false,
+                    trace: true,
+                };
+                inputs.map(|input| qemu.run(elf, input, options)).collect()
+            }
+            Architecture::X86_64 => {
+                let tracer = Tracer::build()?;
+                inputs.map(|input| tracer.run(elf, input)).collect()
+            }
+        }
+    }
+
+    pub fn add(&mut self, name: &str, elf: &[u8], inputs: &[Vec<u8>]) -> Result<()> {
         self.programs += 1;
         let modelled = in_model(elf, inputs).with_context(|| name.to_owned())?;
-        for (input, modelled) in inputs.iter().zip(modelled) {
-            let real = in_qemu(&qemu, elf, input)?;
+        let real = self.traced(elf, inputs)?.into_iter().map(summary);
+        for (input, (real, modelled)) in inputs.iter().zip(real.zip(modelled)) {
             if real != modelled {
                 let input = input.escape_ascii();
                 let text =
-                    format!("{name} on \"{input}\"\n  QEMU:  {real:?}\n  model: {modelled:?}");
+                    format!("{name} on \"{input}\"\n  real:  {real:?}\n  model: {modelled:?}");
                 self.differences.push(text);
             }
             self.runs.push(real);
@@ -84,14 +138,14 @@ pub fn twins() -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-pub fn build(file: &Path, definitions: &[&str]) -> Result<Vec<u8>> {
+pub fn build(architecture: Architecture, file: &Path, definitions: &[&str]) -> Result<Vec<u8>> {
     let definitions = definitions.iter().map(|&d| d.to_owned()).collect();
     let request = Request {
         files: vec![file.to_owned()],
         definitions,
         ..Request::default()
     };
-    Ok(crashproof_build::build(&request)?.elf)
+    Ok(crashproof_build::build(&request.on(architecture))?.elf)
 }
 
 /// A twin gives it as a Python expression.
@@ -114,27 +168,19 @@ pub fn crashing_input(twin: &Path) -> Result<Vec<u8>> {
     Ok(output.stdout)
 }
 
-fn in_qemu(qemu: &Processor, elf: &[u8], input: &[u8]) -> Result<Run> {
-    let done = qemu.run(
-        elf,
-        input,
-        Options {
-            compressed: false,
-            trace: true,
-        },
-    )?;
+fn summary(done: Finished) -> Run {
     // The same hash as in `Trace.v`, whose integers have 63 bits.
     let hash = done
         .path
         .iter()
         .fold(0u64, |h, &pc| h.wrapping_mul(1_000_003).wrapping_add(pc));
     let (steps, path) = (done.path.len() as u64, hash & u64::MAX >> 1);
-    Ok(Run {
+    Run {
         ending: done.ending,
         steps,
         path,
         output: done.output,
-    })
+    }
 }
 
 fn in_model(elf: &[u8], inputs: &[Vec<u8>]) -> Result<Vec<Run>> {

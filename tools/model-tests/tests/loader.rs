@@ -25,6 +25,7 @@ fn assert_loading(files: &[(&str, Vec<u8>)], loads: bool) {
 fn accepts_static_executables() {
     let files = [
         ("code alone", with(&[])),
+        ("x86-64", patched(18, 62)),
         ("code and data", with(&[DATA])),
         (
             "read-only data",
@@ -56,7 +57,9 @@ fn refuses_everything_else() {
         ("32 bits", patched(4, 1)),
         ("big-endian", patched(5, 2)),
         ("position-independent", patched(16, 3)),
-        ("x86-64", patched(18, 62)),
+        ("AArch64", patched(18, 183)),
+        ("32-bit x86", patched(18, 3)),
+        ("a machine of two bytes", patched(19, 1)),
         ("headers past the end", patched(39, 1)),
         ("another size of header", patched(54, 64)),
         ("code on page zero", patched(64 + 18, 0)),

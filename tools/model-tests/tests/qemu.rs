@@ -1,11 +1,12 @@
 //! A quick share of the comparison with QEMU.
 
-use crashproof_model_tests::instructions::{self, Plan, RESERVED};
+use crashproof_binary::Architecture;
+use crashproof_model_tests::instructions::riscv::{self, Plan, RESERVED};
 use crashproof_model_tests::{Ending, runs};
 
 #[test]
 fn single_instructions_agree() {
-    let comparison = instructions::compare(Plan {
+    let comparison = riscv::compare(Plan {
         seed: 0,
         each: 32,
         sweep_stride: 37,
@@ -19,7 +20,7 @@ fn single_instructions_agree() {
 
     // RV64IMA has 87 instructions. `ecall` is left out, and the reserved words count as one.
     assert_eq!(comparison.counts.len(), 87);
-    for (&name, count) in &comparison.counts {
+    for (name, count) in &comparison.counts {
         assert_eq!(
             count.ran == 0,
             name == "ebreak" || name == RESERVED,
@@ -30,7 +31,7 @@ fn single_instructions_agree() {
 
 #[test]
 fn whole_runs_agree() {
-    let mut comparison = runs::Comparison::default();
+    let mut comparison = runs::Comparison::on(Architecture::RiscV64);
     comparison.add_twin(&runs::twin("long_jump"), 0, 0).unwrap();
     assert!(
         comparison.differences.is_empty(),
@@ -48,8 +49,8 @@ fn whole_runs_agree() {
 
 #[test]
 fn output_agrees() {
-    let mut comparison = runs::Comparison::default();
-    comparison.add_printing().unwrap();
+    let mut comparison = runs::Comparison::on(Architecture::RiscV64);
+    comparison.add_system_calls().unwrap();
     assert!(
         comparison.differences.is_empty(),
         "{}",

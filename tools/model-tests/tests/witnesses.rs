@@ -1,7 +1,8 @@
 //! The statement can fail: Rocq proves that these programs load, reach a crash, and so refute it.
 
+use crashproof_binary::Architecture;
 use crashproof_model_tests::qemu::{Options, Processor};
-use crashproof_model_tests::{Ending, rocq, runs, tiny};
+use crashproof_model_tests::{Ending, freestanding, rocq, runs, tiny};
 
 const ECALL: u32 = 0x0000_0073;
 const EBREAK: u32 = 0x0010_0073;
@@ -21,7 +22,7 @@ fn refute(elf: &[u8], input: &[u8], cause: &str) -> anyhow::Result<()> {
          Definition elf := {elf}.
          Definition input := {input}.
          Theorem refuted :
-           (exists e, load_elf elf = Some e /\\ can_crash (Processor.processor_of e) (bare_start e input)) /\\ ~ no_crash elf.
+           (exists e, load_elf elf = Some e /\\ can_crash (processor_of e) (bare_start e input)) /\\ ~ no_crash elf.
          Proof.
            apply (crash_on_sound elf input ({cause})). vm_cast_no_check (eq_refl (Some ({cause}))).
          Qed.
@@ -91,11 +92,17 @@ fn an_unknown_system_call() {
 fn a_sanitizer_report() {
     let twin = runs::twin("records");
     let (elf, input) = (
-        runs::build(&twin, &["BUG"]).unwrap(),
+        runs::build(Architecture::RiscV64, &twin, &["BUG"]).unwrap(),
         runs::crashing_input(&twin).unwrap(),
     );
     refute(&elf, &input, "Breakpoint").unwrap();
     assert_eq!(in_qemu(&elf, &input), Ending::Killed { signal: 5 });
+}
+
+#[test]
+fn a_forbidden_store_on_x86_64() {
+    let elf = freestanding::build(Architecture::X86_64, "x86/calls.S").unwrap();
+    refute(&elf, b"save", "BadAccess").unwrap();
 }
 
 #[test]

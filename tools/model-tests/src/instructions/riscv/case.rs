@@ -6,10 +6,8 @@
 use fastrand::Rng;
 
 use super::listing::{ECALL, Encoding, encodings, opcode};
+use crate::instructions::values::{DATA, PAGE, address, operand, pick, wild};
 
-const PAGE: u64 = 4096;
-/// Four pages start here: writable, read-only, executable, and without access.
-const DATA: u64 = 0x2000_1000;
 /// The middle of the arena, from where every jump lands within it.
 const CODE: u64 = 0x3020_0000;
 
@@ -136,10 +134,6 @@ impl Case {
     }
 }
 
-fn pick<T: Copy>(choices: &[T], rng: &mut Rng) -> T {
-    choices[rng.usize(..choices.len())]
-}
-
 /// A word of this encoding. Immediates are often extreme, and registers often the same.
 fn instance(encoding: &Encoding, rng: &mut Rng) -> u32 {
     let random = rng.u32(..);
@@ -153,53 +147,10 @@ fn instance(encoding: &Encoding, rng: &mut Rng) -> u32 {
     encoding.bits | free & !encoding.mask
 }
 
-fn operand(rng: &mut Rng) -> u64 {
-    let edge = pick(
-        &[
-            0,
-            0,
-            1 << 7,
-            1 << 15,
-            1 << 31,
-            1 << 32,
-            1 << 63,
-            !0 << 31,
-            !0 << 32,
-        ],
-        rng,
-    );
-    let edge = u64::wrapping_add_signed(edge, rng.i64(-1..=1));
-    match rng.u8(..8) {
-        0..3 => edge,
-        3 => rng.u64(..) << 32 | edge & 0xffff_ffff,
-        4 => rng.i64(-65..=65) as u64,
-        5 => (rng.i64(..) >> rng.u8(..64)) as u64,
-        _ => rng.u64(..),
-    }
-}
-
-/// An address of any alignment. A store there changes [`DATA_WORDS`] alone, or faults.
-fn address(rng: &mut Rng) -> u64 {
-    match rng.u8(..8) {
-        0..2 => DATA + rng.u64(..=8),
-        2..4 => DATA + PAGE - rng.u64(1..=16),
-        4..7 => DATA + PAGE * rng.u64(..5) + rng.u64(..=16) - 8,
-        _ => wild(rng),
-    }
-}
-
 fn jump_target(pc: u64, rng: &mut Rng) -> u64 {
     match rng.u8(..4) {
         0 => wild(rng),
         1 => pc - rng.u64(2..1 << 20),
         _ => pc + rng.u64(4..1 << 20),
-    }
-}
-
-/// An address outside user space or close to null. It may differ from a valid one only at the top.
-fn wild(rng: &mut Rng) -> u64 {
-    match rng.bool() {
-        true => rng.i64(-16..4096) as u64,
-        false => rng.u64(1..256) << 56 | DATA,
     }
 }
