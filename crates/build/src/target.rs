@@ -68,6 +68,9 @@ const X86_64: Target = Target {
         // Arguments are stored and not pushed, so the stack pointer is the same at every call.
         "-mllvm",
         "-no-x86-call-frame-opt",
+        // `a && b` stays two branches. Joined in one flag, neither would teach the prover anything.
+        "-mllvm",
+        "-x86-br-merging-base-cost=-1",
         // The quick code generator of -O0 deletes a call of a pure function whose result is not used.
         "-mllvm",
         "-fast-isel=false",
@@ -84,6 +87,8 @@ const X86_64: Target = Target {
         "-idivq-to-divl",
         "-mllvm",
         "-no-x86-call-frame-opt",
+        "-mllvm",
+        "-x86-br-merging-base-cost=-1",
     ],
     // It is written for RISC-V's `char`.
     runtime: &["-funsigned-char"],
