@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crashproof_binary::Architecture;
 use crashproof_cache::{At, write};
 
 use crate::ir::{self, Module};
@@ -80,7 +81,7 @@ impl Compiler<'_> {
     pub fn finish(&self, unit: &Unit, mut module: Module, level: Level) -> Result<PathBuf, Error> {
         let (input, object) = (format!("{}.in.ll", unit.name), format!("{}.o", unit.name));
         let save = |module: &Module| write(&self.folder.join(&input), module.to_string());
-        let mut last = vec!["-c", &input, "-o", &object];
+        let (mut last, as_text) = (Vec::new(), ["-S", "-emit-llvm", &input, "-o", "-"]);
         let architecture = self.zig.architecture();
         ir::lower(&mut module, architecture);
         // Without optimisation nothing is deleted, and the sanitizer's own pass checks every access.
@@ -89,13 +90,21 @@ impl Compiler<'_> {
             save(&module)?;
             let mut first = self.zig.clang(Language::of_name(&unit.name));
             first.args(flags::for_first_round(architecture, self.flags));
-            let text = self.start(first, unit, &["-S", "-emit-llvm", &input, "-o", "-"])?;
+            let text = self.start(first, unit, &as_text)?;
             module = Module::parse(&String::from_utf8_lossy(&text));
             ir::before_second_round(&mut module);
             last.extend(flags::REDZONES_ALONE);
         }
         ir::before_redzones(&mut module);
         save(&module)?;
+        if architecture == Architecture::X86_64 && ir::by_value::has_large(&module) {
+            let text = self.run(unit, &[&last[..], &as_text].concat())?;
+            module = Module::parse(&String::from_utf8_lossy(&text));
+            ir::by_value::cut(&mut module);
+            save(&module)?;
+            last = vec!["-Xclang", "-disable-llvm-passes"];
+        }
+        last.extend(["-c", &input, "-o", &object]);
         self.run(unit, &last)?;
         Ok(self.folder.join(object))
     }

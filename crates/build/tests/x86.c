@@ -16,6 +16,17 @@ static void ignore(struct large value) {}
 static long word(struct large value, int at) { return value.words[at]; }
 __attribute__((noinline)) static long peek(struct large value, int at) { return ((long *)&value)[at]; }
 
+struct odd { char bytes[99]; };
+struct aligned { _Alignas(32) int numbers[24]; };
+__attribute__((noinline)) int pick(struct odd first, int at, struct aligned second, ...) {
+  va_list list;
+  va_start(list, second);
+  struct odd third = va_arg(list, struct odd);
+  double last = va_arg(list, double);
+  va_end(list);
+  return first.bytes[at] + second.numbers[at / 5] + third.bytes[at] + (int)last;
+}
+
 static double sum(int count, ...) {
   va_list list;
   va_start(list, count);
@@ -41,6 +52,12 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   CASE(crash_dead_struct_by_value) { ignore(*(struct large *)calloc(1, 31)); }
   CASE(crash_part_of_struct_by_value) { sink = word(*(struct large *)calloc(1, 24), 0); }
   CASE(crash_past_struct_by_value) { sink = peek((struct large){0}, n); }
+  CASE(structs_in_pieces) {
+    struct odd a, c;
+    struct aligned b;
+    for (int at = 0; at < 99; at++) a.bytes[at] = at, c.bytes[at] = 1 - 2 * (at % 2), b.numbers[at / 5] = at / 5 * 1000;
+    for (int at = 0; at < 99; at++) EXPECT(pick(a, at, b, c, 2.) == at + at / 5 * 1000 + 3 - 2 * (at % 2));
+  }
 
   CASE(variable_doubles) { EXPECT(sum(9, 1., 2., 3., 4., 5., 6., 7., 8., n + .5) == 40.5); }
   CASE(mixed_arguments) { sprintf(text, "%d %.1f %Lg %s %.2f", n, 1.5, -2.5L, "a", .25); EXPECT(!strcmp(text, "4 1.5 -2.5 a 0.25")); }

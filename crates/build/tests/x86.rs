@@ -36,11 +36,13 @@ fn start_up_and_the_library_have_plain_instructions() {
         #include <stdlib.h>
         #include <time.h>
         atomic_int count;
+        struct large { long words[20]; };
+        __attribute__((weak)) long first(struct large value) { return value.words[0]; }
         int LLVMFuzzerTestOneInput(const char *data, size_t size) {
           long sums[32] = {0};
           for (size_t i = 0; i < size; i++) sums[i / 2] += data[i] / count++;
           sscanf(data, "%ld", sums);
-          return fprintf(fopen(data, "w"), "%ld %f %s", sums[1], atof(data), ctime(sums));
+          return fprintf(fopen(data, "w"), "%ld %f %s", first(*(struct large *)sums), atof(data), ctime(sums));
         }"#;
     let built = compile_on(X86_64, &[("harness.c", source)], Level::O2);
     let file = object::File::parse(&*built.debug).unwrap();

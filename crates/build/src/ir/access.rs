@@ -1,8 +1,9 @@
 //! The calls that check memory, and the copies and fills that check it themselves.
 
+use super::by_value;
 use super::module::Module;
 use super::pointers::Pointers;
-use super::syntax::{Call, Instruction, split, typed};
+use super::syntax::{Call, Instruction, typed};
 
 /// A check touches none of the program's memory, so the optimiser treats the accesses around it as
 /// it would without. But it has an effect, so it is never deleted. It keeps its own line, and
@@ -67,8 +68,7 @@ impl<'f> Access<'f> {
     /// The reads of a call's `byval` arguments. On x86-64 the call itself copies a large struct.
     pub fn of_arguments(instruction: Instruction<'f>, pointers: &Pointers) -> Vec<Access<'f>> {
         let copied = |argument: &'f str| {
-            let ty = *split(argument.split_once(" byval(")?.1, b',').first()?;
-            let size = pointers.scope.types.size(ty);
+            let size = pointers.scope.types.size(by_value::copied(argument)?);
             Some(Access {
                 pointer: typed(argument).1,
                 size: size.expect("an argument has a fixed size"),

@@ -12,6 +12,7 @@
 mod access;
 mod arithmetic;
 mod assumptions;
+pub mod by_value;
 mod flow;
 pub mod from_rustc;
 mod guards;
