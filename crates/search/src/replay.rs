@@ -68,7 +68,7 @@ impl Executable {
     /// `debug` is the same program with its debug information, and `own_files` are the user's.
     pub fn new(elf: &[u8], debug: &[u8], own_files: Vec<String>) -> Result<Self, Error> {
         let (info, program) = (DebugInfo::parse(debug)?, Program::parse(elf)?);
-        let architecture = Architecture::of(elf)?;
+        let architecture = program.architecture();
         let reading = match architecture {
             target::ARCHITECTURE => {
                 Reading::Emulated(Code::new(&program, &info).ok_or(Error::NoHarness)?.into())

@@ -73,8 +73,7 @@ impl Image {
 
     /// The call that returns to an address, if one may.
     pub fn call_before(&self, back: u64) -> Option<Call> {
-        let mut regions = self.program.regions().iter();
-        regions.find(|it| it.contains(self.program.entry()) && it.contains(back))?;
+        self.program.is_code(back).then_some(())?;
         let candidates = CALL_LENGTHS.map(|length| self.instruction(back.wrapping_sub(length)));
         let mut candidates = candidates.into_iter();
         let call = candidates.find(|it| it.mnemonic() == Mnemonic::Call && it.next_ip() == back)?;
@@ -96,7 +95,7 @@ impl Image {
     /// The system calls of a function.
     pub fn system_calls(&self, function: Range<u64>) -> Vec<u64> {
         let (mut pc, mut found) = (function.start, Vec::new());
-        while pc < function.end && self.program.regions().iter().any(|it| it.contains(pc)) {
+        while pc < function.end && self.program.is_code(pc) {
             let instruction = self.instruction(pc);
             found.extend((instruction.code() == Code::Syscall).then_some(pc));
             pc += instruction.len().max(1) as u64;
@@ -105,6 +104,8 @@ impl Image {
     }
 
     pub(crate) fn shape(&self, pc: u64) -> Option<Shape> {
+        // What the linker has dropped is still described, at the addresses from zero on.
+        self.program.is_code(pc).then_some(())?;
         let bases = BaseAddresses::default().set_eh_frame(self.eh_frame_address);
         let mut debug_frame = DebugFrame::new(&self.debug_frame, LittleEndian);
         let mut eh_frame = EhFrame::new(&self.eh_frame, LittleEndian);
