@@ -18,7 +18,8 @@ Definition step_ends_well (taken said : list Z) (s : state) (output : list Z) (o
   end.
 
 Lemma ends_well_step taken said s :
-  (forall a, step_ends_well taken said s (emitted riscv a s) (step_on riscv a s)) -> ends_well spec taken said s.
+  (forall a, step_ends_well taken said s (emitted riscv a s) (step_on riscv a s)) ->
+  ends_well spec taken said s.
 Proof.
   intros Hsteps. split.
   - intros [a why Hstep|a next Hstep Hcrash]; specialize (Hsteps a); rewrite Hstep in Hsteps; [easy|].

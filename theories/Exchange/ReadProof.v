@@ -43,7 +43,8 @@ Proof.
   pose proof Hs as [Hpc Hregisters Hmemory Hinput _].
   rewrite emitted_nothing
     by (unfold offered; cbn [riscv call_on argument_on]; unfold argument; now rewrite !Hregisters).
-  unfold system_call, serve, requested, numbered, argument. rewrite !Hregisters. cbn [Z.add Pos.add Pos.succ]. read_registers.
+  unfold system_call, serve, requested, numbered, argument. rewrite !Hregisters.
+  cbn [Z.add Pos.add Pos.succ]. read_registers.
   unfold sys_read. rewrite Hmemory, Hinput, (proj2 (allows_spec _ _ _ _)).
   2: { intros b Hb. apply Hwritable. lia. }
   cbn [Z.eqb negb]. pose proof (transfer_range a (Z.min a2 (size input))) as Hresult.

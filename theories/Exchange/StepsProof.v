@@ -159,7 +159,8 @@ Proof.
   intros Hstatus Hallowed.
   apply (goes_compute _ _ _ _ _ _ _ 17 (Constant 94) 94 56); try reflexivity.
   apply goes_system; [reflexivity|]. intros a s [_ Hregisters _ _ _] _.
-  unfold system_call, serve, requested, numbered, argument. rewrite !Hregisters. unfold listed in *. rewrite !find_listed_put.
+  unfold system_call, serve, requested, numbered, argument. rewrite !Hregisters.
+  unfold listed in *. rewrite !find_listed_put.
   cbn in Hstatus |- *. rewrite Hstatus. now destruct Hallowed as [->|[-> Hpermits]].
 Qed.
 

@@ -51,6 +51,10 @@ Proof.
   now rewrite remembered_same.
 Qed.
 
+(** * One step
+
+    What is derivable [count] times survives [n] steps. Then 128 more make up for one step more. *)
+
 Section Step.
 Variables (gp : Z) (n : nat).
 
@@ -65,7 +69,8 @@ Lemma core_survives address regs h s :
   related decoded gp address regs s -> holds_heap e gp (state_memory s) h ->
   uses_core p (derivable p (127 + count)) address regs h -> survives x86 (S n) s.
 Proof.
-  unfold uses_core, uses, Rules.called, returned. intros Hrelated [Hintact Hrep] (service & Hservice & Hback & Hcalled & Hnext).
+  unfold uses_core, uses, Rules.called, returned.
+  intros Hrelated [Hintact Hrep] (service & Hservice & Hback & Hcalled & Hnext).
   pose proof (related_mirrors _ _ _ _ _ Hrelated) as Hmirrors.
   pose proof (related_below _ _ _ _ _ Hrelated (core_service_low _ _ Hservice)) as ->.
   destruct (arguments_mirrored _ _ _ Hmirrors) as (Hx & Hy & Hz). rewrite Hx, Hy, Hz in Hcalled, Hnext.
@@ -94,7 +99,8 @@ Proof.
   assert (Hinner : stride <= place pc Called) by (change (stride <= pc + 2 ^ 38); unfold stride; lia).
   apply place_follows in Hderivable; [|exact Hpc|exact (inner_no_core p core_service_low _ _ _ _ Hinner)].
   rewrite block_of_called, called_padded in Hderivable by exact Hpc.
-  refine (follows_precondition p e gp _ (derivable_on count) _ _ _ _ _ (called_avoids _ _) Hrange Hholds Hderivable _).
+  refine (follows_precondition p e gp _ (derivable_on count) _ _ _ _ _ (called_avoids _ _)
+            Hrange Hholds Hderivable _).
   - intros a changed after later _ Hafter Hnext []. now exists after.
   - intros Hcalled. apply Hnot. split; [exact Hhere|]. intros same _ Hsame%Z.add_cancel_r. now rewrite <- Hsame.
 Qed.
@@ -117,10 +123,12 @@ Lemma block_survives address regs h s :
 Proof.
   intros Hrelated Hholds Hfollows. pose proof (intact_has_code _ (proj1 Hholds)) as Hcode.
   pose proof Hrelated as [Hpc Hmirrors (f & Haddress & _)].
-  destruct (block_at_cases code decoded (unsigned 32 address) (phase_of (unsigned 32 address) (Z.shiftr address 38)))
+  destruct (block_at_cases code decoded (unsigned 32 address)
+              (phase_of (unsigned 32 address) (Z.shiftr address 38)))
     as [Hplain|(next & narrow & is_awaited & Hdecoded & Hnarrow & Hblock)].
   - apply survives_stable. intros Hnot.
-    apply (follows_precondition p e gp _ _ derivable_past_call _ _ _ _ Hplain (mirrors_range _ _ _ Hmirrors) Hholds Hfollows).
+    apply (follows_precondition p e gp _ _ derivable_past_call _ _ _ _ Hplain
+             (mirrors_range _ _ _ Hmirrors) Hholds Hfollows).
     intros Hblock. apply Hnot, advances_survives. eapply block_sound; [exact decoded_same|eassumption..].
   - unfold block_of in Hfollows. rewrite Hblock in Hfollows.
     rewrite Haddress, (proj1 (place_parts _ f Hpc)) in Hdecoded, Hfollows.
@@ -148,8 +156,11 @@ Proof.
 Qed.
 End Step.
 
+(** * All steps *)
+
 Theorem derivable_survives gp n : forall address regs s,
-  related decoded gp address regs s -> derivable_on gp (n * 128) address regs (state_memory s) -> survives x86 n s.
+  related decoded gp address regs s -> derivable_on gp (n * 128) address regs (state_memory s) ->
+  survives x86 n s.
 Proof.
   induction n as [|n IH]; [constructor|]. rewrite Nat.mul_succ_l, Nat.add_comm. exact (step_survives gp n _ IH).
 Qed.
@@ -170,7 +181,8 @@ Proof.
   - reflexivity.
   - intros r a. exact (regions_loaded _ _ r a Hloaded Hshadows).
   - intros later top h Hpc Hkept Hrep Hinitial. pose proof (mirror_mirrors later (fun _ => 0)) as Hmirrors.
-    apply (derivable_survives e Hruntime Hlow (get_base later GS) n (state_pc later) (mirror later (fun _ => 0))).
+    apply (derivable_survives e Hruntime Hlow (get_base later GS) n (state_pc later)
+             (mirror later (fun _ => 0))).
     + apply related_plain; [|exact Hmirrors]. rewrite Hpc. unfold core_size in *. lia.
     + exists h. split; [split; [|exact Hrep]|].
       * apply (code_intact_later _ _ _ Hintact). intros a Hcode. apply Hkept.

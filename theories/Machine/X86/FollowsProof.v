@@ -30,7 +30,8 @@ Proof.
 Qed.
 
 Lemma placed_nth all : forall here,
-  (forall i, (i < length all)%nat -> fetch p (here + Z.of_nat i * stride) = nth i all None) -> placed p here all.
+  (forall i, (i < length all)%nat -> fetch p (here + Z.of_nat i * stride) = nth i all None) ->
+  placed p here all.
 Proof.
   induction all as [|first rest IH]; intros here Hall; [exact I|]. cbn [length] in Hall. split.
   - rewrite <- (Z.add_0_r here). apply (Hall O). lia.
@@ -51,7 +52,8 @@ Lemma laid_out_follows n b : forall here k regs h,
   derivable p k (entered here b) regs h -> follows p b (derivable p n) regs h.
 Proof.
   assert (Hstride : 0 < stride) by easy.
-  assert (Hcount : forall count, 0 <= Z.shiftl (Z.of_nat count) 32) by (intros count; apply Z.shiftl_nonneg; lia).
+  assert (Hcount : forall count, 0 <= Z.shiftl (Z.of_nat count) 32)
+    by (intros count; apply Z.shiftl_nonneg; lia).
   induction b as [r e rest IH|r sign size e rest IH|size e stored rest IH|x y yes IHyes no IHno
                  |sign x y yes IHyes no IHno|rest IH|link back target|address|];
     intros here k regs h Hhere; cbn [laid_out placed length entered follows].
@@ -127,7 +129,8 @@ Proof.
 Qed.
 
 Theorem follows_precondition (post : continuation) (wanted : postcondition) :
-  (forall a regs h m, (forall r, 0 <= regs r < modulus) -> holds_heap m h -> post a regs h -> ~ ~ wanted a regs m) ->
+  (forall a regs h m, (forall r, 0 <= regs r < modulus) -> holds_heap m h -> post a regs h ->
+     ~ ~ wanted a regs m) ->
   forall b regs h m, avoids_linux b -> (forall r, 0 <= regs r < modulus) -> holds_heap m h ->
   follows p b post regs h -> ~ ~ precondition b wanted regs m.
 Proof.

@@ -57,7 +57,8 @@ Proof. avoid. Qed.
 Lemma called_padded pc : padded (called decoded pc) = called decoded pc.
 Proof. unfold called. destruct (decoded pc) as [[[] next]|]; try reflexivity. now destruct (_ =? rsp). Qed.
 
-Lemma instruction_block_avoids pc f i next : i <> SYSCALL -> avoids_linux (instruction_block decoded pc f i next).
+Lemma instruction_block_avoids pc f i next :
+  i <> SYSCALL -> avoids_linux (instruction_block decoded pc f i next).
 Proof.
   pose proof branch_avoids. pose proof copy_avoids. pose proof fetch_as_avoids. pose proof effect_avoids.
   avoid; assumption.
@@ -71,7 +72,8 @@ Qed.
 
 Definition system_block (pc next : Z) (narrow : list Z) (is_awaited : bool) : block :=
   fold_right (fun r => narrowed r any_view)
-    (CallLinux (narrowed rax any_view (towards next (if is_awaited then Flagged pc false else Plain) Goto))) narrow.
+    (CallLinux (narrowed rax any_view (towards next (if is_awaited then Flagged pc false else Plain) Goto)))
+    narrow.
 
 Theorem block_at_cases pc f :
   avoids_linux (block_at code decoded pc f)

@@ -33,7 +33,8 @@ Lemma arguments_mirrored gp regs s : mirrors gp regs s ->
   /\ regs third_argument = get_general s rdx.
 Proof. intros Hmirrors. now rewrite <- !(mirrors_whole _ _ _ Hmirrors). Qed.
 
-Lemma mirrors_again gp regs s q x : mirrors gp regs s -> x mod modulus = regs q -> mirrors gp (assign regs q x) s.
+Lemma mirrors_again gp regs s q x :
+  mirrors gp regs s -> x mod modulus = regs q -> mirrors gp (assign regs q x) s.
 Proof.
   intros Hmirrors Hsame. apply mirrors_ext with (regs := regs); trivial.
   intros r. unfold assign. now destruct (Pos.eqb_spec r q) as [->|].
@@ -63,7 +64,8 @@ Lemma follows_narrowed post r rest regs h s m :
   ~ ~ exists later, mirrors gp later s /\ follows p rest post later h.
 Proof.
   intros Hr Hmirrors Hrep. unfold narrowed. destruct (Z.eqb_spec r rsp) as [_|Hother]; [intros ? []; eauto|].
-  pose proof (fun regs Hmirrors => represents_formed _ _ _ regs Hrep (mirrors_range gp regs s Hmirrors)) as Hformed.
+  pose proof (fun regs Hmirrors => represents_formed _ _ _ regs Hrep (mirrors_range gp regs s Hmirrors))
+    as Hformed.
   intros Hword Hnot. apply (Hword (Hformed _ Hmirrors)). set (middle := assign regs _ _).
   assert (Hmiddle : mirrors gp middle s).
   { apply (mirrors_again _ _ _ _ _ Hmirrors).
@@ -87,7 +89,8 @@ Proof.
   apply (serve_goes_well _ _ e gp h entered Hintact Hrep _ _ (argument s) service Hnumber);
     [apply get_register_range|exact Hcalled|].
   intros m input result after Hstill Hafter Hensures. unfold give. set (later := set_general _ rax result).
-  assert (Hkept : forall q, q <> 1 + rax -> q <> 1 + r11 -> q <> 1 + rcx -> get_register later q = get_register s q).
+  assert (Hkept : forall q, q <> 1 + rax -> q <> 1 + r11 -> q <> 1 + rcx ->
+                    get_register later q = get_register s q).
   { intros q Hrax Hr11 Hrcx. unfold later, set_general. rewrite get_set_register_other by exact Hrax.
     change (get_register entered q = get_register s q). unfold entered, set_general.
     now rewrite !get_set_register_other. }
@@ -110,14 +113,16 @@ Theorem system_block_goes_well decoded (post : continuation) next narrow is_awai
   goes_well good (system_call a (set_pc s next)).
 Proof.
   intros Hdecoded Hholds Hgood. induction 1 as [|r narrow Hr _ IH]; intros regs Hmirrors Hfollows.
-  2: { apply goes_well_stable. intros Hnot. apply (follows_narrowed _ _ _ _ _ _ _ Hr Hmirrors (proj2 Hholds) Hfollows).
+  2: { apply goes_well_stable. intros Hnot.
+       apply (follows_narrowed _ _ _ _ _ _ _ Hr Hmirrors (proj2 Hholds) Hfollows).
        intros (later & Hlater & Hrest). exact (Hnot (IH _ Hlater Hrest)). }
   apply goes_well_stable. intros Hnot.
   apply (Hfollows (represents_formed _ _ _ _ (proj2 Hholds) (mirrors_range _ _ _ Hmirrors))). intros Huses.
   apply Hnot. refine (system_call_goes_well _ regs h (set_pc s next) a _ Hholds Huses _).
   { destruct Hmirrors. now split. }
   intros changed after later Hpc Hchanged Hafter Hrest. apply Hstable. intros Hbad.
-  apply (follows_narrowed _ rax _ _ _ _ _ ltac:(easy) Hchanged (proj2 Hafter) Hrest). intros (last & Hlast & Hgoto).
+  apply (follows_narrowed _ rax _ _ _ _ _ ltac:(easy) Hchanged (proj2 Hafter) Hrest).
+  intros (last & Hlast & Hgoto).
   pose proof (represents_formed _ _ _ _ (proj2 Hafter) (mirrors_range _ _ _ Hlast)) as Hformed.
   unfold towards in Hgoto. destruct (within_spec 0 stride next) as [Hlow|_]; apply (Hgoto Hformed); [|easy].
   intros Hpost. apply Hbad. refine (Hgood _ _ _ _ _ Hafter Hpost).
