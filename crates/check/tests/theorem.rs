@@ -120,3 +120,43 @@ fn a_lemma_file_cannot_bring_an_assumption_in_through_our_tactics() {
         "{verdict:?}"
     );
 }
+
+const X86_ELF: &[u8] = include_bytes!("fixtures/records-x86.elf");
+const X86_CERTIFICATE: &[u8] = include_bytes!("fixtures/records-x86.certificate");
+
+#[test]
+fn a_program_for_x86_64_is_proved_on_the_same_assumptions() {
+    let claim = Claim::new(X86_ELF, X86_CERTIFICATE);
+    let library = library(&claim);
+    let mut kernel = Kernel::warm(&Rocq::find().unwrap());
+    kernel.load(X86_ELF);
+    assert!(kernel.is_ready_for(&library, &claim, Limits::default()));
+    let proved = kernel.check(&library, &claim, Limits::default()).unwrap();
+    assert_eq!(proved.unwrap().assumptions(), ["eqb", "int", "land", "lsr"]);
+}
+
+fn objection(elf: &[u8], certificate: &[u8]) -> String {
+    let claim = Claim::new(elf, certificate);
+    let failure = library(&claim).diagnose(&claim, None).unwrap();
+    failure.expect("accepted").reason
+}
+
+#[test]
+fn a_core_counts_only_on_its_own_processor() {
+    const E_MACHINE: usize = 18;
+    for (elf, other) in [(ELF, X86_ELF), (X86_ELF, ELF)] {
+        let mut elf = elf.to_owned();
+        elf[E_MACHINE] = other[E_MACHINE];
+        assert_eq!(objection(&elf, CERTIFICATE), "Unloadable");
+    }
+}
+
+#[test]
+fn a_changed_core_of_x86_64_is_refused() {
+    // The segment of the third program header starts with the core. Its last jump is at offset 64.
+    const P_OFFSET: usize = 64 + 56 * 2 + 8;
+    let core = u64::from_le_bytes(X86_ELF[P_OFFSET..][..8].try_into().unwrap());
+    let mut elf = X86_ELF.to_owned();
+    elf[usize::try_from(core).unwrap() + 65] ^= 1;
+    assert_eq!(objection(&elf, X86_CERTIFICATE), "Unloadable");
+}
