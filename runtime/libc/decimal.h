@@ -42,7 +42,8 @@ INLINE void trim_zeros(struct digits *number) {
 // Multiplies by at most 2^59, and adds to the last digit.
 INLINE void multiply_add(struct digits *number, uint64_t factor, uint64_t carry) {
   long index = number->end, first = number->first;
-  for (unsigned base = number->base; index > first || carry; carry /= base) {
+  // The prover does not follow `number->base`, and must see that the divisor is not 0.
+  for (unsigned base = number->base == 16 ? 16 : 10; index > first || carry; carry /= base) {
     if (--index >= first) carry += DIGIT(number, index) * factor;
     DIGIT(number, index) = (uint8_t)(carry % base);
   }

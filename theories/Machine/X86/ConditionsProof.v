@@ -340,6 +340,9 @@ Proof.
     apply (denotes_via _ _ _ _ Hleft), small_denotes. auto.
 Qed.
 
+Lemma shift_amount_byte k : shift_amount width (unsigned 8 k) = shift_amount width k.
+Proof. apply unsigned_agree; [apply (agree_fewer 8); [now apply agree_unsigned|]|]; now destruct (width =? 64). Qed.
+
 Lemma explains_shift op to count s a old any zx zy zr : let done :=
   shift op width a (operand_value s 8 count) old any in
   is zr (fst done) -> explains (SHIFT op width to count) zx zy zr (snd done).
@@ -347,10 +350,20 @@ Proof.
   intros done Hr. sources. apply (denotes_via _ _ _ _ Hresult) in Hr.
   pose proof (after_logic_sound regs result p t _ Hr) as Hsound.
   destruct count as [| | |k]; try (destruct op; discriminate).
-  assert (Hamount : shift_amount width (unsigned 8 k) = shift_amount width k).
-  { apply unsigned_agree; [apply (agree_fewer 8); [now apply agree_unsigned|]|]; now destruct (width =? 64). }
-  revert Hsound. unfold done, shift, shifted, operand_value. cbn [content]. rewrite Hamount.
+  revert Hsound. unfold done, shift, shifted, operand_value. cbn [content]. rewrite shift_amount_byte.
   destruct op; try discriminate; destruct p; try discriminate; cbn [tested fst snd];
+    destruct (shift_amount width k =? 0); try discriminate; exact (fun sound => sound).
+Qed.
+
+Lemma explains_double_shift leftwards to r count s a b old any zx zy zr : let done :=
+  double_shift leftwards width a b (operand_value s 8 count) old any in
+  is zr (fst done) -> explains (DOUBLE_SHIFT leftwards width to r count) zx zy zr (snd done).
+Proof.
+  intros done Hr. sources. apply (denotes_via _ _ _ _ Hresult) in Hr.
+  pose proof (after_logic_sound regs result p t _ Hr) as Hsound.
+  destruct count as [| | |k]; try discriminate.
+  revert Hsound. unfold done, double_shift, shifted, operand_value. cbn [content]. rewrite shift_amount_byte.
+  destruct p; try discriminate; cbn [tested fst snd];
     destruct (shift_amount width k =? 0); try discriminate; exact (fun sound => sound).
 Qed.
 

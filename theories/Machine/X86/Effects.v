@@ -48,10 +48,12 @@ Definition move (width : Z) (to from : operand) : block :=
   | _, _, _ => plain
   end.
 
+(** A byte is wrapped even if it need not be, since a proof may have lost its range. *)
 Definition extend (v : view) (width r : Z) (from : operand) : block :=
   let e := value (bits v) from in
+  let known := if bits v =? 8 then any_view else usual (bits v) in
   fetch_as next in_memory v from
-    (set width (Direct r) v (match from with Indirect _ => e | _ => convert (usual (bits v)) v e end)).
+    (set width (Direct r) v (match from with Indirect _ => e | _ => convert known v e end)).
 
 (** What stands above a number of this width when its sign is extended. *)
 Definition spread (width : Z) (e : expr) : expr := shift_right (View true width) e (Const (width - 1)).

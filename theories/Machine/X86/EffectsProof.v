@@ -197,7 +197,7 @@ Proof.
   - destruct Hi as (Hwidth & Hlong & Hto & Hr & Hcount & Hhand). apply tracks_fetch; trivial. intros later _ x Hx.
     apply tracks_at_hand; try easy. intros Hy. apply tracks_at_hand; auto using byte_width. intros Hn.
     apply tracks_result, shift_two_writes; trivial; [now apply operand_plain..|].
-    apply (settled_alone _ _ _ _ Hrest); trivial. now intros last _ any [? ? ?].
+    apply (settled_alone _ _ _ _ Hrest); trivial. intros last. now apply explains_double_shift.
   - destruct Hi as (Hwidth & Hbase & Hoffset & Hhand). apply tracks_fetch; trivial. intros later _ x Hx.
     apply tracks_at_hand; trivial. intros Hn. set (n := operand_value s width offset) in *.
     apply tracks_flags with (snd (bit op width x n (get_flags s) (flags_of a))).

@@ -60,7 +60,7 @@ Definition output (i : instruction) : expr :=
   | BINARY CMP _ _ _ => Const 0
   | BINARY TEST width x y => if same_register x y then value width x else Reg saved_result
   | BIT _ _ _ _ => Reg saved_result
-  | BINARY _ width x _ | UNARY _ width x | SHIFT _ width x _ => value width x
+  | BINARY _ width x _ | UNARY _ width x | SHIFT _ width x _ | DOUBLE_SHIFT _ width x _ _ => value width x
   | _ => Const 0
   end.
 
@@ -161,7 +161,7 @@ Definition tested (setter : instruction) (from : sources) (p : predicate) : opti
   | (BINARY SUB width _ _ | UNARY (DEC | NEG) width _), _ => after_subtraction width x y result (is_zero result) p
   | (BINARY ADD width _ _ | UNARY INC width _), _ => after_addition width x y result p
   | BINARY (AND | OR | XOR | TEST) width _ _, _ => after_logic width result p
-  | SHIFT (SHL | SHR | SAR) width _ (Immediate count), (CE | CS) =>
+  | (SHIFT (SHL | SHR | SAR) width _ (Immediate count) | DOUBLE_SHIFT _ width _ _ (Immediate count)), (CE | CS) =>
       if shift_amount width count =? 0 then None else after_logic width result p
   | BIT _ _ _ _, CB => Some (Not (is_zero result))
   (* The lowering has no rule for a scan of 0. *)

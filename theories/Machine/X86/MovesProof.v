@@ -168,10 +168,14 @@ Proof.
               (Running (set_low s width r (reading sign narrow x)))).
   { intros later e x Hlater He. apply (tracks_moved _ _ (Direct r)); trivial. rewrite reading_wrap by lia.
     apply carries_inside; [exact He|apply wrap_range; sizes|sizes|now each_width Hwidth]. }
+  assert (Hknown : forall e x, denotes (usual narrow) (compute regs e) x -> denotes (View sign narrow)
+            (compute regs (convert (if narrow =? 8 then any_view else usual narrow) (View sign narrow) e)) x).
+  { intros e x He. destruct (Z.eqb_spec narrow 8) as [->|_]; [|apply convert_denoted; [easy|cbn [bits usual]; lia..]].
+    replace (convert _ _ e) with (Wrap (View sign 8) e) by now destruct sign.
+    unfold denotes. cbn [compute]. now rewrite (wrap_agree (View sign 8) _ _ _ (denotes_agree _ _ _ He ltac:(easy))). }
   apply tracks_mirrors. intros Hmirrors. destruct from as [q|q|a|k].
   3: { apply tracks_fetch_as; trivial. intros z x Hx. now apply Hset. }
-  all: rewrite read_at_hand by easy; apply Hset, convert_denoted;
-    [easy|now apply (value_sound Hmirrors)|cbn [bits usual]; lia..].
+  all: rewrite read_at_hand by easy; apply Hset, Hknown; [easy|now apply (value_sound Hmirrors)].
 Qed.
 
 Lemma tracks_exchange regs width r q : is_width width -> is_register r -> is_register q -> moves_on regs ->

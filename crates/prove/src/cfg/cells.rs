@@ -121,7 +121,7 @@ impl<'a> Cfgs<'a> {
     pub fn cells(&self, entry: u64, code: &Code) -> Cells {
         let mut cells = Cells::default();
         let (mut in_frame, mut observed) = (Vec::new(), Vec::new());
-        let (mut loaded, mut escaped) = (BTreeSet::new(), BTreeSet::new());
+        let (mut private, mut escaped) = (BTreeSet::new(), BTreeSet::new());
         let mut stored = BTreeMap::<i128, Vec<i128>>::new();
         for (pc, values) in propagate(self.context.program.abi(), entry, code) {
             if let Some(Known::InFrame(offset)) = values.get(&Register::STACK) {
@@ -149,7 +149,9 @@ impl<'a> Cfgs<'a> {
             match evaluate(&values, address) {
                 Some(Known::InFrame(offset)) => {
                     in_frame.push((pc, offset, i128::from(size)));
-                    loaded.extend(is_load.then_some(offset));
+                    // No callee reads what lies below the stack pointer, such as a stub's return address.
+                    let is_below = cells.stack.get(&pc).is_some_and(|top| offset < *top);
+                    private.extend((is_load || is_below).then_some(offset));
                     if let Some(Micro::Store { value, .. }) = &code[&pc].0
                         && let Some(Known::Absolute(word)) = evaluate(&values, value)
                     {
@@ -180,7 +182,7 @@ impl<'a> Cfgs<'a> {
                 .filter(|(other, length)| other + length > offset)
                 .count()
                 == 1;
-            if is_alone && offset < 0 && loaded.contains(&offset) && !is_shared {
+            if is_alone && offset < 0 && private.contains(&offset) && !is_shared {
                 cells.slots.push(offset);
             }
         }

@@ -67,6 +67,8 @@ impl<'a> Cfgs<'a> {
         } else {
             HashSet::new()
         };
+        // A test within an instruction, such as that of a divisor, has a side with no rule.
+        let guards = |side: u64| !abi.starts_instruction(side) && code[&side].0.is_none();
         let mut backwards = Vec::from_iter(code);
         backwards.sort_by_key(|(pc, _)| Reverse(InOrder::new(**pc)));
         let mut changed = true;
@@ -92,7 +94,9 @@ impl<'a> Cfgs<'a> {
                     self.through_memory(micro.as_ref(), cell, &mut now);
                 }
                 let before = match (opaque.contains(&pc), transfer) {
-                    (true, Transfer::Branch(..)) => now.after.registers,
+                    (true, Transfer::Branch(yes, no)) if !guards(*yes) && !guards(*no) => {
+                        now.after.registers
+                    }
                     (true, Transfer::Leave) => {
                         (returned - abi.results) | RegisterSet::one(Register::LINK)
                     }

@@ -20,6 +20,7 @@ fn bounds_its_result(expr: &Expr) -> bool {
     match expr {
         Expr::Const(_) | Expr::Reg(_) => false,
         Expr::Add(a, b) => bounds_its_result(a) || bounds_its_result(b),
+        Expr::Wrap(view, _) if !view.signed || view.bits < 32 => true,
         Expr::Scale(_, a) | Expr::Wrap(_, a) => bounds_its_result(a),
         Expr::Modular(..) | Expr::Exact(..) => true,
     }

@@ -55,6 +55,7 @@ fn moved(width: Width, to: Operand, from: Operand, rest: Block) -> Block {
 fn extend(view: View, width: Width, r: General, from: Operand, rest: Block) -> Block {
     let new = match from {
         Indirect(_) => Reg(IN_MEMORY),
+        _ if view.bits == 8 => value(8, from).wrapped(view),
         _ => convert(usual(view.bits), view, value(view.bits, from)),
     };
     fetch_as(

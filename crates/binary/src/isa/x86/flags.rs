@@ -74,7 +74,9 @@ fn output(setter: Instruction) -> Expr {
         Instruction::Bit(..) => Expr::Reg(SAVED_RESULT),
         Instruction::Binary(_, width, x, _)
         | Instruction::Unary(_, width, x)
-        | Instruction::Shift(_, width, x, _) => value(width, x),
+        | Instruction::Shift(_, width, x, _)
+        | Instruction::Shld(width, x, ..)
+        | Instruction::Shrd(width, x, ..) => value(width, x),
         _ => ZERO,
     }
 }
@@ -172,7 +174,9 @@ impl Flags {
                     width,
                     _,
                     Operand::Immediate(count),
-                ),
+                )
+                | Instruction::Shld(width, .., Operand::Immediate(count))
+                | Instruction::Shrd(width, .., Operand::Immediate(count)),
                 Equal | Sign,
             ) if count & i64::from(width.max(32) - 1) != 0 => after_logic(width, result, predicate),
             (Instruction::Bit(..), Below) => Some(!Test::is_zero(result)),
