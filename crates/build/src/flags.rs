@@ -139,7 +139,7 @@ fn common(architecture: Architecture, level: Level) -> Vec<String> {
     words(&target.zig)
         .chain(level)
         .chain(words(PLAIN_CODE))
-        .chain(words(target.plain_code))
+        .chain(each_after("-Xclang", target.plain_code))
         .collect()
 }
 

@@ -112,6 +112,11 @@ fn port(architecture: Architecture) -> Port {
     }
 }
 
+fn flags(architecture: Architecture) -> Vec<&'static str> {
+    let target = target::of(architecture);
+    [target.front_end, target.plain_code, FLAGS].concat()
+}
+
 /// Below zig's `libc` folder, in the order of musl's own build.
 fn included(architecture: Architecture) -> [String; 7] {
     [
@@ -132,9 +137,7 @@ pub fn key(architecture: Architecture) -> Key {
     let headers = port.headers.iter().copied().flat_map(carried::files);
     let pairs = headers.chain(PRELUDES.iter().copied());
     let lists = [
-        [target::of(architecture).front_end, FLAGS, &[SANITIZER]]
-            .concat()
-            .join(" "),
+        format!("{} {SANITIZER}", flags(architecture).join(" ")),
         CHECKS.join(" "),
         included(architecture).join(" "),
         [LEFT_OUT, port.left_out].concat().join(" "),
@@ -157,51 +160,32 @@ fn compile(zig: &Zig, folder: &Path) -> Result<(), Error> {
     for (name, text) in port.headers.iter().copied().flat_map(carried::files) {
         write(&scratch.path().join(name), text)?;
     }
-    // The front end writes each object beside its source, so each source gets a stand-in here.
-    let stand_in = |name: &str| {
-        let prelude = PRELUDES.iter().find(|(start, _)| name.starts_with(start));
-        let text = format!("{}#include <src/{name}>\n", prelude.map_or("", |p| p.1));
-        let unit = name.replace('/', "-");
-        write(&scratch.path().join(&unit), text).map(|()| unit)
-    };
-    let checked = sources(&libc.join("musl/src"), port.left_out)?;
-    let checked: Vec<_> = checked
-        .iter()
-        .map(|it| stand_in(it))
-        .collect::<Result<_, _>>()?;
-    let start_up: Vec<_> = port
-        .start_up
-        .iter()
-        .map(|it| stand_in(it))
-        .collect::<Result<_, _>>()?;
+    let checked = stand_ins(
+        scratch.path(),
+        &sources(&libc.join("musl/src"), port.left_out)?,
+    )?;
+    let start_up = stand_ins(scratch.path(), port.start_up)?;
     let failure = |output| {
         let what = "the C library".to_owned();
         Error::Compile { what, output }
     };
-    let batches = [(&checked, SANITIZER), (&start_up, "-DSTARTS_UP")].into_iter();
-    let batches = batches
-        .flat_map(|(units, flag)| units.chunks(FILES_IN_A_PROCESS).map(move |it| (it, flag)));
-    Vec::from_iter(batches)
-        .into_par_iter()
-        .try_for_each(|(names, flag)| {
-            let mut command = zig.tool("clang");
-            command.current_dir(&scratch).arg("-cc1");
-            command
-                .args(target::of(architecture).front_end)
-                .args(FLAGS)
-                .arg(flag);
-            command.args(CHECKS.iter().flat_map(|flag| ["-mllvm", flag]));
-            let folders = port.headers.iter().filter(|it| it.ends_with('/'));
-            command.args(folders.flat_map(|folder| ["-I", folder]));
-            for included in included(architecture)
-                .iter()
-                .map(String::as_str)
-                .chain(["musl"])
-            {
-                command.arg("-I").arg(libc.join(included));
-            }
-            zig::run(command.args(names), failure).map(drop)
-        })?;
+    let translate = |names: &[String], flag: &str| {
+        let mut command = zig.tool("clang");
+        command.current_dir(&scratch).arg("-cc1");
+        command.args(flags(architecture)).arg(flag);
+        command.args(CHECKS.iter().flat_map(|flag| ["-mllvm", flag]));
+        let folders = port.headers.iter().filter(|it| it.ends_with('/'));
+        command.args(folders.flat_map(|folder| ["-I", folder]));
+        for included in included(architecture) {
+            command.arg("-I").arg(libc.join(included));
+        }
+        command.arg("-I").arg(libc.join("musl"));
+        zig::run(command.args(names), failure).map(drop)
+    };
+    for (units, flag) in [(&start_up, "-DSTARTS_UP"), (&checked, SANITIZER)] {
+        let batches = units.par_chunks(FILES_IN_A_PROCESS);
+        batches.try_for_each(|names| translate(names, flag))?;
+    }
     let units = [checked, start_up].concat();
     let objects = Vec::from_iter(units.iter().map(|n| Path::new(n).with_extension("o")));
     for path in objects.iter().map(|name| scratch.path().join(name)) {
@@ -212,6 +196,19 @@ fn compile(zig: &Zig, folder: &Path) -> Result<(), Error> {
     let mut command = zig.tool("ar");
     command.current_dir(&scratch).arg("rcs");
     zig::run(command.arg(folder.join(ARCHIVE)).args(objects), failure).map(drop)
+}
+
+/// The front end writes each object beside its source, so each source gets a stand-in in `folder`.
+fn stand_ins(folder: &Path, names: &[impl AsRef<str>]) -> Result<Vec<String>, Error> {
+    let mut units = Vec::new();
+    for name in names.iter().map(AsRef::as_ref) {
+        let prelude = PRELUDES.iter().find(|(start, _)| name.starts_with(start));
+        let text = format!("{}#include <src/{name}>\n", prelude.map_or("", |p| p.1));
+        let unit = name.replace('/', "-");
+        write(&folder.join(&unit), text)?;
+        units.push(unit);
+    }
+    Ok(units)
 }
 
 /// The portable sources to compile, such as `stdio/gets.c`, in order.

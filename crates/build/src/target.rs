@@ -7,10 +7,10 @@ pub struct Target {
     pub zig: [&'static str; 3],
     /// What `zig cc` makes of that, for its clang.
     pub clang: &'static [&'static str],
-    /// Flags of `zig cc` and of clang that keep the code to what a proof can follow.
-    pub plain_code: &'static [&'static str],
-    /// Both of these, for clang's front end itself.
+    /// The same, for clang's front end itself.
     pub front_end: &'static [&'static str],
+    /// Flags of the front end that keep the code to what a proof can follow.
+    pub plain_code: &'static [&'static str],
     /// More flags for our runtime.
     pub runtime: &'static [&'static str],
     /// The sanitizer names the granule at address `a` by `(a >> 3) + shadow_offset`.
@@ -32,7 +32,6 @@ const RISC_V: Target = Target {
         "-march=rv64ima",
         "-mabi=lp64",
     ],
-    plain_code: &[],
     front_end: &[
         "-triple=riscv64-unknown-linux-musl",
         "-target-abi",
@@ -42,6 +41,7 @@ const RISC_V: Target = Target {
         "-target-feature",
         "+relax",
     ],
+    plain_code: &[],
     runtime: &[],
     shadow_offset: "0x40000000",
     family: "riscv",
@@ -51,19 +51,17 @@ const RISC_V: Target = Target {
 const X86_64: Target = Target {
     zig: ["-target", "x86_64-linux-musl", "-mcpu=x86_64"],
     clang: &["--target=x86_64-unknown-linux4.19.0-musl", "-march=x86-64"],
+    front_end: &["-triple=x86_64-unknown-linux-musl", "-target-cpu", "x86-64"],
     plain_code: &[
         // The prover forgets what lies below the stack pointer.
-        "-mno-red-zone",
+        "-disable-red-zone",
         // It takes a jump to another function for no call.
         "-fno-optimize-sibling-calls",
         "-falign-loops=1",
         // Vector registers are used only where the source has floating point or vectors.
-        "-Xclang",
         "-no-implicit-float",
         // A division of 64 bits would first test whether 32 do.
-        "-Xclang",
         "-target-feature",
-        "-Xclang",
         "-idivq-to-divl",
         // Arguments are stored and not pushed, so the stack pointer is the same at every call.
         "-mllvm",
@@ -74,21 +72,6 @@ const X86_64: Target = Target {
         // The quick code generator of -O0 deletes a call of a pure function whose result is not used.
         "-mllvm",
         "-fast-isel=false",
-    ],
-    front_end: &[
-        "-triple=x86_64-unknown-linux-musl",
-        "-target-cpu",
-        "x86-64",
-        "-disable-red-zone",
-        "-fno-optimize-sibling-calls",
-        "-falign-loops=1",
-        "-no-implicit-float",
-        "-target-feature",
-        "-idivq-to-divl",
-        "-mllvm",
-        "-no-x86-call-frame-opt",
-        "-mllvm",
-        "-x86-br-merging-base-cost=-1",
     ],
     // It is written for RISC-V's `char`.
     runtime: &["-funsigned-char"],
