@@ -21,6 +21,10 @@ fn no_time_for_a_search_means_no_search() {
 
 #[test]
 fn each_kind_has_the_sanitizers_name() {
+    name_each_kind("");
+}
+
+pub fn name_each_kind(options: &str) {
     let prelude =
         "static char *volatile p; static char global[5]; char local[7]; (void)global, (void)local;";
     let project = harness(&format!(
@@ -45,7 +49,7 @@ fn each_kind_has_the_sanitizers_name() {
          case 17: p = malloc(3UL << 30); p[3UL << 30] = 1; break; }}"
     ));
     project
-        .prove("--no-search --timeout 0")
+        .prove(&format!("--no-search --timeout 0 {options}"))
         .expect(UNDECIDED, &[]);
     let expected: [&[&str]; 18] = [
         &[
@@ -233,9 +237,15 @@ fn cxx_has_exceptions_and_the_data_provider() {
 
 #[test]
 fn cxx_crashes_have_the_names_and_the_places_of_their_causes() {
+    name_each_cxx_kind("");
+}
+
+pub fn name_each_cxx_kind(options: &str) {
     let project = Project::new("");
     project.write("harness.cc", include_str!("cxx_kinds.cc"));
-    project.run("prove harness.cc --out out --quick --no-search");
+    project.run(&format!(
+        "prove harness.cc --out out --quick --no-search {options}"
+    ));
     let cases: [(&str, &[&str]); 7] = [
         (
             "t",
@@ -272,9 +282,14 @@ fn cxx_crashes_have_the_names_and_the_places_of_their_causes() {
 
 #[test]
 fn the_search_reports_a_write_to_the_input_only_if_it_changes_it() {
+    tell_writes_to_the_input_apart("");
+}
+
+pub fn tell_writes_to_the_input_apart(options: &str) {
     let write = |value| harness(&format!("if (size) *(volatile uint8_t *)data = {value};"));
     write("1")
-        .prove("")
+        .prove(options)
         .expect(CRASH, &["overwrites-const-input"]);
-    (write("data[0]").prove("--search-time 1")).expect(UNDECIDED, &["may write to the input"]);
+    (write("data[0]").prove(&format!("--search-time 1 {options}")))
+        .expect(UNDECIDED, &["may write to the input"]);
 }

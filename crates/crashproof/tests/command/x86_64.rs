@@ -20,7 +20,7 @@ fn what_is_for_risc_v_alone_is_refused() {
 mod natively {
     use super::*;
 
-    fn crashes(project: &Project, input: &str) -> bool {
+    fn is_killed_by(project: &Project, input: &str) -> bool {
         let script = format!("ulimit -c 0; exec out/program.elf < {input}");
         let status = project.shell(&script).output().unwrap().status;
         status.signal().is_some()
@@ -54,7 +54,7 @@ mod natively {
         assert_eq!(report["kind"], "heap-buffer-overflow");
         assert_eq!(report["stack"][0]["line"], 8);
         assert_eq!(report["input"]["bytes"], 2);
-        assert!(crashes(&project, "out/crash.bin"));
+        assert!(is_killed_by(&project, "out/crash.bin"));
         (project.prove("--no-search")).expect(PROVED, &["(RISC-V)", "`__x86_64__`"]);
     }
 
@@ -70,32 +70,43 @@ mod natively {
         project.prove(&options).expect(UNDECIDED, &[]);
     }
 
+    #[test]
+    fn each_kind_has_the_sanitizers_name() {
+        crashes::name_each_kind(ARCH);
+    }
+
+    #[test]
+    #[ignore = "slow"]
+    fn each_kind_of_cxx_has_its_name() {
+        crashes::name_each_cxx_kind(ARCH);
+    }
+
+    #[test]
+    #[ignore = "slow"]
+    fn a_write_to_the_input_is_reported_only_if_it_changes_it() {
+        crashes::tell_writes_to_the_input_apart(ARCH);
+    }
+
     const BUGS: &str = r#"#include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 volatile int sink;
-char table[5];
 __attribute__((noinline)) int deep(int n) { return n ? deep(n + 1) + sink : 0; }
 __attribute__((noinline)) void drop(char *p) { free(p); }
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  char local[4] = {0}, *volatile block = malloc(10), *volatile p;
+  char *volatile block = malloc(10);
   switch (size ? data[0] : 0) {
   case 'a': drop(block); sink = block[3]; break;
   case 'b': drop(block); drop(block); break;
-  case 'c': p = local; p[4] = 1; break;
-  case 'd': p = table; sink = p[5]; break;
-  case 'e': memset(block, 0, 10 + size); break;
-  case 'f': sink = deep(1); break;
-  case 'g': p = (char *)data; *p = 0; break;
-  case 'h': abort();
-  case 'i': *block = 1;
+  case 'c': sink = deep(1); break;
+  case 'd': abort();
+  case 'e': *block = 1;
   }
   return 0;
 }
 "#;
 
     #[test]
-    fn each_crash_has_its_kind_and_its_place() {
+    fn a_crash_has_its_stacks() {
         let project = Project::new(BUGS);
         let options = format!("{ARCH} --quick --malloc-may-fail");
         project.prove(&options).expect(UNDECIDED, &[]);
@@ -113,14 +124,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             Vec::from_iter(own.take(2).map(|it| it["line"].as_u64().unwrap()))
         };
         for (input, kind, stack) in [
-            ("a", "heap-use-after-free", &[11][..]),
-            ("b", "double-free", &[7, 12]),
-            ("c", "stack-buffer-overflow", &[13]),
-            ("d", "global-buffer-overflow", &[14]),
-            ("e", "heap-buffer-overflow", &[15]),
-            ("f", "stack-overflow", &[6, 6]),
-            ("g", "overwrites-const-input", &[17]),
-            ("h", "abort", &[18]),
+            ("a", "heap-use-after-free", &[9][..]),
+            ("b", "double-free", &[5, 10]),
+            ("c", "stack-overflow", &[4, 4]),
+            ("d", "abort", &[12]),
         ] {
             let crash = run(input, "");
             assert_eq!(crash["kind"], kind, "{crash}");
@@ -128,11 +135,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         }
         let object = &run("a", "")["object"];
         assert_eq!([&object["bytes"], &object["offset"]], [10, 3]);
-        assert_eq!(lines(&object["allocated"]), [9]);
-        assert_eq!(lines(&object["freed"]), [7, 11]);
-        let crash = run("i", "--fail-allocation 1");
+        assert_eq!(lines(&object["allocated"]), [7]);
+        assert_eq!(lines(&object["freed"]), [5, 9]);
+        let crash = run("e", "--fail-allocation 1");
         assert_eq!(crash["kind"], "SEGV");
-        assert_eq!(lines(&crash["failed_allocation"]["stack"]), [9]);
+        assert_eq!(lines(&crash["failed_allocation"]["stack"]), [7]);
     }
 
     #[test]
