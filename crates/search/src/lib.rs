@@ -50,10 +50,10 @@ use crashproof_emulator::{Code, Fault};
 pub use dictionary::spelled;
 pub use dictionary::{DictionaryError, parse_dictionary};
 use libfuzzer::{Campaign, Harness};
-use long_runs::Launcher;
 pub use minimise::minimise;
 use pool::Pool;
 pub use repeats::describe;
+use replay::Launcher;
 pub use solver::Z3;
 
 /// A run of any input may take so many instructions.

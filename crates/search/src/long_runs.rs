@@ -6,16 +6,14 @@
 //! Where the emulator has only a twin, the program itself runs them. It also runs each input that the
 //! methods keep, since it may crash where the twin does not.
 
-use std::process::Command;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use crashproof_cache::FileError;
 use crashproof_process::crash_signal;
 
 use crate::libfuzzer::{Harness, Outcome};
 use crate::pool::Pool;
-use crate::replay::LONGEST_RUN;
+use crate::replay::{LONGEST_RUN, Launcher};
 use crate::runner::wait;
 use crate::{Find, Method};
 
@@ -23,9 +21,6 @@ use crate::{Find, Method};
 const FIRST_LIMIT: Duration = Duration::from_secs(2);
 const WEIGHT: f64 = 0.5;
 const LOOK_EVERY: Duration = Duration::from_millis(50);
-
-/// Gives the command that runs the program on an input.
-pub(crate) type Launcher = Box<dyn Fn(&[u8]) -> Result<Command, FileError> + Send>;
 
 pub(crate) fn run(pool: &Pool, launch: &Launcher, native: Option<&Harness>) {
     let (mut turn, mut usual_limit) = (pool.turns.join(WEIGHT), FIRST_LIMIT);

@@ -15,7 +15,6 @@ use crashproof_process::{Qemu, Refusal, Stage, crash_signal, wait};
 use crashproof_tracer::{Image, Tracee, obstacle};
 
 use crate::diagnosis::{self, Diagnosis};
-use crate::long_runs::Launcher;
 use crate::minimise::{minimise, shrink};
 use crate::traced::{self, Traced};
 pub use crate::trial::Trial;
@@ -196,6 +195,9 @@ enum Way<'p> {
     Emulated(&'p Arc<Code>, Qemu),
     Native(Traced<'p>),
 }
+
+/// Gives the command that runs the program on an input.
+pub(crate) type Launcher = Box<dyn Fn(&[u8]) -> Result<Command, FileError> + Send>;
 
 pub struct Replayed {
     pub status: ExitStatus,
