@@ -10,7 +10,7 @@ use crashproof_binary::Architecture;
 use crashproof_cache::{At, Entry, FileError, Key, write};
 
 use crate::language::Language;
-use crate::{Clang, Zig, carried, target};
+use crate::{Clang, carried, target};
 
 const OURS: &str = "runtime/include/";
 
@@ -49,8 +49,13 @@ pub struct Headers {
 }
 
 impl Headers {
-    pub fn prepare(zig: &Zig, has_cxx: bool) -> Result<Headers, FileError> {
-        let library = zig.library().to_owned();
+    /// `library` is zig's.
+    pub fn prepare(
+        library: &Path,
+        architecture: Architecture,
+        has_cxx: bool,
+    ) -> Result<Headers, FileError> {
+        let library = library.to_owned();
         let ours = carried::files(OURS).map(|(name, text)| (&name[OURS.len()..], text.into()));
         let mut files: Vec<(&str, Vec<u8>)> = ours.collect();
         for name in FROM_GLIBC {
@@ -73,7 +78,7 @@ impl Headers {
         };
         let extra = entry.ensure(save)?.to_owned();
         Ok(Headers {
-            architecture: zig.architecture(),
+            architecture,
             library,
             extra,
         })

@@ -45,7 +45,6 @@ use crashproof_cache::{At, FileError};
 use rayon::prelude::*;
 
 use compiler::{Compiler, Unit};
-use headers::Headers;
 use ir::reach::{self, References};
 use language::Language;
 
@@ -203,7 +202,7 @@ impl Toolchain {
             return self.build_rust(&compiler, request);
         }
         let overlay = overlay::options(request, compiler.folder)?;
-        let headers = Headers::prepare(&self.zig, request.has_cxx())?;
+        let headers = self.zig.headers(request.has_cxx())?;
         let preprocessor = |language| {
             let mut command = compiler.clang(language);
             command.args(&overlay).args(headers.options(language));

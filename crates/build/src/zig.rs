@@ -86,6 +86,10 @@ impl Zig {
         command
     }
 
+    pub(crate) fn headers(&self, has_cxx: bool) -> Result<Headers, Error> {
+        Ok(Headers::prepare(&self.library, self.architecture, has_cxx)?)
+    }
+
     /// `zig cc`, with its intermediate files in `scratch`.
     pub fn cc(&self, scratch: &Path) -> Command {
         self.compiler(Language::C, scratch)
@@ -110,7 +114,7 @@ impl Zig {
             "-fsigned-char",
         ]);
         // Without them, the compiler names the header that it misses.
-        if let Ok(headers) = Headers::prepare(self, is_cxx) {
+        if let Ok(headers) = self.headers(is_cxx) {
             command.args(headers.options_after_zig());
         }
         command
@@ -127,7 +131,7 @@ impl Zig {
             true => Language::Cxx,
             false => Language::of(file).unwrap_or(Language::C),
         };
-        let headers = Headers::prepare(self, language == Language::Cxx)?;
+        let headers = self.headers(language == Language::Cxx)?;
         let mut command = self.clang(language);
         let flags = flags::for_program(&Request::default().on(self.architecture));
         command
