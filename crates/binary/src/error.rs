@@ -1,13 +1,11 @@
 //! Why a file cannot be read as a program.
 
-use crate::Architecture;
-
 /// What is wrong with an executable. The caller adds the name of the file.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("not a well-formed ELF file: {0}")]
     Elf(#[from] object::Error),
-    #[error("not a static, little-endian executable for {} or {}", Architecture::ALL[0], Architecture::ALL[1])]
+    #[error("not a static, little-endian executable for a processor that crashproof knows")]
     Foreign,
     #[error("the segment at {address:#x} {cause}")]
     Segment { address: u64, cause: &'static str },

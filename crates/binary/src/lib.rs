@@ -19,14 +19,14 @@ mod symbol;
 pub use debug_info::{DebugInfo, Frame};
 pub use declarations::{Declarations, Home, Reading, Routine, Type, Variable};
 pub use error::Error;
-pub use isa::lower;
 #[doc(hidden)]
 pub use isa::{Architecture, Obstacle, system_call_name};
+pub use isa::{lower, system_service};
 pub use micro::{Expr, MODULUS, Micro, Operator, Register, View};
 pub use program::{Program, Region};
 pub use service::{
     Budget, HIGHEST_ADDRESS, LARGEST_BLOCK, LARGEST_REQUEST, LOWEST_ADDRESS, PAGE_SIZE, PROTECT,
-    STACK_SIZE, Service, system_service,
+    STACK_SIZE, Service,
 };
 pub use symbol::Symbol;
 #[doc(hidden)]

@@ -145,11 +145,6 @@ impl Program {
         })
     }
 
-    pub(crate) fn code_byte(&self, address: u64) -> Option<u8> {
-        let (_, contents) = self.segment(address)?;
-        contents.executable.then(|| self.image(address))
-    }
-
     /// The instruction word at `pc`, if instructions are words, and that address is aligned and executable.
     pub fn word(&self, pc: u64) -> Option<u32> {
         (self.abi().instruction_alignment == 4 && self.is_code(pc))
@@ -217,5 +212,16 @@ impl Program {
             .iter()
             .zip(&self.contents)
             .find(|(region, _)| region.contains(address))
+    }
+}
+
+impl isa::Executable for Program {
+    fn code_byte(&self, address: u64) -> Option<u8> {
+        let (_, contents) = self.segment(address)?;
+        contents.executable.then(|| self.image(address))
+    }
+
+    fn word(&self, pc: u64) -> Option<u32> {
+        Program::word(self, pc)
     }
 }

@@ -69,8 +69,3 @@ pub enum Service {
     /// Status.
     Exit,
 }
-
-/// The service behind a Linux system call number of the default processor.
-pub fn system_service(number: u64) -> Option<Service> {
-    crate::Architecture::default().abi().calls.service(number)
-}

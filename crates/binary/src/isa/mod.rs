@@ -6,9 +6,9 @@ mod x86;
 
 pub use architecture::Architecture;
 pub(crate) use riscv::{RELEASED_CORE, inbox};
-pub use riscv::{lower, system_call_name};
+pub use riscv::{lower, system_call_name, system_service};
 
-use crate::{Micro, Program, Service};
+use crate::{Micro, Service};
 
 /// Where the services of a core start, counted from the entry point, and where ordinary code does.
 pub(crate) struct Core {
@@ -28,6 +28,12 @@ pub enum Obstacle {
     Unknown,
 }
 
+/// The executable bytes of a program.
+pub(crate) trait Executable {
+    fn code_byte(&self, address: u64) -> Option<u8>;
+    fn word(&self, pc: u64) -> Option<u32>;
+}
+
 /// Reads the instructions of one program.
 #[derive(Debug)]
 pub(crate) enum Reader {
@@ -43,7 +49,7 @@ impl Reader {
         }
     }
 
-    pub fn fetch(&self, program: &Program, pc: u64) -> Option<Micro> {
+    pub fn fetch(&self, program: &impl Executable, pc: u64) -> Option<Micro> {
         match self {
             Self::RiscV => lower(pc, program.word(pc)?),
             Self::X86(blocks) => blocks.fetch(x86::Text(&|at| program.code_byte(at)), pc),
@@ -51,7 +57,7 @@ impl Reader {
     }
 
     /// The address after the instruction at `pc`, or after a byte that starts none.
-    pub fn following(&self, program: &Program, pc: u64) -> u64 {
+    pub fn following(&self, program: &impl Executable, pc: u64) -> u64 {
         match self {
             Self::RiscV => pc + riscv::ABI.instruction_alignment,
             Self::X86(_) => {
@@ -61,7 +67,7 @@ impl Reader {
         }
     }
 
-    pub fn obstacle(&self, program: &Program, pc: u64) -> Obstacle {
+    pub fn obstacle(&self, program: &impl Executable, pc: u64) -> Obstacle {
         match self {
             Self::RiscV => program.word(pc).map_or(Obstacle::NoCode, riscv::obstacle),
             Self::X86(_) => x86::obstacle(x86::Text(&|at| program.code_byte(at)), pc),

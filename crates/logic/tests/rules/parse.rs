@@ -90,6 +90,7 @@ fn whole_runs() {
             &Toy {
                 code: code.clone(),
                 regions: regions.into(),
+                ..Toy::default()
             },
             &extension(),
             &script,
@@ -101,7 +102,7 @@ fn whole_runs() {
         let regions = ranges
             .map(|(start, stop)| format!("Region {start} {stop} true"))
             .join("; ");
-        let run = format!("run_program no_extension (toy_with [{regions}] {in_rocq})");
+        let run = format!("run_program no_extension (toy_with riscv64 [{regions}] {in_rocq})");
         let verdict = if loads {
             "None"
         } else {

@@ -273,3 +273,39 @@ fn protection() {
         s.rejects(&call(known, filled), protect(), "Misapplied");
     });
 }
+
+#[test]
+fn the_second_convention() {
+    suite(|s| {
+        let abi = Architecture::X86_64.abi();
+        let saved = abi.part(Register(9), View::signed(32));
+        let given = |known| given(known).on(Architecture::X86_64).holding(saved, "q");
+        let fill = |known| {
+            given(known)
+                .at(core_address(Fill))
+                .holding(abi.core_link, "p")
+        };
+        let after = s.accepts(&fill("z == 0, 0 <= p, p <= 4294967295"), serve(&[], &[]));
+        let registers = [abi.result, saved, A0].map(|it| after.regs.get(it).cloned());
+        assert_eq!(registers, [Some(term("x")), Some(term("q")), None]);
+        assert_eq!(after.pc, term("p"));
+        s.rejects(&fill("z == 0, p == -1"), serve(&[], &[]), "Unproved 1");
+        s.rejects(
+            &fill("z == 0, p == 4294967296"),
+            serve(&[], &[]),
+            "Unproved 2",
+        );
+        s.rejects(
+            &core_call(given("z == 0"), Fill),
+            serve(&[], &[]),
+            "Misapplied",
+        );
+
+        let after = s.accepts(&system_call(given(""), "218"), serve(&[], &[]));
+        assert_eq!(
+            (after.regs.get(A1), after.regs.get(saved)),
+            (None, Some(&term("q")))
+        );
+        s.rejects(&system_call(given(""), "96"), serve(&[], &[]), "Misapplied");
+    });
+}

@@ -78,6 +78,11 @@ pub fn inbox(word: u32) -> Option<u64> {
     (word & 0xfff == 0x437).then_some(u64::from(word & !0xfff))
 }
 
+/// The service behind a Linux system call number on RISC-V.
+pub fn system_service(number: u64) -> Option<Service> {
+    ABI.calls.service(number)
+}
+
 /// Linux's name for a system call.
 pub fn system_call_name(number: u64) -> Option<&'static str> {
     syscalls::riscv64::Sysno::new(usize::try_from(number).ok()?).map(|call| call.name())

@@ -6,16 +6,19 @@ From Crashproof Require Import Spec.Bytes Logic.Micro Logic.Services Logic.Rules
 From Crashproof Require Import Checker.Term Checker.Fact Checker.Evidence Checker.Resource.
 From Crashproof Require Import Checker.Reshape Checker.Extension Checker.Certificate Checker.State.
 From Crashproof Require Import Checker.Step Checker.Script Checker.Parse.
-From Crashproof Require Machine.RiscV.Prepare.
+From Crashproof Require Machine.RiscV.Prepare Machine.X86.Prepare.
 Import ListNotations.
 Local Open Scope Z_scope.
 
-Definition toy_with (segments : list region) (code : list micro) : program :=
+Definition riscv64 := RiscV.Prepare.riscv_abi.
+Definition x86_64 := X86.Prepare.x86_abi.
+
+Definition toy_with (abi : Abi.abi) (segments : list region) (code : list micro) : program :=
   Program
     (fun a => require (4096 <=? a) && (a mod 4 =? 0) in nth_error code (Z.to_nat ((a - 4096) / 4)))
     (fun a => nth_error [Check; Mark; Allocate; Release; Measure; Move; Copy; Fill] (Z.to_nat a))
-    (fun a => (37 * a) mod 256) segments 4096 None RiscV.Prepare.riscv_abi.
-Definition toy := toy_with [Region 8192 8208 false; Region 8208 8224 true].
+    (fun a => (37 * a) mod 256) segments 4096 None abi.
+Definition toy (abi : Abi.abi) := toy_with abi [Region 8192 8208 false; Region 8208 8224 true].
 
 Definition toy_extension : extension :=
   let v := variable in
@@ -65,12 +68,12 @@ Definition is_state (st : state) (whole : sketch) : bool :=
   && Pos.eqb (next_var st) (Pos.of_nat (parameters whole)).
 
 (** The verdict on a case, and whether its first steps lead to the mirror's state. *)
-Definition judge (code : list micro) (parcel : packed) : option (verdict * bool) :=
-  match initial_state (toy code), parse (unpack parcel) with
+Definition judge (abi : Abi.abi) (code : list micro) (parcel : packed) : option (verdict * bool) :=
+  match initial_state (toy abi code), parse (unpack parcel) with
   | Some initial, Some (Labels [(_, first, s); (_, reached, _)] _) =>
       let st := enter initial (expand initial first) [] [] in
-      Some (run_script toy_extension (toy code) done st s,
-            is_state (first_steps (toy code) st s) reached)
+      Some (run_script toy_extension (toy abi code) done st s,
+            is_state (first_steps (toy abi code) st s) reached)
   | _, _ => None
   end.
 

@@ -9,7 +9,7 @@ mod rocq;
 use std::panic::Location;
 use std::sync::Arc;
 
-pub use crashproof_binary::{Expr, Micro, Operator, Register, Service, View};
+pub use crashproof_binary::{Architecture, Expr, Micro, Operator, Register, Service, View};
 pub use crashproof_logic::*;
 pub use notation::*;
 pub use program::*;
@@ -67,6 +67,11 @@ impl Case {
     pub fn owning(mut self, resource: Resource) -> Case {
         let slot = Slot(self.start.edits.len() as u32 + 1);
         self.start.edits.push(Edit::Put(slot, resource));
+        self
+    }
+
+    pub fn on(mut self, architecture: Architecture) -> Case {
+        self.program.architecture = architecture;
         self
     }
 

@@ -32,6 +32,7 @@ pub fn core_address(service: Service) -> Term {
 pub struct Toy {
     pub code: Vec<Micro>,
     pub regions: Vec<Region>,
+    pub architecture: Architecture,
 }
 
 impl Default for Toy {
@@ -44,6 +45,7 @@ impl Default for Toy {
         Toy {
             code: Vec::new(),
             regions: vec![region(8192, false), region(8208, true)],
+            architecture: Architecture::default(),
         }
     }
 }
@@ -68,6 +70,10 @@ impl Code for Toy {
 
     fn ordinary_start(&self) -> u64 {
         START
+    }
+
+    fn architecture(&self) -> Architecture {
+        self.architecture
     }
 }
 

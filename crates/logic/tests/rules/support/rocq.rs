@@ -12,6 +12,7 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
         "Checker.Script",
         "Checker.Parse",
         "Machine.RiscV.Prepare",
+        "Machine.X86.Prepare",
     ];
     Library::prepare(&Rocq::find().unwrap(), &modules, &|_, _| {}).unwrap()
 });
@@ -78,7 +79,10 @@ pub fn claim(
     };
     let code: Vec<_> = case.program.code.iter().map(micro).collect();
     let code = code.join("; ");
-    format!("Goal judge [{code}] {parcel} = Some ({verdict}, true). confirm \"{place}\". Qed.")
+    let abi = case.program.architecture.name();
+    format!(
+        "Goal judge {abi} [{code}] {parcel} = Some ({verdict}, true). confirm \"{place}\". Qed."
+    )
 }
 
 fn micro(micro: &Micro) -> String {

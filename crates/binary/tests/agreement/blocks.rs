@@ -1,0 +1,138 @@
+//! The blocks of x86-64, on seeded bytes.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use crashproof_binary::{Expr, Micro, Program};
+use crashproof_check::packed;
+use fastrand::Rng;
+
+use crate::compare::{case, disagreements, of_micro};
+
+const START: u64 = 0x10_0000;
+const HEADERS: usize = 120;
+/// Each random instruction has so many bytes to itself, with its neighbours.
+const SLOT: usize = 32;
+
+/// `cmp`, `test`, `sub`, `add` and `imul`, of two bytes or three.
+const SETTERS: [&[u8]; 6] = [
+    &[0x39, 0xf7],
+    &[0x80, 0x3f, 0x09],
+    &[0x85, 0xc8],
+    &[0x48, 0x29, 0xd0],
+    &[0x66, 0x01, 0xd8],
+    &[0x0f, 0xaf, 0xc1],
+];
+
+/// The micro-operations that follow the one at `start`, as far as their instructions lie `within`.
+pub fn reachable(program: &Program, start: u64, within: Range<u64>) -> BTreeSet<u64> {
+    let (mut found, mut pending) = (BTreeSet::new(), vec![start]);
+    while let Some(at) = pending.pop() {
+        if !within.contains(&program.abi().instruction(at)) || !found.insert(at) {
+            continue;
+        }
+        match program
+            .fetch(at)
+            .filter(|_| program.core_service(at).is_none())
+        {
+            None => {}
+            Some(Micro::IfEqual { yes, no, .. } | Micro::IfLess { yes, no, .. }) => {
+                pending.extend([yes, no])
+            }
+            Some(Micro::Jump { back, target, .. }) => {
+                pending.push(back);
+                if let Expr::Const(target) = target {
+                    pending.push(target as u64);
+                }
+            }
+            Some(
+                Micro::Assign { next, .. }
+                | Micro::Load { next, .. }
+                | Micro::Store { next, .. }
+                | Micro::System { next },
+            ) => pending.push(next),
+        }
+    }
+    found
+}
+
+fn executable(code: &[u8]) -> Vec<u8> {
+    let (size, entry) = ((HEADERS + code.len()) as u64, START + HEADERS as u64);
+    let identity = [0x0001_0102_464c_457f, 0, 0x1_003e_0002];
+    let header = [entry, 64, 0, 0x0038_0040_0000_0000, 1];
+    let segment = [0x5_0000_0001, 0, START, START, size, size, 4096];
+    let words = identity.into_iter().chain(header).chain(segment);
+    words
+        .flat_map(u64::to_le_bytes)
+        .chain(code.iter().copied())
+        .collect()
+}
+
+fn random_instruction(rng: &mut Rng) -> Vec<u8> {
+    let prefix = [0x66, 0x66, 0x66, 0xf3, 0xf2, 0x64, 0x65].get(rng.usize(..16));
+    let rex = [rng.u8(0x40..0x50)].into_iter().filter(|_| rng.bool());
+    let mut bytes = Vec::from_iter(prefix.copied().into_iter().chain(rex));
+    // The groups hold many instructions each.
+    let group = [0x80, 0x83, 0xc0, 0xc1, 0xd3, 0xf6, 0xf7, 0xff][rng.usize(..8)];
+    match rng.u8(..4) {
+        0 => bytes.push(group),
+        1 => bytes.push(rng.u8(..)),
+        _ => bytes.extend([0x0f, rng.u8(..)]),
+    }
+    bytes.push(rng.u8(..) | if rng.bool() { 0xc0 } else { 0 });
+    bytes.extend((0..11).map(|_| [0, 1, 0xff, rng.u8(..)][rng.usize(..4)]));
+    bytes
+}
+
+/// An instruction that the mirror knows, between a setter and a reader of flags, and its offset.
+fn slot(rng: &mut Rng) -> Option<(Vec<u8>, usize)> {
+    let setter = SETTERS[rng.usize(..SETTERS.len())];
+    let mut bytes = [setter, &random_instruction(rng)].concat();
+    let program = Program::parse(&executable(&bytes)).unwrap();
+    let pc = program.entry() + setter.len() as u64;
+    let own = reachable(&program, program.entry(), 0..pc + 1);
+    own.iter()
+        .find(|at| program.abi().instruction(**at) == pc && program.fetch(**at).is_some())?;
+    bytes.truncate((program.following(pc) - program.entry()) as usize);
+    let condition = rng.u8(..16);
+    match rng.u8(..4) {
+        0 => bytes.extend([0x70 + condition, 1]),
+        1 => bytes.extend([0x0f, 0x90 + condition, 0xc1]),
+        2 => bytes.extend([0x0f, 0x40 + condition, 0xc2]),
+        _ => {}
+    }
+    bytes.resize(SLOT, 0xc3);
+    Some((bytes, setter.len()))
+}
+
+fn are_lowered_alike(count: usize) {
+    let mut rng = Rng::with_seed(0x86_64);
+    let slots = Vec::from_iter(
+        std::iter::repeat_with(|| slot(&mut rng))
+            .flatten()
+            .take(count),
+    );
+    let elf = executable(&Vec::from_iter(slots.iter().flat_map(|it| it.0.clone())));
+    let program = Program::parse(&elf).unwrap();
+    let starts = (program.entry()..).step_by(SLOT);
+    let mut cases = Vec::new();
+    for (start, (_, offset)) in starts.zip(&slots) {
+        let nodes = reachable(&program, start, start..start + SLOT as u64).into_iter();
+        let pc = start as u32 + *offset as u32;
+        cases.extend(nodes.map(|at| case(at, pc, &of_micro(program.fetch(at)))));
+    }
+    assert!(cases.len() > 5 * count);
+    let function = format!("(of_node (Elf.load_elf (unpack {})))", packed(&elf));
+    assert_eq!(disagreements(&function, cases), "[]");
+}
+
+#[test]
+fn seeded_instructions_are_lowered_alike() {
+    are_lowered_alike(1000);
+}
+
+#[test]
+#[ignore = "slow"]
+fn and_so_are_many_more() {
+    are_lowered_alike(20_000);
+}
