@@ -15,6 +15,8 @@ pub struct Config {
 
     /// Whether loops that count up to a small constant are followed to their end.
     pub unrolling: bool,
+    /// Whether an outermost loop gets its invariant only after its first round.
+    pub peeling: bool,
     /// The addresses of the stores that keep a bound on all elements of their arrays.
     pub element_stores: BTreeSet<u64>,
     /// Whether a recursion is inlined for more levels before it gets a summary.

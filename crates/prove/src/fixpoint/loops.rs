@@ -83,6 +83,14 @@ impl<'a> Fixpoint<'a, '_> {
             let first = unroll(self, this, checkpoint)?;
             if first.again.is_empty() {
                 waiting.absorb(first.exits);
+            } else if self.engine.config.peeling && self.engine.loop_depth == 1 {
+                waiting.absorb(first.exits);
+                for second in merge::merge(self.engine, first.again, this.head().relevant) {
+                    let checkpoint = self.engine.tree.checkpoint(second);
+                    let entries = vec![self.engine.tree.resume(checkpoint)];
+                    let checkpoint = self.engine.tree.checkpoint_at(checkpoint.node);
+                    waiting.absorb(self.start_cold(this, checkpoint, entries, Round::default())?);
+                }
             } else {
                 let entries = vec![self.engine.tree.resume(checkpoint)];
                 let checkpoint = self.engine.tree.checkpoint_at(checkpoint.node);

@@ -41,6 +41,7 @@ enum Refinement {
     Partitions(Vec<Site>),
     StrictOrders,
     Unrolling,
+    Peeling,
     Strings,
     Literals,
     Automata,
@@ -57,7 +58,8 @@ enum Refinement {
 }
 
 /// Those that need nothing from an earlier attempt.
-const GLOBAL: [Refinement; 7] = [
+const GLOBAL: [Refinement; 8] = [
+    Refinement::Peeling,
     Refinement::Automata,
     Refinement::StrictOrders,
     Refinement::Unrolling,
@@ -74,6 +76,7 @@ impl Refinement {
             Self::Partitions(_) => Heuristic::Partitions,
             Self::StrictOrders => Heuristic::StrictOrders,
             Self::Unrolling => Heuristic::Unrolling,
+            Self::Peeling => Heuristic::Peeling,
             Self::Strings => Heuristic::ClassifiedBytes,
             Self::Literals => Heuristic::Literals,
             Self::Automata => Heuristic::Automata,
@@ -322,6 +325,7 @@ impl Strategy<'_> {
                 ..Slicing::default()
             },
             unrolling: uses(Refinement::Unrolling) || uses(Refinement::Automata),
+            peeling: uses(Refinement::Peeling),
             element_stores: match uses(Refinement::Elements) {
                 true => self.candidates.indexed_stores.clone(),
                 false => BTreeSet::new(),
@@ -418,6 +422,7 @@ impl Strategy<'_> {
         )
         .chain(inlining())
         .chain(self.candidates.forgets_mixed.then_some(Refinement::Mixing))
+        .chain([Refinement::Peeling])
         .chain(others.iter().map(alone))
         .collect();
         choices.retain(|choice| !self.task.tuning.without.contains(choice.heuristic()));

@@ -141,8 +141,15 @@ pub fn settled(path: &mut Path, term: &Term) -> Term {
 
 pub fn bound_quotients(path: &mut Path, term: &Term) {
     for var in term.vars() {
-        if path.bits.quotients.iter().any(|entry| entry.2 == var) {
-            state_bounds(path, &Term::var(var));
+        let all = Rc::clone(&path.bits.quotients);
+        let Some((dividend, divisor, _)) = all.iter().find(|entry| entry.2 == var) else {
+            continue;
+        };
+        state_bounds(path, &Term::var(var));
+        // An `unsigned` is compared with its sign extended, and computed on with its high half cleared.
+        let is_twin = |it: &&(Term, Int, Var)| it.0 == *dividend && it.1 == 1_i128 << 32;
+        if let Some((.., twin)) = all.iter().find(is_twin).filter(|_| *divisor == MODULUS) {
+            state_bounds(path, &Term::var(*twin));
         }
     }
 }

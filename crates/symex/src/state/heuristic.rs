@@ -112,6 +112,8 @@ pub enum Heuristic {
     StrictOrders,
     /// A loop of at most 16 rounds, or one through constant data, is followed to its end.
     Unrolling,
+    /// An outermost loop gets its invariant after its first round, which may be unlike the others.
+    Peeling,
     /// Terminators are followed, though the program tests no byte for zero.
     ClassifiedBytes,
     /// Pointers to different constants, such as messages, stay apart.
