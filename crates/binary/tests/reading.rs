@@ -81,7 +81,7 @@ fn other_files_are_refused() {
     };
     let (machine, entry) = (18, 24);
     assert!(matches!(Program::parse(b"#!/bin/sh\n"), Err(Error::Elf(_))));
-    assert!(matches!(changed(machine, &[62, 0]), Err(Error::Foreign)));
+    assert!(matches!(changed(machine, &[183, 0]), Err(Error::Foreign)));
     assert!(matches!(changed(entry, &[0; 8]), Err(Error::Entry(0))));
     assert!(matches!(
         Program::parse(&BUILT.elf[..1024]),

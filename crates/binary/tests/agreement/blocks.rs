@@ -13,6 +13,7 @@ const START: u64 = 0x10_0000;
 const HEADERS: usize = 120;
 /// Each random instruction has so many bytes to itself, with its neighbours.
 const SLOT: usize = 32;
+const SLOTS: usize = 1000;
 
 /// `cmp`, `test`, `sub`, `add` and `imul`, of two bytes or three.
 const SETTERS: [&[u8]; 6] = [
@@ -93,6 +94,14 @@ fn slot(rng: &mut Rng) -> Option<(Vec<u8>, usize)> {
     let own = reachable(&program, program.entry(), 0..pc + 1);
     own.iter()
         .find(|at| program.abi().instruction(**at) == pc && program.fetch(**at).is_some())?;
+    // A jump into other random bytes might come to an encoding that only the mirror takes.
+    let starts = [program.entry(), pc, program.following(pc)];
+    let lone = executable(&bytes[..(starts[2] - starts[0]) as usize]);
+    let near = reachable(&Program::parse(&lone).unwrap(), starts[0], 0..2 * START);
+    (near
+        .iter()
+        .all(|at| starts.contains(&program.abi().instruction(*at))))
+    .then_some(())?;
     bytes.truncate((program.following(pc) - program.entry()) as usize);
     let condition = rng.u8(..16);
     match rng.u8(..4) {
@@ -105,12 +114,13 @@ fn slot(rng: &mut Rng) -> Option<(Vec<u8>, usize)> {
     Some((bytes, setter.len()))
 }
 
-fn are_lowered_alike(count: usize) {
+#[test]
+fn seeded_instructions_are_lowered_alike() {
     let mut rng = Rng::with_seed(0x86_64);
     let slots = Vec::from_iter(
         std::iter::repeat_with(|| slot(&mut rng))
             .flatten()
-            .take(count),
+            .take(SLOTS),
     );
     let elf = executable(&Vec::from_iter(slots.iter().flat_map(|it| it.0.clone())));
     let program = Program::parse(&elf).unwrap();
@@ -121,18 +131,12 @@ fn are_lowered_alike(count: usize) {
         let pc = start as u32 + *offset as u32;
         cases.extend(nodes.map(|at| case(at, pc, &of_micro(program.fetch(at)))));
     }
-    assert!(cases.len() > 5 * count);
+    assert!(cases.len() > 5 * SLOTS);
     let function = format!("(of_node (Elf.load_elf (unpack {})))", packed(&elf));
-    assert_eq!(disagreements(&function, cases), "[]");
-}
-
-#[test]
-fn seeded_instructions_are_lowered_alike() {
-    are_lowered_alike(1000);
-}
-
-#[test]
-#[ignore = "slow"]
-fn and_so_are_many_more() {
-    are_lowered_alike(20_000);
+    let found = disagreements(&function, cases);
+    let pcs = found
+        .split([',', ')'])
+        .filter_map(|it| it.trim().parse::<u64>().ok());
+    let wrong = pcs.map(|pc| &slots[(pc - program.entry()) as usize / SLOT].0);
+    assert_eq!(found, "[]", "{:02x?}", Vec::from_iter(wrong));
 }

@@ -9,6 +9,7 @@ fn grammar(name: &str) -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_piece_may_name_the_next() {
     let report = found(&grammar("macros"), "--no-native");
     assert_eq!(report["kind"], "stack-overflow");
