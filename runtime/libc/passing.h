@@ -16,7 +16,9 @@ enum { LONG_FRACTION = __LDBL_MANT_DIG__ - 1 };
 #define COPY_OF(list) copy_list((va_list){0}, list)
 
 INLINE void *copy_list(va_list to, va_list from) {
+  // cppcheck-suppress va_start_subsequentCalls ; `to` is a fresh list
   va_copy(to, from);
+  // cppcheck-suppress CastIntegerToAddressAtReturn ; here a `va_list` is an array
   return to;
 }
 

@@ -4,7 +4,7 @@
 
 mod support;
 
-use crashproof_build::Level;
+use crashproof_build::{Level, ON_X86_64};
 use crashproof_check::{Claim, Library, Rocq, THEOREMS, Verdict};
 use crashproof_prove::Tuning;
 use support::Case;
@@ -29,16 +29,16 @@ fn is_accepted(name: &str) {
     );
 }
 
-fn is_proved_but_for_its_bug(name: &str) {
+fn is_proved_but_for_its_bug(name: &str, definitions: &[&str]) {
     let file = file(name);
-    let safe = Case::build(&file, Level::default(), &[]).analyse(Tuning::default());
+    let safe = Case::build(&file, Level::default(), definitions).analyse(Tuning::default());
     assert!(
         safe.outcome.certificate.is_some(),
         "{:x?}",
         safe.outcome.open
     );
 
-    let case = Case::build(&file, Level::default(), &["BUG"]);
+    let case = Case::build(&file, Level::default(), &[definitions, &["BUG"]].concat());
     let steps: u64 = safe.statistics.steps.values().sum();
     let buggy = case.analyse(Tuning {
         most_steps: Some(2 * steps + SPARE_STEPS),
@@ -62,6 +62,18 @@ fn is_proved_but_for_its_bug(name: &str) {
     }
 }
 
+/// These need a stub to leave no note, conditions to stay apart, and a contract to know where it returns.
+#[test]
+fn some_are_on_x86_64_too() {
+    for name in [
+        "tables/element_bounds",
+        "strings/append",
+        "recursion/scratch_blocks",
+    ] {
+        is_proved_but_for_its_bug(name, &[ON_X86_64]);
+    }
+}
+
 macro_rules! cases {
     ($($folder:ident { $($name:ident,)* })*) => {$(
         mod $folder {
@@ -69,7 +81,7 @@ macro_rules! cases {
             $(
                 #[test]
                 fn $name() {
-                    is_proved_but_for_its_bug(concat!(stringify!($folder), "/", stringify!($name)));
+                    is_proved_but_for_its_bug(concat!(stringify!($folder), "/", stringify!($name)), &[]);
                 }
             )*
 
@@ -130,6 +142,7 @@ cases! {
     loops { automaton,
         counted,
         deep_nest,
+        first_round,
         rows,
     }
     recursion {

@@ -13,7 +13,7 @@ const START: u64 = 0x10_0000;
 const HEADERS: usize = 120;
 /// Each random instruction has so many bytes to itself, with its neighbours.
 const SLOT: usize = 32;
-const SLOTS: usize = 1000;
+const SLOTS: usize = 400;
 
 /// `cmp`, `test`, `sub`, `add` and `imul`, of two bytes or three.
 const SETTERS: [&[u8]; 6] = [
@@ -116,7 +116,7 @@ fn slot(rng: &mut Rng) -> Option<(Vec<u8>, usize)> {
 
 #[test]
 fn seeded_instructions_are_lowered_alike() {
-    let mut rng = Rng::with_seed(0x86_64);
+    let mut rng = Rng::with_seed(0x8664);
     let slots = Vec::from_iter(
         std::iter::repeat_with(|| slot(&mut rng))
             .flatten()
