@@ -124,8 +124,7 @@ fn nonlinear(path: &mut Path, op: Operator, x: &Term, y: &Term) -> Result<Term, 
         Operator::Mul => {
             // The product is named first, so that it is one term in all the cases.
             let z = products::times(path, x, y);
-            let is_stride = |t: &&Term| path.rough_range(t).low.is_some_and(|low| low > 0);
-            let mut strides = [x, y].into_iter().filter(is_stride);
+            let mut strides = [x, y].into_iter().filter(|it| is_positive(path, it));
             if path.uses(Heuristic::StrideCases)
                 && let Some(fact) =
                     strides.find_map(|factor| quotients::halve(path, factor, SMALL_FACTOR))
@@ -146,6 +145,13 @@ fn nonlinear(path: &mut Path, op: Operator, x: &Term, y: &Term) -> Result<Term, 
             (division::divided(path, op, x, y)?).unwrap_or_else(|| results::result(path, op, x, y))
         }
     })
+}
+
+/// A byte may have been tested modulo 256, and then only linear programming knows its range.
+fn is_positive(path: &Path, term: &Term) -> bool {
+    let rough = path.rough_range(term);
+    let is_byte = (rough.both()).is_some_and(|(low, high)| low.is_zero() && *high < 256);
+    rough.low.is_some_and(|low| low > 0) || is_byte && path.holds(&le(&Term::constant(1), term))
 }
 
 /// A shift that has been done before, or whose amount has one value.
