@@ -351,6 +351,28 @@ fn it_works_through_a_manifest() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn it_saves_its_hints_in_the_manifest() {
+    let project = Project::new(twin("round_trip"));
+    add_hints(&project, "round_trip");
+    let hints = String::from_utf8(project.read("h.hints")).unwrap();
+    let manifest = "version = 1\n# Ours.\n[target.codec]\nfiles = [\"harness.c\"]\n";
+    project.write("crashproof.toml", manifest);
+    let server = Server::new(vec![
+        calls("set_hints", json!({ "hints": hints })),
+        calls("prove", json!({})),
+    ]);
+    let line = format!(
+        "agent --model m --search-time 0 --work work --target codec --save --base-url {}",
+        server.url
+    );
+    Answer::of(project.command(&line).env("ANTHROPIC_API_KEY", KEY)).expect(PROVED, &[]);
+    let saved = String::from_utf8(project.read("crashproof.toml")).unwrap();
+    assert_eq!(saved, format!("{manifest}hints = \"work/target.hints\"\n"));
+    project.run("prove --search-time 0").expect(PROVED, &[]);
+}
+
+#[test]
 fn it_needs_a_key_and_a_folder_of_its_own() {
     let (project, server) = (stubborn(), Server::new(Vec::new()));
     let mut keyless = project.command(&format!(

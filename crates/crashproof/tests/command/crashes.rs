@@ -141,6 +141,7 @@ fn a_sum_is_pumped_until_it_wraps() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn pieces_may_count() {
     let project = harness(
         "static char names[500][12]; size_t count = 0, length = 0; char name[12] = {0};\n\

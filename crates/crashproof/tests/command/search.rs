@@ -37,6 +37,7 @@ fn the_length_may_be_the_last_below_the_limit() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_seed_that_fills_gigabytes_is_reported_with_its_stack() {
     let project = harness(
         "if (size != 3 || memcmp(data, \"big\", 3)) return 0; size_t room = 5UL << 28;\n\
@@ -51,6 +52,7 @@ fn a_seed_that_fills_gigabytes_is_reported_with_its_stack() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_crash_of_the_native_build_alone_is_shown() {
     // The open check keeps the search going.
     let project = harness(

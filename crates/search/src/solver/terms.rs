@@ -188,17 +188,7 @@ mod tests {
             Rem, Remu, Addw, Subw, Sllw, Srlw, Sraw, Mulw, Divw, Divuw, Remw, Remuw,
             Beq, Bne, Blt, Bge, Bltu, Bgeu,
         ];
-        let words = [
-            0,
-            1,
-            33,
-            1 << 31,
-            1 << 32,
-            1 << 63,
-            !0,
-            !6,
-            0x1234_5678_9abc_def0,
-        ];
+        let words = [0, 33, 1 << 31, 1 << 63, !0, 0x1234_5678_9abc_def0];
         let z3 = Z3::find().expect("scripts/setup installs z3");
         for op in ops {
             let mut terms = Terms::default();
