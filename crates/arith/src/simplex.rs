@@ -5,6 +5,7 @@
 //! variables, so the other forms have no row: their values and rates follow from their variables'.
 
 use crashproof_logic::Int;
+use fixedbitset::FixedBitSet;
 
 use crate::bounds::{Bounds, FormId, Side};
 use crate::fraction::Fraction;
@@ -72,8 +73,21 @@ impl Tableau {
 
     /// The value of a sum of variables.
     pub(crate) fn sum(&self, parts: &[(FormId, Int)]) -> Fraction {
-        let mut sum = Fraction::ZERO;
-        for (part, factor) in parts {
+        // Nearly all values are small integers, and this is where the solver spends most of its time.
+        let (mut whole, mut rest) = (0i128, parts);
+        while let [(part, factor), later @ ..] = rest
+            && let (value, denominator) = self.value(*part)
+            && denominator.is_one()
+            && let Some((factor, value)) = factor.to_i64().zip(value.to_i64())
+            && let Some(total) = whole.checked_add(i128::from(factor) * i128::from(value))
+        {
+            (whole, rest) = (total, later);
+        }
+        let mut sum = Fraction {
+            numerator: Int::new(whole),
+            denominator: Int::ONE,
+        };
+        for (part, factor) in rest {
             sum.add(factor, self.value(*part));
         }
         sum
@@ -89,21 +103,36 @@ impl Tableau {
                 Column::Floating
             });
         }
+        let mut suspects = FixedBitSet::with_capacity(self.columns.len());
         for &id in changed {
+            suspects.insert(id.index());
             if let Column::Resting(value) = &self.columns[id.index()]
                 && let Some((_, bound)) = bounds[id].violation(&self.evaluate(bounds, id))
             {
+                self.suspect(bounds, id, &mut suspects);
                 self.shift(id, &(bound - value));
             }
         }
-        self.repair(bounds)
+        self.repair(bounds, suspects)
     }
 
-    fn repair(&mut self, bounds: &Bounds) -> Result<(), Reason> {
+    /// Adds the forms that move with a resting one.
+    fn suspect(&self, bounds: &Bounds, moving: FormId, suspects: &mut FixedBitSet) {
+        let rows = self.rows.iter();
+        let solved = rows.filter_map(|(id, row)| row.factor(moving).map(|_| *id));
+        for moved in solved.chain([moving]) {
+            suspects.extend(bounds[moved].users().chain([moved]).map(FormId::index));
+        }
+    }
+
+    /// Only the `suspects` may be out of their bounds.
+    fn repair(&mut self, bounds: &Bounds, mut suspects: FixedBitSet) -> Result<(), Reason> {
         for pivots in 0.. {
-            let newest_first = (0..self.columns.len())
-                .rev()
-                .map(|index| FormId(index as u32));
+            let newest_first = std::iter::from_fn(|| {
+                let index = suspects.maximum()?;
+                suspects.remove(index);
+                Some(FormId(index as u32))
+            });
             let violated = newest_first
                 .filter(|id| !matches!(self.columns[id.index()], Column::Resting(_)))
                 .find_map(|id| Some((id, bounds[id].violation(&self.evaluate(bounds, id))?)));
@@ -116,6 +145,7 @@ impl Tableau {
                 let others = bounds.explain(&row.entries, side.opposite());
                 return Err(Reason::sum([(own, row.denominator), (&others, Int::ONE)]));
             };
+            self.suspect(bounds, entering, &mut suspects);
             self.pivot(bounds, leaving, &row, bound, entering);
         }
         Ok(())
