@@ -14,6 +14,8 @@ pub const NATIVE_CRASH: &str = "native-crash.bin";
 pub const DIFFERENCE: &str = "difference.bin";
 pub const SPECIFICATION: &str = "specification.v";
 pub const REACHED: &str = "reached.json";
+/// The precision with which the program, or an earlier version of it, was proved.
+pub const PRECEDENT: &str = "precedent.json";
 pub const PATCHES: &str = "patches";
 pub const SOURCES: &str = "sources";
 pub const HINTS: &str = "hints/target.hints";

@@ -10,7 +10,7 @@ use crate::cfg::Cfgs;
 use crate::config::Slicing;
 use crate::options::{Options, Tuning};
 use crate::outcome::{Analysis, Outcome};
-use crate::strategy::{STACK_SIZE, prove_all};
+use crate::strategy::{Precedent, STACK_SIZE, prove_all};
 
 struct Source<'a, F> {
     cfgs: Cfgs<'a>,
@@ -71,9 +71,20 @@ pub fn analyse(
     options: &Options,
     tuning: Tuning,
 ) -> Analysis {
+    analyse_again(program, debug, (file, hints), options, (tuning, None)).0
+}
+
+/// Begins with the precedent of an earlier version of the program, and gives that of this one.
+pub fn analyse_again(
+    program: &Program,
+    debug: &DebugInfo,
+    (file, hints): (&File, &Hints),
+    options: &Options,
+    (tuning, earlier): (Tuning, Option<&Precedent>),
+) -> (Analysis, Option<Precedent>) {
     stacker::grow(STACK_SIZE, || {
         let context = context(program, debug, hints);
         let signatures = signatures(context).unwrap_or_default();
-        prove_all(context, &signatures, file, options, tuning)
+        prove_all(context, &signatures, file, options, (tuning, earlier))
     })
 }

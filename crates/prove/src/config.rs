@@ -4,13 +4,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crashproof_logic::Int;
-use crashproof_symex::state::{Heuristic, Key, Precision};
+use crashproof_symex::state::{Heuristic, Key, Precision, Reread};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Config {
     pub symex: Precision,
     pub slicing: Slicing,
     pub joins: Joins,
+    #[serde(skip)]
     pub partitions: Partitions,
 
     /// Whether loops that count up to a small constant are followed to their end.
@@ -19,6 +22,10 @@ pub struct Config {
     pub peeling: bool,
     /// The addresses of the stores that keep a bound on all elements of their arrays.
     pub element_stores: BTreeSet<u64>,
+    /// Where machines are solved, the heads of the loops that make one.
+    pub switching_loops: BTreeSet<u64>,
+    /// The loads whose bytes keep paths apart, until they are read again.
+    pub first_reads: BTreeMap<u64, Reread>,
     /// Whether a recursion is inlined for more levels before it gets a summary.
     pub deep_inlining: bool,
     /// Whether the calls of a costly function share summaries.
@@ -32,7 +39,8 @@ pub struct Config {
 }
 
 /// Which values matter, and where paths meet.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Slicing {
     /// Whether a value matters only if an address depends on it, and not if a branch does.
     pub addresses_only: bool,
@@ -44,12 +52,15 @@ pub struct Slicing {
     pub forgets_mixed: bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Joins {
     /// Whether to look for conditionally strict inequalities.
     pub strict_orders: bool,
     /// Whether loops soon stop looking for further relations, which hints can supply.
     pub short_widening_delay: bool,
+    /// Whether the label is for one state of a machine.
+    pub of_states: bool,
 }
 
 impl Config {
@@ -81,6 +92,10 @@ impl Partitions {
             partitions.0.entry(*pc).or_default().push(partition.clone());
         }
         partitions
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (u64, &Partition)> {
+        (self.0.iter()).flat_map(|(pc, all)| all.iter().map(|partition| (*pc, partition)))
     }
 
     /// In the order of their candidates.

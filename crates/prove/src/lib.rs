@@ -21,9 +21,10 @@ pub use options::{Memo, Options};
 pub use outcome::{Coverage, Explanation, Knowledge, Loss, OpenCheck, Outcome};
 #[doc(hidden)]
 pub use {
-    api::analyse,
+    api::{analyse, analyse_again},
     crashproof_symex::state::{AlarmKind, Heuristic, Heuristics},
     options::Tuning,
     outcome::Analysis,
     statistics::{JoinStatistics, LoopStatistics, Statistics},
+    strategy::Precedent,
 };

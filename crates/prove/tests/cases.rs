@@ -95,7 +95,9 @@ macro_rules! cases {
 }
 
 cases! {
-    bits { at_end, compression,
+    bits {
+        at_end,
+        compression,
         first_byte,
         halved_step,
         leading_zeros,
@@ -117,13 +119,23 @@ cases! {
         shapes,
         shared,
         spare_capacity,
+        stored_table,
         thread_buffer,
+        two_strings,
         unique,
     }
-    heap { no_overlap,
+    formats {
+        copied_tag,
+        doubled_period,
+        packed_table,
+        parsed_twice,
+        slack,
+    }
+    heap {
         adjacent_blocks,
         doubling,
         leaks,
+        no_overlap,
         small_buffer,
         writes_input,
     }
@@ -139,10 +151,12 @@ cases! {
         whole_file,
         widths,
     }
-    loops { automaton,
+    loops {
+        automaton,
         counted,
         deep_nest,
         first_round,
+        machine,
         rows,
     }
     recursion {
@@ -155,6 +169,7 @@ cases! {
         mutual,
         out_parameter,
         padded,
+        records,
         result,
         scratch_blocks,
         short_input,
@@ -162,8 +177,10 @@ cases! {
     }
     shapes {
         counted_tree,
+        many_members,
         matrix,
         named_nodes,
+        pool,
         queue,
         words,
     }
@@ -178,6 +195,7 @@ cases! {
         cleared_block,
         cleared_buffer,
         copy_to_stack,
+        delimiters,
         dotted,
         fields,
         last_character,

@@ -46,7 +46,7 @@ fn verify(target: &Target, arch: Option<Architecture>, timeout: Duration) -> Res
     let bundle = Path::new(BUNDLES).join(&target.name);
     let metadata = &target.metadata;
     let options = target.options()?;
-    let options: Vec<_> = options.iter().map(String::as_str).collect();
+    let options = Vec::from_iter(options.iter().map(String::as_str).chain(["--fresh"]));
     let request = arch.into_iter().fold(target.request()?, Request::on);
     let run = tool::prove(&request, &options, &bundle, timeout)?;
     let (verdict, output) = (run.verdict(), &run.measured.output);

@@ -233,7 +233,7 @@ pub struct Prove {
     /// Use these hints, and the lemmas in the file of the same name that ends in .v
     #[arg(long, value_name = "FILE")]
     pub hints: Option<PathBuf>,
-    /// Analyse again even what no changed hint bears on
+    /// Use nothing that earlier runs have found
     #[arg(long)]
     pub fresh: bool,
     /// For work on hints: make one attempt at a proof, and do not look for a crash

@@ -203,3 +203,22 @@ fn mathematics_is_proved_by_the_contracts_of_the_library() {
         .prove("--no-search --quick -DBUG")
         .expect(UNDECIDED, &["harness.c:21"]);
 }
+
+#[test]
+fn a_proof_is_the_precedent_for_the_next_version() {
+    let text = include_str!("../../../../tests/cases/states/quoted_field.c");
+    let project = Project::new(text);
+    // One attempt is not enough, unless it has the precision that the other attempts have found.
+    project.prove("--quick").expect(UNDECIDED, &[]);
+    project.prove("--search-time 0").expect(PROVED, &[]);
+    let moved = "__attribute__((noinline)) void greet(void) { sink = 1; }\nenum state {";
+    let edited = (text.replacen("enum state {", moved, 1))
+        .replace("  free(parser.text);", "  free(parser.text);\n  greet();");
+    project.write("harness.c", edited);
+    project.prove("--quick -DBUG").expect(UNDECIDED, &[]);
+    project.prove("--quick --fresh").expect(UNDECIDED, &[]);
+    project.prove("--quick").expect(PROVED, &[]);
+
+    project.write("out/precedent.json", "{");
+    project.prove("--quick").expect(UNDECIDED, &[]);
+}

@@ -15,7 +15,7 @@ use crashproof_prove::{Outcome, Statistics};
 use crashproof_search::hunt::Confirmed;
 
 use super::race::{Finish, Race};
-use super::{open, statistics};
+use super::{open, precedent, statistics};
 use crate::compile::Compiled;
 use crate::hints::{Placed, name_in_bundle};
 use crate::kernel::{Mode, Rejection, ask_kernel};
@@ -82,7 +82,7 @@ impl Attempt<'_> {
         )?;
         let race_time = start.elapsed();
         let mut decision = match finish {
-            Finish::Certificate(_, analysis) if self.skips_harness(&analysis.outcome)? => {
+            Finish::Certificate(_, analysis, _) if self.skips_harness(&analysis.outcome)? => {
                 let check = open::harness_not_reached(&self.compiled.program);
                 Decision {
                     outcome: analysis.outcome,
@@ -91,18 +91,21 @@ impl Attempt<'_> {
                 }
             }
             // The theorem would be true, but the program that the user runs has a bug.
-            Finish::Certificate(_, analysis) if native_crash.is_some() => Decision {
+            Finish::Certificate(_, analysis, _) if native_crash.is_some() => Decision {
                 outcome: analysis.outcome,
                 statistics: analysis.statistics,
                 ..Decision::undecided(Cause::OpenChecks, Vec::new())
             },
-            Finish::Certificate(certificate, analysis) => {
+            Finish::Certificate(certificate, analysis, precedent) => {
                 let mode = Mode::Watched {
                     kernel,
                     deadline,
                     memory,
                 };
-                let judged = self.judge(certificate, &analysis.outcome, mode)?;
+                let mut judged = self.judge(certificate, &analysis.outcome, mode)?;
+                judged
+                    .files
+                    .extend(precedent.as_deref().map(precedent::file));
                 Decision {
                     outcome: analysis.outcome,
                     statistics: analysis.statistics,

@@ -5,6 +5,7 @@ mod decide;
 mod hunting;
 mod memo;
 mod open;
+mod precedent;
 mod race;
 mod reuse;
 mod statistics;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use crashproof_build::{Built, RECIPE, Request, ZIG_VERSION, Zig};
-use crashproof_bundle::names::{DEBUG, FLAGS, PROGRAM, SPECIFICATION};
+use crashproof_bundle::names::{DEBUG, FLAGS, PRECEDENT, PROGRAM, SPECIFICATION};
 use crashproof_bundle::report::{
     Checks, Digest, Header, HintProblem, Hints, Report, Seconds, Verdict, Warning,
 };
@@ -23,7 +24,7 @@ use crashproof_bundle::{self as bundle, Files, VERSION, to_json};
 use crashproof_check::{Kernel, Rocq};
 use crashproof_patch::audit::is_patched;
 use crashproof_process::uninterrupted;
-use crashproof_prove::{Outcome, Tuning};
+use crashproof_prove::{Outcome, Precedent, Tuning};
 
 use crate::compile::{self, Compiled};
 use crate::hints::{Written, count_lines};
@@ -127,6 +128,7 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
         .then(|| reuse::earlier(options.out, &files, (&effort, options.effort.keep_going)))
         .flatten();
     let unchanged = earlier.is_some();
+    let precedent = precedent::stored(options.out);
     let decision = match earlier {
         Some((report, files)) => {
             warnings = report.warnings;
@@ -139,7 +141,7 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
             if options.effort.search_time().is_some() {
                 compiled.add_twin(&request, events)?;
             }
-            let race = race(options, &compiled, search)?;
+            let race = race(options, &compiled, search, precedent.clone())?;
             let attempt = Attempt {
                 request: &request,
                 compiled: &compiled,
@@ -171,6 +173,11 @@ pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> 
         if !files.contains(&file) {
             files.push(file);
         }
+    }
+    // It outlasts a version that has a bug.
+    let has_none = files.iter().all(|(name, _)| name != PRECEDENT);
+    if has_none && (unchanged || !matches!(decision.verdict, Verdict::Proved(_))) {
+        files.extend(precedent.as_ref().map(precedent::file));
     }
     let built = &compiled.built;
     let report = Report {
@@ -223,6 +230,7 @@ fn race(
     options: &Options,
     compiled: &Compiled,
     search: crashproof_search::Options,
+    precedent: Option<Precedent>,
 ) -> Result<Race, Error> {
     let effort = &options.effort;
     let is_kept = options.hints.is_some() && !options.is_fresh();
@@ -242,6 +250,7 @@ fn race(
                 .and_then(|name| compiled.program.debug.address_of(name)),
             ..Tuning::default()
         },
+        precedent: precedent.filter(|_| !options.is_fresh()),
         search: effort.search_time().map(|time| Searching {
             options: search,
             time,

@@ -9,7 +9,7 @@ use crashproof_build::Request;
 use crashproof_bundle::report::{Cause, Difference};
 use crashproof_check::Specification;
 use crashproof_process::MemoryWatch;
-use crashproof_prove::{Analysis, Options, Tuning};
+use crashproof_prove::{Analysis, Options, Precedent, Tuning};
 use crashproof_search::replay::Executable;
 
 use super::comparing::Comparing;
@@ -27,6 +27,7 @@ pub struct Race {
     /// Its deadline is that of the whole race.
     pub prover: Options,
     pub tuning: Tuning,
+    pub precedent: Option<Precedent>,
     pub search: Option<Searching>,
     /// In bytes.
     pub memory_limit: Option<u64>,
@@ -34,7 +35,7 @@ pub struct Race {
 
 pub enum Finish<'p> {
     /// The prover has a certificate.
-    Certificate(Vec<u8>, Analysis),
+    Certificate(Vec<u8>, Analysis, Option<Box<Precedent>>),
     Crash(Box<Hunting<'p>>),
     /// An input whose reply the specification does not allow.
     Difference(Vec<u8>, Difference),
@@ -63,7 +64,7 @@ impl Race {
             stop: watch.flag(),
             ..self.prover
         };
-        let prover = start_prover(program, hints, options, self.tuning)?;
+        let prover = start_prover(program, hints, options, (self.tuning, self.precedent))?;
         let hunting = self
             .search
             .map(|it| it.start((program, request), deadline, events));
@@ -83,9 +84,11 @@ impl Race {
             let has_crashed = hunting.as_ref().is_some_and(|it| !it.crashes.is_empty());
             if has_crashed {
                 watch.flag().store(true, Ordering::Relaxed);
-            } else if let Ok(analysis) = &mut answer {
+            } else if let Ok((analysis, precedent)) = &mut answer {
                 if let Some(certificate) = analysis.outcome.certificate.take() {
-                    let finish = Finish::Certificate(certificate, std::mem::take(analysis));
+                    let (analysis, precedent) = (std::mem::take(analysis), precedent.take());
+                    let finish =
+                        Finish::Certificate(certificate, analysis, precedent.map(Box::new));
                     return Ok((finish, native_crash(hunting)));
                 }
                 let claims = analysis.claims_of_input();
@@ -130,8 +133,8 @@ impl Race {
             false => Cause::TimedOut,
         };
         let finish = match answer {
-            Ok(analysis) if analysis.outcome.timed_out => Finish::Neither(stopped, analysis),
-            Ok(analysis) => Finish::Neither(Cause::OpenChecks, analysis),
+            Ok((analysis, _)) if analysis.outcome.timed_out => Finish::Neither(stopped, analysis),
+            Ok((analysis, _)) => Finish::Neither(Cause::OpenChecks, analysis),
             Err(RecvTimeoutError::Timeout) => Finish::Neither(stopped, Analysis::default()),
             Err(RecvTimeoutError::Disconnected) => {
                 Finish::Neither(Cause::ProverFault, Analysis::default())
@@ -146,16 +149,17 @@ fn start_prover(
     program: &Executable,
     placed: &Arc<Placed>,
     options: Options,
-    tuning: Tuning,
-) -> Result<Receiver<Analysis>, Error> {
+    (tuning, precedent): (Tuning, Option<Precedent>),
+) -> Result<Receiver<(Analysis, Option<Precedent>)>, Error> {
     let (binary, debug) = (Arc::clone(&program.program), Arc::clone(&program.debug));
     let placed = Arc::clone(placed);
     let (sender, receiver) = mpsc::channel();
     let prove = move || {
         let hints = (&placed.written.file, &placed.hints);
-        let analysis = crashproof_prove::analyse(&binary, &debug, hints, &options, tuning);
+        let start = (tuning, precedent.as_ref());
+        let answer = crashproof_prove::analyse_again(&binary, &debug, hints, &options, start);
         // The race may be over.
-        sender.send(analysis).ok();
+        sender.send(answer).ok();
     };
     let thread = std::thread::Builder::new().name("prover".to_owned());
     thread.spawn(prove).map_err(Error::no_thread)?;

@@ -10,6 +10,7 @@ use crashproof_symex::state::Context;
 use super::code::{Disassembler, InOrder, Transfer, leaders, straight_run};
 use super::graph::{Block, Function, Instruction, Position};
 use super::order::{Rank, weak_topological};
+use super::selections::postpone_joins;
 use super::threading::thread_flags;
 use crate::config::Slicing;
 
@@ -176,6 +177,9 @@ impl<'a> Cfgs<'a> {
                         relevant: slice[pc].after,
                     })
                     .collect(),
+                successors: (runs[&place.block].last().into_iter())
+                    .flat_map(|last| code[last].1.successors())
+                    .collect(),
                 relevant: slice[&place.block].before,
                 dead_slots: dead_slots(place.block),
                 merges: place.merges || costly.contains(&place.block),
@@ -198,6 +202,7 @@ impl<'a> Cfgs<'a> {
             thread_flags(self.context.program, &mut blocks, &positions);
         }
         let abi = self.context.program.abi();
+        postpone_joins(abi, &code, &mut blocks);
         if !costly.is_empty()
             || code
                 .keys()

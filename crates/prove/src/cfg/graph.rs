@@ -28,6 +28,8 @@ pub struct Instruction {
 pub struct Block {
     pub start: u64,
     pub instructions: Vec<Instruction>,
+    /// The starts of the blocks that may follow.
+    pub successors: Vec<u64>,
     pub relevant: RegisterSet,
     /// Where above the stack pointer the slots lie whose values do not matter.
     pub dead_slots: Vec<i128>,

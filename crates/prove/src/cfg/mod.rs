@@ -11,6 +11,7 @@ mod graph;
 mod mixing;
 mod order;
 mod runtime;
+mod selections;
 mod slice;
 mod threading;
 

@@ -9,13 +9,13 @@ use crashproof_logic::{
 use crashproof_symex::state::{Cell, Heuristic, Location, Path, Place, anchor};
 use crashproof_symex::{bits, theories};
 
-use super::elements;
 use super::lattice::Lattice;
 use super::ranges::{Search, common_ranges, placed};
 use super::renaming::Renaming;
 use super::rows::Point;
 use super::store::{Kind, Store, Value};
 use super::strings::{deserves_parameter, note_of_place};
+use super::{elements, fields};
 
 /// Where a label is defined. It inherits the variables and the facts known there.
 pub type Scope<'a> = Path<'a>;
@@ -31,6 +31,8 @@ pub struct Affine {
     lattice: Lattice,
     origin: Vec<Term>,
     base: Var,
+    /// Whether values that are constants on all paths get parameters of their own.
+    unties: bool,
 }
 
 /// The part of a term that a scope can speak of.
@@ -68,7 +70,7 @@ fn solved(scope: &Scope, path: &Path, mut terms: Vec<Term>) -> Vec<Term> {
 }
 
 impl Affine {
-    pub fn of(scope: &Scope, stores: &[Store], kept: Vec<Slot>) -> Self {
+    pub fn of(scope: &Scope, stores: &[Store], kept: Vec<Slot>, unties: bool) -> Self {
         let base = scope.state.next_var;
         let mut layout = stores[0].layout.clone();
         layout.retain(|slot, kind| stores.iter().all(|s| s.layout.get(slot) == Some(kind)));
@@ -81,6 +83,7 @@ impl Affine {
             lattice: Lattice::default(),
             origin: Vec::new(),
             base,
+            unties,
         };
         let locations: BTreeSet<&Location> = stores.iter().flat_map(|s| s.values.keys()).collect();
         for location in locations {
@@ -115,8 +118,35 @@ impl Affine {
         let origin: Vec<Term> = points[0].iter().map(|t| inherited(t, self.base)).collect();
         let difference =
             |point: &Vec<Term>| point.iter().zip(&origin).map(|(p, o)| p - o).collect();
-        self.lattice = Lattice::spanning(&points.iter().map(difference).collect::<Vec<_>>());
+        let differences: Vec<Vec<Term>> = points.iter().map(difference).collect();
+        self.lattice = Lattice::spanning(&differences);
+        // Such values agree with others by accident, and each accident would cost a round.
+        for (row, (location, _)) in self.varying.iter().enumerate() {
+            if self.unties && points.iter().all(|it| it[row].as_constant().is_some()) {
+                let steps = differences.iter().map(|it| it[row].offset());
+                let stride = match location {
+                    Location::Field(..) => Int::ONE,
+                    _ => steps.fold(Int::ZERO, |common, step| common.gcd(step)),
+                };
+                self.lattice.untie(row, origin.len(), &stride);
+            }
+        }
         self.origin = self.lattice.simplest(&origin);
+    }
+
+    /// The numbers that vary in the bit fields and the whole words of memory, with the least and
+    /// the greatest that fit there.
+    pub fn capacities(&self) -> impl Iterator<Item = (Term, [Int; 2])> {
+        let values = self.varying.iter().zip(self.offsets());
+        values.filter_map(|(place, value)| match place {
+            (Location::Field(_, from, until), _) => {
+                Some((value, [Int::ZERO, Int::pow2(until - from) - 1]))
+            }
+            (Location::Cell(Cell { size: 8, .. }), None) if self.unties => {
+                Some((value, [-Int::pow2(63), Int::pow2(63) - 1]))
+            }
+            _ => None,
+        })
     }
 
     /// The position of a place in a string that has a parameter of its own, and is not worth one.
@@ -245,6 +275,7 @@ impl Affine {
                 .map(|it| renaming.term(it))
                 .collect::<Option<_>>()?,
             base: renaming.base(),
+            unties: self.unties,
         })
     }
 
@@ -254,6 +285,29 @@ impl Affine {
             |((location, _), _): &(&(Location, _), _)| matches!(location, Location::Stop(_));
         let values = self.varying.iter().zip(self.offsets());
         values.filter(is_size).map(|(_, size)| size)
+    }
+
+    /// How far past the end of its object each pointer is, where both vary.
+    pub fn overruns(&self) -> Vec<Term> {
+        let values = Vec::from_iter(self.varying.iter().zip(self.offsets()));
+        let overrun = |((location, anchor), offset): &(&(Location, Option<Slot>), Term)| {
+            let stop = Location::Stop((*anchor)?);
+            let (_, size) = values.iter().find(|it| it.0.0 == stop)?;
+            matches!(location, Location::Register(_)).then(|| offset - size)
+        };
+        values.iter().filter_map(overrun).collect()
+    }
+
+    /// How far each varying pointer is from each fixed one in memory that is into the same object.
+    pub fn distances_from_ends(&self) -> Vec<Term> {
+        let mut distances = Vec::new();
+        for ((_, object), offset) in self.varying.iter().zip(self.offsets()) {
+            let ends = self.fixed.iter().filter(|(location, end)| {
+                matches!(location, Location::Cell(_)) && object.is_some() && end.anchor == *object
+            });
+            distances.extend(ends.map(|(_, end)| &offset - &end.offset));
+        }
+        distances
     }
 
     /// How far before the end of its block each addressable part ends, if that varies.
@@ -288,14 +342,15 @@ impl Affine {
             && self.origin == other.origin
     }
 
-    /// Those of the objects that have changed.
-    pub fn cells(&self) -> impl Iterator<Item = &Cell> {
+    /// Those of the objects that have changed, each with whether it is told by its bit fields.
+    pub fn cells(&self) -> impl Iterator<Item = (&Cell, bool)> {
         let locations = self
             .fixed
             .keys()
             .chain(self.varying.iter().map(|(at, _)| at));
         locations.filter_map(|location| match location {
-            Location::Cell(cell) if !self.kept.contains(&cell.slot) => Some(cell),
+            Location::Cell(cell) if !self.kept.contains(&cell.slot) => Some((cell, false)),
+            Location::Field(cell, 0, _) if !self.kept.contains(&cell.slot) => Some((cell, true)),
             _ => None,
         })
     }
@@ -310,6 +365,7 @@ impl Affine {
             let start = anchor.map_or(Term::ZERO, |slot| values[&Location::Start(slot)].clone());
             values.insert(location.clone(), start + offset);
         }
+        fields::assemble(&mut values);
         values
     }
 

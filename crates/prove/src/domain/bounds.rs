@@ -78,6 +78,8 @@ pub struct Bounds {
     pub facts: Vec<Fact>,
     /// Is 0 or 1. Adding it to a term keeps the solver from rounding that term's bound.
     dust: Term,
+    /// Whether it is worth stating that an order is strict. The entry of a contract never regains that.
+    pub keeps_strict: bool,
 }
 
 impl Bounds {
@@ -87,6 +89,7 @@ impl Bounds {
             solver: inherited.clone(),
             facts: Vec::new(),
             dust: Term::var(unused),
+            keeps_strict: false,
         };
         between(0, &bounds.dust, 1)
             .into_iter()
@@ -147,7 +150,13 @@ impl Bounds {
             let useful = known.map_or(widest.clone(), |known| {
                 // That one value is at most another is seldom an accident.
                 let is_order = known.is_positive() && is_difference(&direction);
-                let least = if is_order { Int::ZERO } else { &known - &gain };
+                let least = if is_order {
+                    Int::ZERO
+                } else if self.keeps_strict && known.is_zero() && is_difference(&direction) {
+                    -Int::ONE
+                } else {
+                    &known - &gain
+                };
                 (known - &gain).max(least).min(widest.clone())
             });
             if let Some(bound) = bound(&direction, &useful).filter(|bound| *bound <= useful) {
@@ -204,15 +213,19 @@ impl Bounds {
             low.is_some_and(|low| low >= i128::from(LOWEST_ADDRESS / 16))
         };
         let (low, high) = self.solver.interval(term);
-        let is_word = low
-            .as_ref()
-            .zip(high.as_ref())
-            .is_some_and(|(l, h)| (h - l).bit_length() > WORD_BITS);
         let is_pointer = term.divisible(16)
             && high
                 .as_ref()
                 .is_some_and(|it| it.bit_length() >= POINTER_BITS);
-        (low.is_some() || high.is_some()) && !is_word && !is_pointer && !term.vars().any(is_address)
+        (low.is_some() || high.is_some())
+            && !self.is_word(term)
+            && !is_pointer
+            && !term.vars().any(is_address)
+    }
+
+    pub fn is_word(&self, term: &Term) -> bool {
+        let (low, high) = self.solver.interval(term);
+        (low.zip(high)).is_some_and(|(low, high)| (high - low).bit_length() > WORD_BITS)
     }
 
     /// Whether a value may be any word of 32 bits, where not being zero is no bound.

@@ -4,21 +4,23 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crashproof_arith::Solver;
-use crashproof_binary::{LOWEST_ADDRESS, RegisterSet};
+use crashproof_binary::{LOWEST_ADDRESS, Register, RegisterSet};
 use crashproof_logic::{
     Assertion, Fact, Int, Name, Note, Proof, Reshape, Sketch, Slot, Slots, Term, Var, equal,
 };
 use crashproof_symex::memory::is_heap_block;
-use crashproof_symex::state::{Aspect, Heuristic, Key, Location, Path, Site};
+use crashproof_symex::state::{
+    Aspect, Awaited, Held, Heuristic, Interval, Key, Location, Path, Site,
+};
 use crashproof_symex::{bits, theories};
 
 use super::affine::{Affine, Scope};
 use super::bounds::{Bounds, carried_over, rounded};
-use super::elements;
 use super::renaming::Renaming;
 use super::rows::{self, Row};
 use super::store::{Store, find_cell, spelled_for_cell, untouched};
-use super::templates::{Templates, bound_of_direction, direction, find_landmarks};
+use super::templates::{Templates, bound_of_direction, direction, find_landmarks, find_selectors};
+use super::{elements, fields};
 use crate::config::Joins;
 
 pub struct Invariant {
@@ -29,6 +31,8 @@ pub struct Invariant {
     pub assertion: Assertion,
     /// For each parameter, the parameters of outer labels from which it derives.
     sources: Vec<Vec<Var>>,
+    awaited: Vec<Awaited>,
+    held: Vec<(Register, Interval)>,
 }
 
 /// How a path reaches a label.
@@ -61,7 +65,7 @@ impl<'p, 'a> Join<'p, 'a> {
     ) -> Self {
         let kept = untouched(scope, paths);
         let stores = Vec::from_iter(paths.iter().map(|it| Store::sparse(it, relevant, &kept)));
-        let mut affine = Affine::of(scope, &stores, kept);
+        let mut affine = Affine::of(scope, &stores, kept, joins.of_states);
         previous
             .into_iter()
             .for_each(|previous| affine.loosen(previous));
@@ -120,6 +124,8 @@ impl<'p, 'a> Join<'p, 'a> {
         );
         let mut templates = Templates::default();
         let mut landmarks = find_landmarks(self.scope, &self.affine, &self.stores, limits);
+        let selectors = find_selectors(self.scope, &self.stores);
+        landmarks.splice(0..0, selectors.iter().flat_map(|it| [it.clone(), -it]));
         bounds.measure(&landmarks);
         landmarks.retain(|landmark| bounds.is_quantity(landmark));
         let parameters = self.affine.parameters();
@@ -133,6 +139,8 @@ impl<'p, 'a> Join<'p, 'a> {
         values.iter().for_each(|value| templates.add_both(value));
         bounds.add_values(templates.take(), &mut bound);
 
+        let mut places = self.affine.varying.iter();
+        values.retain(|_| !matches!(places.next(), Some((Location::Field(..), _))));
         values.retain(|value| !value.scoped(base) && bounds.is_quantity(value));
         // The ends of an array's segments are indices, where the program may have only a cursor.
         if self.scope.context.precision.shapes {
@@ -140,6 +148,11 @@ impl<'p, 'a> Join<'p, 'a> {
         }
         if self.scope.uses(Heuristic::ComparedTemplates) {
             suggested.iter().for_each(|term| templates.add_both(term));
+        }
+        let has_pools = !self.scope.shapes.borrow().pools().is_empty();
+        if has_pools {
+            bounds.keeps_strict = true;
+            templates.add_progress(self.scope, &self.affine, |it| bounds.is_quantity(it));
         }
         templates.add_relations(
             &values,
@@ -160,16 +173,19 @@ impl<'p, 'a> Join<'p, 'a> {
             bounds.add_strict_orders(&mut bound);
         }
 
-        for value in self.affine.offsets() {
+        let mut avoided = self.affine.offsets();
+        avoided.retain(|it| self.scope.uses(Heuristic::NonzeroInts) && bounds.straddles_zero(it));
+        // Zero and all ones are how a whole word says that it holds nothing.
+        for (word, _) in self.affine.capacities().filter(|it| bounds.is_word(&it.0)) {
+            avoided.extend([&word + 1, word]);
+        }
+        for value in avoided {
             let on_path = |(store, arguments): (&Store, &Vec<Term>)| {
                 store
                     .path
                     .holds(&Fact::Ne(value.substitute(base, arguments)))
             };
-            if self.scope.uses(Heuristic::NonzeroInts)
-                && bounds.straddles_zero(&value)
-                && self.stores.iter().zip(&self.arguments).all(on_path)
-            {
+            if self.stores.iter().zip(&self.arguments).all(on_path) {
                 bounds.add(Fact::Ne(value));
             }
         }
@@ -198,7 +214,17 @@ impl<'p, 'a> Join<'p, 'a> {
             let all = paths.flat_map(|(s, arguments)| s.path.sources(&arguments[parameter]));
             all.filter(|var| *var < scope.next_var).collect()
         };
+        let mut awaited = self.stores[0].path.awaited.clone();
+        awaited.retain(|byte| self.stores.iter().all(|it| it.path.awaited.contains(byte)));
+        let mut held = self.stores[0].distinctions.held.clone();
+        held.retain(|value| {
+            self.stores
+                .iter()
+                .all(|it| it.distinctions.held.contains(value))
+        });
         Invariant {
+            awaited,
+            held,
             sources: (0..self.arguments[0].len()).map(sources_of).collect(),
             assertion: scope.expand(&sketch),
             base: scope.next_var,
@@ -232,6 +258,16 @@ impl Invariant {
             &self.sources,
         );
         Rc::make_mut(&mut path.joined).extend(self.keys());
+        path.awaited.clone_from(&self.awaited);
+        let held = self.held.iter().cloned().filter_map(|(register, range)| {
+            let value = path.register(register)?.clone();
+            Some(Held {
+                register,
+                value,
+                range,
+            })
+        });
+        path.held = held.collect();
         for [x, y, z] in rows::products(&self.sketch.facts) {
             bits::note_product(&mut path, x, y, z);
         }
@@ -247,6 +283,8 @@ impl Invariant {
         Some(Self {
             sources: self.sources.iter().map(sources).collect(),
             assertion: scope.state.expand(&sketch),
+            awaited: self.awaited.clone(),
+            held: self.held.clone(),
             base: renaming.base(),
             relevant: self.relevant,
             sketch,
@@ -315,7 +353,7 @@ impl Invariant {
 
     /// Gives each cell of the affine equalities a note of its own, spelled as the store has it.
     fn note_cells(&self, path: &mut Path) -> Option<()> {
-        for cell in self.affine.cells() {
+        for (cell, is_packed) in self.affine.cells() {
             let mut noted = find_cell(path, cell)?;
             if !noted.exact {
                 let address = &path.object(cell.slot).start + &cell.offset;
@@ -325,7 +363,10 @@ impl Invariant {
                 }
                 noted.index = 0;
             }
-            let spelled = spelled_for_cell(&noted.number, cell.size);
+            let spelled = match is_packed {
+                true => fields::value(path, cell, &noted.number, 0..cell.bits()),
+                false => spelled_for_cell(&noted.number, cell.size),
+            };
             if spelled != noted.number {
                 let span = Int::pow2(8 * u32::from(cell.size));
                 let multiple = (noted.number - &spelled).divide(&span)?;

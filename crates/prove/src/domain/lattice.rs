@@ -85,6 +85,12 @@ impl Lattice {
         !shrunk.is_empty()
     }
 
+    /// Lets one of so many rows move by itself, in steps of `stride`.
+    pub fn untie(&mut self, row: usize, rows: usize, stride: &Int) {
+        self.insert(unit(rows, row).iter().map(|it| it * stride).collect());
+        self.normalise();
+    }
+
     fn normalise(&mut self) {
         for index in 0..self.basis.len() {
             let (earlier, later) = self.basis.split_at_mut(index);

@@ -5,9 +5,13 @@
 
 mod affine;
 mod bounds;
+mod cursors;
+mod distinctions;
 mod elements;
+mod fields;
 mod invariant;
 mod lattice;
+mod likeness;
 mod ranges;
 mod renaming;
 mod rows;
@@ -17,7 +21,9 @@ mod templates;
 mod widen;
 
 pub use affine::edit;
+pub use cursors::{remainders, spent_cursors};
 pub use invariant::{Arrival, Invariant};
 pub use renaming::{Renaming, Snapshot};
 pub use store::Store;
+pub use templates::direction;
 pub use widen::Widening;

@@ -6,20 +6,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crashproof_binary::{Register, RegisterSet, View};
+use crashproof_binary::{RegisterSet, View};
 use crashproof_logic::{
-    DefinitionId, Int, Note, Object, Resource, Saying, Slot, Slots, Term, image_number,
-    noted_value, wrap_constant,
+    DefinitionId, Int, Note, Object, Resource, Saying, Slot, Slots, Term, noted_value,
+    wrap_constant,
 };
 use crashproof_symex::memory::{as_array, is_heap_block};
 use crashproof_symex::state::{Cell, Heuristic, Location, Path, STACK, anchor};
 use crashproof_symex::theories::{element_runs, shapes};
 
-use super::elements;
+use super::distinctions::Distinctions;
 use super::strings::{implied, places};
-
-/// A table of functions has one among its first so many words.
-const SEARCHED_WORDS: usize = 8;
+use super::{elements, fields};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -137,6 +135,7 @@ pub struct Store<'p, 'a> {
     /// The resources that some value still points to, and those that are never freed.
     pub layout: BTreeMap<Slot, Kind>,
     pub values: BTreeMap<Location, Value>,
+    pub distinctions: Distinctions,
 }
 
 fn value(memory: &Slots, term: Term) -> Value {
@@ -189,6 +188,7 @@ impl<'p, 'a> Store<'p, 'a> {
             path,
             layout: BTreeMap::new(),
             values: BTreeMap::new(),
+            distinctions: Distinctions::of(path, relevant),
         };
         for (register, term) in path.state.regs.iter() {
             if relevant.contains(register) {
@@ -199,10 +199,18 @@ impl<'p, 'a> Store<'p, 'a> {
             let kind = store.add_resource(*slot, resource, !without.contains(slot));
             store.layout.insert(*slot, kind);
         }
-        for (slot, object) in path.objects().filter(|_| path.context.precision.strings) {
+        for (slot, object) in path
+            .objects()
+            .filter(|_| path.context.precision.follows_sources())
+        {
             for (place, address) in places(path, object, relevant) {
                 let value = pointer(slot, object, address);
                 store.values.insert(Location::String(place, slot), value);
+            }
+        }
+        for location in shapes::ends_of_queues(path) {
+            if let Some(value) = store.values.get_mut(&location) {
+                *value = Value::number(value.term.clone());
             }
         }
         if path.uses(Heuristic::Leaks) {
@@ -277,7 +285,10 @@ impl<'p, 'a> Store<'p, 'a> {
             if let Some(number) = noted_value(program, &note.says, &note.from, size) {
                 let offset = &note.from - &object.start;
                 let cell = Cell { slot, offset, size };
-                self.add(Location::Cell(cell), spelled_for_cell(&number, size));
+                match fields::locations(self.path, &cell, &number) {
+                    Some(fields) => fields.into_iter().for_each(|(at, it)| self.add(at, it)),
+                    None => self.add(Location::Cell(cell), spelled_for_cell(&number, size)),
+                }
             }
         }
         Kind::Bytes {
@@ -315,6 +326,11 @@ impl<'p, 'a> Store<'p, 'a> {
                 let number = spelled_for_cell(&find_cell(self.path, cell)?.number, cell.size);
                 Some(value(&self.path.state.memory, number))
             }
+            (None, Location::Field(cell, from, until)) => {
+                let word = find_cell(self.path, cell)?.number;
+                let field = fields::value(self.path, cell, &word, *from..*until);
+                Some(Value::number(field))
+            }
             (None, Location::String(place, slot)) => {
                 let object = self.path.state.object(*slot)?;
                 Some(pointer(*slot, object, implied(place, self.path, object)?))
@@ -333,77 +349,5 @@ impl<'p, 'a> Store<'p, 'a> {
             }
             (None, _) => None,
         }
-    }
-
-    /// Whether a join would keep every pointer: the same resources, and nothing that points to
-    /// an object or an instruction here and elsewhere or nowhere there.
-    pub fn is_like(&self, other: &Self) -> bool {
-        let agrees = |(location, value): (&Location, &Value)| {
-            other.values.get(location).is_none_or(|there| {
-                there.anchor == value.anchor
-                    && !self.in_other_variables(value, there)
-                    && !self.in_other_structures(value, other, there)
-                    && (there.term == value.term
-                        || !self.stays_apart(value) && !self.stays_apart(there))
-            })
-        };
-        self.layout == other.layout
-            && (!self.path.uses(Heuristic::ShapeDisjuncts) || self.values.iter().all(agrees))
-    }
-
-    /// The same for folded structures. Any of those may be null.
-    fn in_other_structures(&self, here: &Value, other: &Self, there: &Value) -> bool {
-        self.path.context.precision.shapes
-            && !here.term.is_zero()
-            && !there.term.is_zero()
-            && shapes::holder_of(self.path, &here.term)
-                != shapes::holder_of(other.path, &there.term)
-    }
-
-    /// Whether two pointers are to different variables of the stack, as `std::min` may give.
-    fn in_other_variables(&self, one: &Value, other: &Value) -> bool {
-        let variable = |value: &Value| {
-            let mut notes = self.path.object(STACK).notes.iter();
-            notes.position(|note| {
-                note.is_addressable()
-                    && note.from.at_most(&value.term)
-                    && value.term.at_most(&note.until)
-            })
-        };
-        one.anchor == Some(STACK)
-            && one.term != other.term
-            && variable(one)
-                .zip(variable(other))
-                .is_some_and(|(a, b)| a != b)
-    }
-
-    /// Whether a register other than the return address holds somewhere to jump to.
-    pub fn holds_target(&self) -> bool {
-        self.values.iter().any(|(location, value)| {
-            matches!(location, Location::Register(r) if *r != Register::LINK) && self.is_code(value)
-        })
-    }
-
-    /// Whether a value is the address of an instruction, of a table of functions, or of any constant
-    /// where those stay apart.
-    fn stays_apart(&self, value: &Value) -> bool {
-        let context = self.path.context;
-        let has_functions = |address: &Int| {
-            let first = address.low_u64();
-            let stop = (context.debug.variable_at(first)).map_or(first, |variable| variable.stop);
-            let mut places = (first..stop).step_by(8).take(SEARCHED_WORDS);
-            places.any(|at| {
-                let word = image_number(context.program, &Int::from(at), 8);
-                context.program.is_code(word.low_u64())
-            })
-        };
-        let literal = (value.term.as_constant()).filter(|address| self.path.is_literal(address));
-        self.is_code(value)
-            || literal.is_some_and(|address| context.precision.literals || has_functions(address))
-    }
-
-    fn is_code(&self, value: &Value) -> bool {
-        let address = value.term.as_constant().and_then(Int::to_u64);
-        address.is_some_and(|address| self.path.context.program.is_code(address))
     }
 }

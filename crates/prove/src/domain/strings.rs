@@ -11,7 +11,7 @@ use crashproof_symex::theories::{self, bytes, runs};
 /// The places that an object's notes spell out.
 pub fn places(path: &Path, object: &Object, relevant: RegisterSet) -> BTreeMap<Place, Term> {
     let mut zeros: BTreeMap<Term, Vec<Term>> = BTreeMap::new();
-    for zero in theories::zeros(path, object) {
+    for zero in theories::zeros(path, object).filter(|_| path.context.precision.strings) {
         if let Some(variable) = theories::variable_at(path, object, &zero.address) {
             let offset = &variable.from - &object.start;
             zeros.entry(offset).or_default().push(zero.address);

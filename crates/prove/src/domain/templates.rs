@@ -8,10 +8,10 @@ use std::collections::BTreeSet;
 
 use crashproof_logic::{Fact, Int, Resource, Slot, Term, Var};
 use crashproof_spec::shapes::Role;
-use crashproof_symex::state::{Location, Path};
+use crashproof_symex::state::{Heuristic, Location, Path};
 
 use super::affine::{Affine, Scope, inherited};
-use super::store::Store;
+use super::store::{Store, find_cell};
 
 /// Templates grow with the square of the values, so only so many take part in relations.
 const MOST_RELATED: usize = 12;
@@ -22,6 +22,8 @@ const LONGEST_PLAIN: usize = 7;
 const MOST_CONSTANTS: usize = 2;
 const LAST_TESTS: usize = 6;
 const LARGEST_FACTOR: i128 = 64;
+/// A size that a format spells in several bytes is a sum of its first byte and a multiple of this.
+const LARGEST_RADIX: i128 = 256;
 
 /// A term without its constant and its common factor: what a bound is about.
 pub fn direction(term: &Term) -> Option<Term> {
@@ -45,11 +47,14 @@ fn distinct(terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
 }
 
 /// Whether a sum may be more than an accident of the ranges of its variables.
-fn is_simple(term: &Term) -> bool {
+fn is_simple(scope: &Scope, term: &Term) -> bool {
+    let (longest, largest) = match scope.context.precision.formats {
+        true => (LONGEST_LEARNT + 1, LARGEST_RADIX),
+        false => (LONGEST_LEARNT, LARGEST_FACTOR),
+    };
     let factors = term.coefficients();
     let is_plain = factors.len() <= LONGEST_PLAIN && factors.iter().all(|(_, f)| f.is_unit());
-    is_plain
-        || factors.len() <= LONGEST_LEARNT && factors.iter().all(|(_, f)| f.abs() <= LARGEST_FACTOR)
+    is_plain || factors.len() <= longest && factors.iter().all(|(_, f)| f.abs() <= largest)
 }
 
 #[derive(Default)]
@@ -84,7 +89,7 @@ impl Templates {
             let facts = store.path.state.known.since(scope.state.known.next_fact());
             let bounds = facts.filter(|(_, fact)| fact.opposite().is_some());
             let sums = bounds.map(|(_, fact)| inherited(&fact.terms()[0], base));
-            distinct(sums.filter(|sum| direction(sum).is_some_and(|d| is_simple(&d))))
+            distinct(sums.filter(|sum| direction(sum).is_some_and(|d| is_simple(scope, &d))))
         };
         let each: Vec<Vec<Term>> = stores.iter().map(learnt).collect();
         let is_touched = |term: &Term| {
@@ -140,11 +145,37 @@ impl Templates {
                 .map(|(parameter, _)| parameter)
                 .take(MOST_CONSTANTS),
         );
-        for (index, template) in templates.filter(is_simple).enumerate() {
+        for (index, template) in templates.filter(|it| is_simple(scope, it)).enumerate() {
             self.add(&template);
             for parameter in constants.iter().filter(|_| index < LAST_TESTS) {
                 self.add(&(&template + parameter));
             }
+        }
+    }
+
+    /// How far one cell has moved since the scope, against how far another has. A count of blocks
+    /// cannot overflow if each has cost some input.
+    pub fn add_progress(&mut self, scope: &Scope, affine: &Affine, counts: impl Fn(&Term) -> bool) {
+        let moved = |((location, anchor), value): (&(Location, Option<Slot>), Term)| {
+            let (Location::Cell(cell), None) = (location, anchor) else {
+                return None;
+            };
+            let is_counter =
+                cell.size >= 4 && cell.offset.as_constant().is_some() && counts(&value);
+            Some(value - find_cell(scope, cell).filter(|_| is_counter)?.number)
+        };
+        let mut moves = distinct(
+            affine
+                .varying
+                .iter()
+                .zip(affine.offsets())
+                .filter_map(moved),
+        );
+        moves.truncate(MOST_RELATED);
+        for (index, one) in moves.iter().enumerate() {
+            moves[..index]
+                .iter()
+                .for_each(|other| self.add_both(&(one - other)));
         }
     }
 
@@ -196,7 +227,18 @@ pub fn find_landmarks(
         })
         .map(|(_, value)| value.offset.clone());
     let points = stores.iter().filter_map(|s| affine.point(scope, s));
-    let earlier = points.flatten().map(|term| inherited(&term, base));
+    let earlier = distinct(points.flatten().map(|term| inherited(&term, base)));
+    // A cursor that lies some distance behind another moves nearer to it as the paths learn of that distance.
+    let is_origin = |offset: &Term| {
+        earlier.iter().any(|term| {
+            let distance = term - offset.with_offset(0);
+            distance.coefficients().len() + offset.coefficients().len() == term.coefficients().len()
+                && distance.vars().any(|var| touched.contains(&var))
+        })
+    };
+    let origins = (affine.fixed.iter())
+        .filter(|(_, value)| is_walked(value.anchor) && is_origin(&value.offset))
+        .map(|(_, value)| value.offset.clone());
     // Once a structure is unfolded, no location holds its measure.
     let measures = scope
         .state
@@ -214,7 +256,28 @@ pub fn find_landmarks(
             .iter()
             .cloned()
             .chain(held)
-            .chain(earlier)
-            .chain(measures),
+            .chain(earlier.iter().cloned())
+            .chain(measures)
+            .chain(origins),
     )
+}
+
+/// The inherited sums to which every path has given a value, as the cases of a stored table do to
+/// its index. The entry may depend on that, though no location holds it any more.
+pub fn find_selectors(scope: &Scope, stores: &[Store]) -> Vec<Term> {
+    if !scope.refines(Heuristic::StoredTables) {
+        return Vec::new();
+    }
+    let settled = |store: &Store| {
+        let learnt = store.path.state.known.since(scope.state.known.next_fact());
+        distinct(learnt.filter_map(|(_, fact)| match fact {
+            Fact::Eq(term) if term.scoped(scope.state.next_var) => Some(term.clone()),
+            _ => None,
+        }))
+    };
+    let common = stores.iter().map(settled).reduce(|mut all, own| {
+        all.retain(|sum| own.contains(sum));
+        all
+    });
+    common.unwrap_or_default()
 }

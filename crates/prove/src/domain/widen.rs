@@ -10,7 +10,7 @@ use crashproof_binary::{LARGEST_BLOCK, LARGEST_REQUEST, RegisterSet};
 use crashproof_logic::{Fact, Int, Term};
 use crashproof_symex::state::{Guard, Heuristic, Path, anchor};
 
-use super::affine::Scope;
+use super::affine::{Affine, Scope};
 use super::invariant::{Invariant, Join};
 use super::renaming::Renaming;
 use super::rows::Row;
@@ -32,6 +32,19 @@ pub struct Widening {
     compared: Vec<Term>,
     thresholds: BTreeMap<Term, BTreeSet<Int>>,
     rows: Vec<Row>,
+}
+
+/// The bounds that outlast all thresholds. A bit field stays within its bits. And the state in which
+/// a cursor is moved may be far from those in which it is compared with the start of its object.
+fn last_resorts(affine: &Affine, joins: Joins) -> BTreeMap<Term, Int> {
+    let capacities = affine.capacities();
+    let mut excesses =
+        Vec::from_iter(capacities.flat_map(|(it, [least, most])| [-&it + least, it - most]));
+    let values = affine.varying.iter().zip(affine.offsets());
+    let cursors = values.filter(|((_, anchor), _)| joins.of_states && anchor.is_some());
+    excesses.extend(cursors.map(|(_, offset)| -offset));
+    let bound = |excess: &Term| Some((direction(excess)?, bound_of_direction(excess, 0)));
+    excesses.iter().filter_map(bound).collect()
 }
 
 impl Widening {
@@ -104,6 +117,12 @@ impl Widening {
                 self.add_thresholds(&(&size - i128::from(most)), &[0]);
             }
         }
+        // With many labels, the comparisons that bound a cursor may be made below another one.
+        if scope.context.precision.formats {
+            for distance in join.affine.distances_from_ends() {
+                self.add_thresholds(&distance, &[0]);
+            }
+        }
         // A full container ends in the last granule of its block, or just before it.
         for spare in join.affine.spare_bytes() {
             self.add_thresholds(&(-&spare + 8), &[0, 7]);
@@ -112,6 +131,7 @@ impl Widening {
                 self.compared.push(sum);
             }
         }
+        let last_resorts = last_resorts(&join.affine, self.joins);
         let is_patient = self.rounds <= PATIENT_ROUNDS || self.grown.is_empty();
         let has_grown = !self.grown.is_empty();
         let is_curious = is_patient && !(self.joins.short_widening_delay && is_late && has_grown);
@@ -121,6 +141,8 @@ impl Widening {
                 .iter()
                 .any(|fact| fact.terms()[0].with_offset(0) == -direction)
         };
+        // A pointer to an element comes near the end only once a caller's loop has been widened.
+        let overruns = Vec::from_iter(join.affine.overruns().iter().filter_map(direction));
         let mut widened = BTreeSet::new();
         let bound = |direction: &Term, useful: &Int| {
             if !is_curious && !is_stated(direction) {
@@ -138,10 +160,12 @@ impl Widening {
             let is_shadow = direction.vars().any(|var| widened.contains(&var));
             let is_relation = direction.coefficients().len() > 1;
             let is_order = (-1..=1).contains(&new.to_i128().unwrap_or(i128::MAX));
+            let is_accident =
+                is_shadow || is_relation && (is_late || self.joins.of_states) && !is_order;
+            let stays_inside = new.is_negative() && overruns.contains(direction);
             if self.grown.insert(direction.clone())
                 && scope.uses(Heuristic::WideningDelay)
-                && !is_shadow
-                && !(is_relation && is_late && !is_order)
+                && (stays_inside || !is_accident)
             {
                 return Some(new);
             }
@@ -151,10 +175,17 @@ impl Widening {
             let thresholds = self
                 .thresholds
                 .get(direction)
-                .filter(|_| is_patient && scope.uses(Heuristic::Thresholds))?;
-            thresholds.range(new..).next().cloned()
+                .filter(|_| is_patient && scope.uses(Heuristic::Thresholds));
+            let all = (thresholds.into_iter().flatten()).chain(last_resorts.get(direction));
+            all.filter(|threshold| **threshold >= new).min().cloned()
         };
-        let mut facts = join.conclude(&self.limits, (&self.compared, 0), bound);
+        // A label that is first reached in a late round has only its paths to suggest relations.
+        let teachers = if scope.context.precision.formats {
+            all.len()
+        } else {
+            0
+        };
+        let mut facts = join.conclude(&self.limits, (&self.compared, teachers), bound);
         self.rows
             .retain(|row| join.fact_of(row).map(|fact| facts.push(fact)).is_some());
         join.into_invariant(facts)

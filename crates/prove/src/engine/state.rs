@@ -35,6 +35,8 @@ pub enum Stop {
     OutOfTime,
     /// It has come to a function with hints, and its configuration follows none.
     NeedsHints,
+    /// It has come to a state machine, with this head, that is too large to be solved as a plain loop.
+    NeedsMachine(u64),
     /// It has learnt something of the heap that it should have known from the start.
     Revised,
     /// It has come to the function that it was to reach.
@@ -65,6 +67,8 @@ pub struct Engine<'a> {
     pub frames: Vec<(Frame, crashproof_logic::Registers)>,
     /// How many loops enclose the current block, in this function and its callers.
     pub loop_depth: u32,
+    /// That number in the innermost machine, if one is being solved.
+    pub machine_depth: Option<u32>,
     last_name: u32,
     /// How many instructions have been executed, in rounds that were undone too.
     pub executed: u64,
@@ -93,6 +97,7 @@ impl<'a> Engine<'a> {
             tree: Tree::default(),
             frames: Vec::new(),
             loop_depth: 0,
+            machine_depth: None,
             last_alarms: Vec::new(),
             last_name: 0,
             executed: 0,

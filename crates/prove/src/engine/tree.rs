@@ -4,6 +4,7 @@
 //! share. Nodes are numbered in the order of their birth, so an attempt at a loop is undone by
 //! cutting the list short.
 
+use std::collections::BTreeSet;
 use std::mem;
 
 use crashproof_logic::{Ending, Name, Script, Sketch};
@@ -24,6 +25,8 @@ pub struct Leaf<'a> {
 /// A contract's name, entry and exits, as the certificate tells them.
 pub type Header = (Name, Sketch, Vec<(Name, Sketch)>);
 
+type Label = (Name, Sketch, NodeId);
+
 /// Makes an ending from the scripts of a node's children.
 type Assemble = Box<dyn FnOnce(Vec<Script>) -> Ending>;
 
@@ -42,11 +45,13 @@ struct Node<'a> {
     trace: Trace,
     /// The path after the node's steps, if anything follows it.
     last: Option<Path<'a>>,
-    labels: Vec<(Name, Sketch, NodeId)>,
+    labels: Vec<Label>,
     /// The shared summaries that are defined here. Each body is a tree of its own, which no round undoes.
     summaries: Vec<(Header, Tree<'a>)>,
     /// Set if the node's last path is about to call a contract from its own body.
     reentry: Option<Reentry>,
+    /// If the node jumps to a label: that label, after each since whose start no instruction has run.
+    relays: Vec<(Name, Name)>,
     end: End,
 }
 
@@ -79,6 +84,10 @@ impl<'a> Tree<'a> {
     }
 
     pub fn finish(&mut self, leaf: Leaf<'a>, ending: Ending) {
+        if let Ending::Goto(target, ..) = &ending {
+            let idle = leaf.path.state.waiting.iter();
+            self.nodes[leaf.node.0].relays = idle.map(|name| (*name, *target)).collect();
+        }
         self.nodes[leaf.node.0].end = End::Fork(Vec::new(), Box::new(|_| ending));
         self.abandon(leaf);
     }
@@ -218,6 +227,7 @@ impl<'a> Tree<'a> {
     /// The certificate, unless a path has no end.
     pub fn into_script(self) -> Option<Script> {
         let mut scripts: Vec<Option<Script>> = vec![None; self.nodes.len()];
+        let relays = BTreeSet::from_iter(self.nodes.iter().flat_map(|it| it.relays.clone()));
         // Children are younger than their parents, so they are built first.
         for (index, node) in self.nodes.into_iter().enumerate().rev() {
             let mut take = |child: NodeId| scripts[child.0].take();
@@ -228,8 +238,8 @@ impl<'a> Tree<'a> {
                     assemble(children.into_iter().map(&mut take).collect::<Option<_>>()?).into()
                 }
             };
-            if !node.labels.is_empty() {
-                let labels = node.labels.into_iter();
+            for group in groups(node.labels, &relays) {
+                let labels = group.into_iter();
                 let group = labels.map(|(name, sketch, body)| Some((name, sketch, take(body)?)));
                 script = Ending::Labels(group.collect::<Option<_>>()?, script).into();
             }
@@ -245,5 +255,42 @@ impl<'a> Tree<'a> {
             scripts[index] = Some(node.trace.into_script(script));
         }
         scripts.into_iter().next()?
+    }
+}
+
+/// The labels of one node in groups, the innermost first.
+///
+/// The kernel wants an instruction between two labels of one group. So a join that leads straight to
+/// another label ends its group, and the later labels go around that. They lead back only to the heads
+/// of a loop. Such a join is of the paths of one block or call, so it lies below those.
+fn groups(labels: Vec<Label>, relays: &BTreeSet<(Name, Name)>) -> Vec<Vec<Label>> {
+    let names = Vec::from_iter(labels.iter().map(|label| label.0));
+    let mut groups = vec![Vec::new()];
+    for label in labels {
+        let is_relay = names.iter().any(|name| relays.contains(&(label.0, *name)));
+        groups.last_mut().expect("there is a group").push(label);
+        groups.extend(is_relay.then(Vec::new));
+    }
+    groups.retain(|group| !group.is_empty());
+    groups
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn grouped(relays: &[(u32, u32)]) -> Vec<Vec<u32>> {
+        let labels = (1..=4).map(|name| (Name(name), Sketch::default(), NodeId(0)));
+        let relays = relays.iter().map(|(from, to)| (Name(*from), Name(*to)));
+        let groups = groups(labels.collect(), &relays.collect()).into_iter();
+        let names = |group: Vec<Label>| group.iter().map(|label| label.0.0).collect();
+        groups.map(names).collect()
+    }
+
+    #[test]
+    fn a_join_is_never_in_the_group_of_the_label_that_it_leads_straight_to() {
+        assert_eq!(grouped(&[(2, 4)]), [[1, 2], [3, 4]]);
+        assert_eq!(grouped(&[(1, 2), (2, 3)]), [vec![1], vec![2], vec![3, 4]]);
+        assert_eq!(grouped(&[(2, 9)]), [[1, 2, 3, 4]]);
     }
 }

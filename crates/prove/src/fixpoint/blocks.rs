@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crashproof_binary::{Micro, Register, RegisterSet};
-use crashproof_logic::Ending;
+use crashproof_binary::{Expr, Micro, Register, RegisterSet};
+use crashproof_logic::{Ending, Fact, Term};
 use crashproof_symex::quantifiers;
 use crashproof_symex::state::Alarm;
 use crashproof_symex::step::{self, Progress, Relevant};
@@ -12,7 +12,7 @@ use super::calls::Calls;
 use super::waiting::Waiting;
 use super::{hints, merge};
 use crate::cfg::{Block, Function, Instruction, Position, returns};
-use crate::engine::{Engine, Leaf, Stop};
+use crate::engine::{Engine, Frame, Leaf, Stop};
 
 /// How often jumps that the flow graph lacks, such as `longjmp`, may lead backwards.
 const MOST_RESTARTS: u32 = 8;
@@ -20,6 +20,14 @@ const MOST_RESTARTS: u32 = 8;
 pub struct Fixpoint<'a, 'r> {
     pub engine: &'r mut Engine<'a>,
     pub calls: &'r mut dyn Calls<'a>,
+}
+
+/// A callee may also come back by `longjmp`, to this function or to a caller.
+fn come_back<'a>(function: &Function, leaf: Leaf<'a>, waiting: &mut Waiting<'a>) {
+    match (leaf.path.state.address()).and_then(|pc| function.position(pc)) {
+        Some(position) => waiting.add(position, leaf),
+        None => waiting.returned.push(leaf),
+    }
 }
 
 impl<'a> Fixpoint<'a, '_> {
@@ -55,9 +63,8 @@ impl<'a> Fixpoint<'a, '_> {
                         .calls
                         .partition(self.engine, block, waiting.take(cursor))
                     {
-                        for leaf in merge::merge_at(self.engine, block, group) {
-                            self.run_block(function, block, leaf, waiting)?;
-                        }
+                        let leaves = merge::merge_at(self.engine, block, group);
+                        self.run_all(function, block, leaves, waiting)?;
                     }
                 }
             }
@@ -66,13 +73,94 @@ impl<'a> Fixpoint<'a, '_> {
         Ok(())
     }
 
+    /// Runs a function's own code, for paths at its entry. Gives those that leave it.
+    pub fn run_function(
+        &mut self,
+        leaves: Vec<Leaf<'a>>,
+        frame: Frame,
+        relevant_after: RegisterSet,
+    ) -> Result<Vec<Leaf<'a>>, Stop> {
+        let function = self.engine.cfgs.function(frame.entry, relevant_after);
+        let mut waiting = Waiting::default();
+        let first = function.position(function.entry);
+        let registers = leaves[0].path.state.regs.clone();
+        self.engine.frames.push((frame, registers));
+        for leaf in leaves {
+            waiting.add(first.expect("an entry starts a block"), leaf);
+        }
+        let result = self.run_range(&function, Position::FIRST..function.end(), &mut waiting);
+        self.engine.frames.pop();
+
+        result.map(|()| waiting.returned)
+    }
+
+    /// Paths that stay apart for a header make a costly call together, since they can be joined as
+    /// soon as the callee has parsed it.
+    fn run_all(
+        &mut self,
+        function: &Function,
+        block: &Block,
+        leaves: Vec<Leaf<'a>>,
+        waiting: &mut Waiting<'a>,
+    ) -> Result<(), Stop> {
+        let callee = self.common_callee(block);
+        let is_early = |leaf: &Leaf| callee.is_some() && leaf.path.awaited_header() > 0;
+        let (early, others): (Vec<_>, Vec<_>) = leaves.into_iter().partition(is_early);
+        for leaf in others {
+            self.run_block(function, block, leaf, waiting)?;
+        }
+        let mut calling = Vec::new();
+        for leaf in early {
+            calling.extend(self.execute(function, block, leaf)?);
+        }
+        if let Some(frame) = callee.filter(|_| !calling.is_empty()) {
+            let relevant = block.last().1.relevant.registers;
+            for leaf in self.run_function(calling, frame, relevant)? {
+                come_back(function, leaf, waiting);
+            }
+        }
+        Ok(())
+    }
+
+    /// The costly call that ends a block, if it needs nothing but to be inlined.
+    fn common_callee(&self, block: &Block) -> Option<Frame> {
+        let (site, last) = block.last();
+        let Some(Micro::Jump {
+            target: Expr::Const(entry),
+            ..
+        }) = last.micro
+        else {
+            return None;
+        };
+        let (entry, site) = (u64::try_from(entry).ok()?, Some(site));
+        let is_plain = block.is_costly
+            && self.engine.config.symex.formats
+            && !self.engine.config.symex.quantifiers
+            && self.engine.frames.iter().all(|it| it.0.entry != entry);
+        is_plain.then_some(Frame { entry, site })
+    }
+
     pub fn run_block(
         &mut self,
         function: &Function,
         block: &Block,
-        mut leaf: Leaf<'a>,
+        leaf: Leaf<'a>,
         waiting: &mut Waiting<'a>,
     ) -> Result<(), Stop> {
+        let (pc, last) = block.last();
+        for leaf in self.execute(function, block, leaf)? {
+            self.leave(function, pc, last, leaf, waiting)?;
+        }
+        Ok(())
+    }
+
+    /// Gives the paths that have executed the last instruction of a block.
+    fn execute(
+        &mut self,
+        function: &Function,
+        block: &Block,
+        mut leaf: Leaf<'a>,
+    ) -> Result<Vec<Leaf<'a>>, Stop> {
         if self.engine.must_stop() {
             return Err(Stop::OutOfTime);
         }
@@ -80,7 +168,7 @@ impl<'a> Fixpoint<'a, '_> {
             return Err(Stop::Revised);
         }
         if self.calls.is_void() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         if self.engine.cfgs.guidance_at(block.start).is_some() {
             leaf.path.note_block(block.start, block.last().0);
@@ -95,6 +183,7 @@ impl<'a> Fixpoint<'a, '_> {
             let micro = instruction.micro.as_ref();
             let relevant = Relevant {
                 element: self.engine.config.element_stores.contains(&pc),
+                reread: self.engine.config.first_reads.get(&pc).copied(),
                 ..instruction.relevant
             };
             let progress = step::execute(&mut leaf.path, micro, relevant);
@@ -124,6 +213,10 @@ impl<'a> Fixpoint<'a, '_> {
                     None => outgoing.push(leaf),
                 },
                 Progress::Cases(fact) => {
+                    // A table that gets a case for each row is a `switch` too.
+                    if let (Fact::Ge(term), Some(_)) = (&fact, self.engine.machine_depth) {
+                        leaf.path.note_guard(term, &Term::ZERO);
+                    }
                     inside.extend(self.engine.cases(leaf, fact).into_iter().map(at(index)));
                 }
                 Progress::Branch(hints, proofs, condition) => {
@@ -133,7 +226,7 @@ impl<'a> Fixpoint<'a, '_> {
                 Progress::Stuck => self.engine.tree.abandon(leaf),
             }
         }
-        let (pc, last) = block.last();
+        let (_, last) = block.last();
         let passed = match last.micro {
             Some(Micro::Jump { .. }) => {
                 abi.arguments | RegisterSet::of(&[Register::LINK, abi.core_link])
@@ -141,10 +234,7 @@ impl<'a> Fixpoint<'a, '_> {
             _ => RegisterSet::NONE,
         };
         let relevant = last.relevant.registers | passed;
-        for leaf in merge::thin_out(self.engine, function, outgoing, relevant) {
-            self.leave(function, pc, last, leaf, waiting)?;
-        }
-        Ok(())
+        Ok(merge::thin_out(self.engine, function, outgoing, relevant))
     }
 
     /// Sends on a path that has executed the last instruction of a block, at `pc`.
@@ -160,12 +250,8 @@ impl<'a> Fixpoint<'a, '_> {
         let place = |leaf: &Leaf| function.position(leaf.path.state.address()?);
         match &instruction.micro {
             Some(Micro::Jump { link, .. }) if *link == Register::LINK => {
-                // A callee may also come back by `longjmp`, to this function or to a caller.
                 for leaf in self.calls.call(self.engine, leaf, Some(pc), relevant)? {
-                    match place(&leaf) {
-                        Some(position) => waiting.add(position, leaf),
-                        None => waiting.returned.push(leaf),
-                    }
+                    come_back(function, leaf, waiting);
                 }
             }
             None => waiting.returned.push(leaf),

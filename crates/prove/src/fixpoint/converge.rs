@@ -5,9 +5,9 @@ use crashproof_symex::state::{Alarm, Guard, Heuristic};
 
 use super::blocks::Fixpoint;
 use super::heads::{Assigned, Heads};
-use super::merge;
 use super::round::{Loop, Round};
 use super::waiting::Waiting;
+use super::{machine, merge};
 use crate::domain::{Arrival, Snapshot, Store};
 use crate::engine::{Checkpoint, Leaf, Stop};
 
@@ -135,6 +135,9 @@ impl<'a> Fixpoint<'a, '_> {
             self.engine.statistics.loops.entry(head).or_default().rounds += 1;
             let bodies = self.define_labels(at, heads, count);
             round = self.round(this, at, bodies)?;
+            for index in 0..heads.len() {
+                machine::look_for_switch(self.engine, this, heads.invariant(index), &round.guards)?;
+            }
             count += 1;
         }
         self.no_invariant(at, entries.0.into_iter().map(|entry| entry.0).collect());

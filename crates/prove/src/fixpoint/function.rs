@@ -4,8 +4,6 @@ use crashproof_binary::RegisterSet;
 
 use super::blocks::Fixpoint;
 use super::calls::Calls;
-use super::waiting::Waiting;
-use crate::cfg::Position;
 use crate::engine::{Engine, Frame, Leaf, Stop};
 
 /// Runs a function's own code.
@@ -16,17 +14,5 @@ pub fn follow<'a>(
     frame: Frame,
     relevant_after: RegisterSet,
 ) -> Result<Vec<Leaf<'a>>, Stop> {
-    let function = engine.cfgs.function(frame.entry, relevant_after);
-    let mut waiting = Waiting::default();
-    let first = function.position(function.entry);
-    engine.frames.push((frame, leaf.path.state.regs.clone()));
-    waiting.add(first.expect("an entry starts a block"), leaf);
-    let result = Fixpoint { engine, calls }.run_range(
-        &function,
-        Position::FIRST..function.end(),
-        &mut waiting,
-    );
-    engine.frames.pop();
-
-    result.map(|()| waiting.returned)
+    Fixpoint { engine, calls }.run_function(vec![leaf], frame, relevant_after)
 }

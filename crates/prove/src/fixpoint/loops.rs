@@ -13,7 +13,7 @@ use super::merge::{self, forget_dead};
 use super::round::{Loop, Round};
 use super::unroll::unroll;
 use super::waiting::Waiting;
-use super::{hints, shapes};
+use super::{hints, machine, shapes};
 use crate::cfg::{Function, Position};
 use crate::domain::Store;
 use crate::engine::{Checkpoint, Leaf, Stop};
@@ -53,6 +53,12 @@ impl<'a> Fixpoint<'a, '_> {
         mut entries: Vec<Leaf<'a>>,
         waiting: &mut Waiting<'a>,
     ) -> Result<(), Stop> {
+        if machine::is_machine(self.engine, this) {
+            if !entries.is_empty() {
+                waiting.absorb(machine::solve(self, this, entries)?);
+            }
+            return Ok(());
+        }
         // Each partition would find all the others anew, at every level of nesting, so they share.
         if this.tells_apart(&entries) {
             let checkpoint = self
@@ -140,6 +146,8 @@ impl<'a> Fixpoint<'a, '_> {
             .chain(unfinished)
             .collect();
         let alarms = Vec::from_iter(traces.iter().flat_map(|trace| trace.open.iter().cloned()));
+        let first_reads = traces.iter().flat_map(|trace| &trace.first_reads);
+        self.engine.candidates.first_reads.extend(first_reads);
         self.engine.candidates.links_blocks |= traces.iter().any(|trace| trace.links_blocks);
         let round = Round {
             guards: traces

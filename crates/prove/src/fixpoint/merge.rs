@@ -9,10 +9,10 @@ use crashproof_symex::state::{Alarm, Heuristic, Moment, Path};
 use crashproof_symex::theories::ASSERTED;
 use crashproof_symex::theories::shapes::Occasion;
 
-use super::{hints, shapes};
+use super::{formats, hints, shapes};
 use crate::cfg::{Block, Function};
 use crate::config::Partition;
-use crate::domain::{Arrival, Invariant, Store};
+use crate::domain::{Arrival, Invariant, Store, spent_cursors};
 use crate::engine::{Engine, Leaf};
 
 /// At most so many paths go on from one block, however unlike they are.
@@ -21,6 +21,8 @@ pub const MOST_DISJUNCTS: usize = 8;
 const MOST_CASES: usize = 160;
 /// And so many where heap structures do, each of which may be empty, short or long.
 const MOST_SHAPES: usize = 48;
+/// And so many where some have read a terminator, and others a delimiter.
+const MOST_CURSORS: usize = 2 * MOST_DISJUNCTS;
 /// And so many where a join would lose what a hint has said.
 const MOST_HINTED: usize = 32;
 /// So many paths may come of one in a single block, and go on as they are.
@@ -30,6 +32,8 @@ pub fn most_disjuncts(partitions: &[Partition], store: &Store) -> usize {
     if partitions.iter().any(Partition::is_switch)
         || store.holds_target()
         || store.path.context.precision.literals
+        || store.path.context.precision.machines
+        || store.path.context.precision.formats
     {
         MOST_CASES
     } else if store.path.context.precision.shapes {
@@ -62,6 +66,9 @@ pub fn forget_dead<'a>(block: &Block, mut leaves: Vec<Leaf<'a>>) -> Vec<Leaf<'a>
     {
         memory::forget_slots(&mut leaf.path, &block.dead_slots);
     }
+    for leaf in &mut leaves {
+        formats::forget_spent_bytes(&mut leaf.path, block);
+    }
     leaves
 }
 
@@ -88,7 +95,9 @@ pub fn merge_at<'a>(
     // What a function ensures is easier to prove of each path than of their join.
     let ensures = guidance
         .is_some_and(|g| !g.is_bare && g.contract.as_ref().is_some_and(|c| c.ensures.is_some()));
-    let apart = if block.is_late && ensures {
+    // A machine's next state may be the result of a call.
+    let is_transition = engine.machine_depth == Some(engine.loop_depth);
+    let apart = if block.is_late && (ensures || is_transition) {
         MOST_OUTGOING
     } else if leaves.len() > 1 && is_path_sensitive(engine, block) {
         if block.is_costly {
@@ -100,6 +109,8 @@ pub fn merge_at<'a>(
         1
     } else if engine.config.symex.automata {
         MOST_TRANSITIONS as usize
+    } else if engine.config.symex.formats {
+        MOST_CASES
     } else if engine.config.hinted_disjuncts {
         MOST_HINTED
     } else {
@@ -120,10 +131,26 @@ pub fn merge_at<'a>(
     leaves
 }
 
+/// Joins the paths at a block only if there are more than can go on.
+pub fn if_too_many<'a>(
+    engine: &mut Engine<'a>,
+    block: &Block,
+    leaves: Vec<Leaf<'a>>,
+) -> Vec<Leaf<'a>> {
+    let most = if block.is_costly {
+        MOST_DISJUNCTS
+    } else {
+        MOST_OUTGOING
+    };
+    if leaves.len() <= most {
+        return leaves;
+    }
+    merge(engine, forget_dead(block, leaves), block.relevant)
+}
+
 /// Joins the paths that leave one block, if a table has split it into very many.
 ///
-/// Those that go to a join or to the head of a loop are joined there. Two labels in a row might be
-/// of one group, and the kernel wants an instruction between those.
+/// Those that go to a join or to the head of a loop are joined there.
 pub fn thin_out<'a>(
     engine: &mut Engine<'a>,
     function: &Function,
@@ -181,6 +208,7 @@ pub fn merge<'a>(
         |numbers: &Vec<usize>| engine.config.hinted_disjuncts && count(numbers) <= MOST_HINTED;
     let mut numbers = Some(group_by(&stores, Store::is_like))
         .filter(is_few)
+        .or_else(|| Some(group_by(&stores, Store::is_like_in_registers)).filter(is_few))
         .or_else(|| {
             Some(group_by(&stores, |a, b| a.layout == b.layout))
                 .filter(|n| is_few(n) || is_bearable(n))
@@ -195,6 +223,17 @@ pub fn merge<'a>(
         numbers = Some(finer).filter(is_bearable).unwrap_or(numbers);
     }
 
+    if engine.config.symex.cursors {
+        let each = Vec::from_iter(numbers.iter().zip(stores.iter().map(spent_cursors)));
+        let finer = group_by(&each, PartialEq::eq);
+        if count(&finer) <= MOST_CURSORS {
+            numbers = finer;
+        }
+    }
+    if stores[0].path.refines(Heuristic::Clamps) && engine.loop_depth == 0 {
+        let each = Vec::from_iter(numbers.iter().zip(&stores));
+        numbers = group_by(&each, |a, b| a.0 == b.0 && !formats::is_clamp(a.1, b.1));
+    }
     for partition in partitions {
         let classes = stores.iter().map(|store| partition.class(store));
         let finer = group_by(
@@ -251,7 +290,7 @@ pub fn jump_to<'a>(
     goto(engine, leaf, name, arrival);
 }
 
-fn goto<'a>(engine: &mut Engine<'a>, leaf: Leaf<'a>, name: Name, arrival: Option<Arrival>) {
+pub fn goto<'a>(engine: &mut Engine<'a>, leaf: Leaf<'a>, name: Name, arrival: Option<Arrival>) {
     match arrival {
         Some(Arrival { arguments, proofs }) => {
             engine

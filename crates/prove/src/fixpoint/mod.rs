@@ -6,10 +6,12 @@
 mod blocks;
 mod calls;
 mod converge;
+mod formats;
 mod function;
 mod heads;
 mod hints;
 mod loops;
+mod machine;
 mod merge;
 mod round;
 mod shapes;

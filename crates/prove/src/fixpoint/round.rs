@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use crashproof_logic::Int;
-use crashproof_symex::state::Guard;
+use crashproof_symex::state::{Guard, Stage};
 
 use super::waiting::Waiting;
 use crate::cfg::{Block, Function, Position};
@@ -34,7 +34,12 @@ impl Loop<'_> {
                 .collect()
         };
         let differ = |pair: &[Leaf]| classes(&pair[0]) != classes(&pair[1]);
+        let is_marked = |leaf: &Leaf| {
+            leaf.path.awaited.iter().any(|it| it.stage == Stage::Copied)
+                || !leaf.path.held_ranges(self.head().relevant).is_empty()
+        };
         !self.partitions.is_empty() && leaves.windows(2).any(differ)
+            || leaves.iter().any(is_marked) && !leaves.iter().all(is_marked)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Brings the heaps of paths into their normal form, before the paths are compared.
 
-use crashproof_symex::state::Split;
+use crashproof_symex::state::{Heuristic, Split};
 use crashproof_symex::theories::shapes::{self, Occasion, Roots};
 
 use crate::engine::{Engine, Leaf};
@@ -16,6 +16,9 @@ pub fn normalise<'a>(
 ) -> Vec<Leaf<'a>> {
     if !engine.config.symex.shapes {
         return pending;
+    }
+    if engine.loop_depth > 0 && engine.config.symex.uses(Heuristic::PackedMembers) {
+        shapes::learn_members(&Vec::from_iter(pending.iter().map(|it| &it.path)));
     }
     let (mut done, mut cases) = (Vec::new(), 0..MOST_CASES * pending.len());
     pending.reverse();

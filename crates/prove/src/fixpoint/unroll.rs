@@ -6,9 +6,9 @@ use crashproof_logic::Int;
 use crashproof_symex::state::{Heuristic, Path};
 
 use super::blocks::Fixpoint;
-use super::merge;
 use super::round::{Loop, Round};
 use super::waiting::Waiting;
+use super::{formats, merge};
 use crate::cfg::{is_in_handlers, is_in_walker};
 use crate::engine::{Checkpoint, Stop};
 
@@ -39,7 +39,8 @@ fn rounds_left(before: &BTreeMap<u64, Int>, now: &BTreeMap<u64, Int>) -> Option<
     counts.filter(|count| *count <= MOST_COUNTED).max()
 }
 
-/// Runs all rounds of a loop if none of them learns a fact, and else just the first.
+/// Runs all rounds of a loop if each learns no fact, parses a known header again or doubles a small
+/// value, and else just the first.
 pub fn unroll<'a>(
     fixpoint: &mut Fixpoint<'a, '_>,
     this: &Loop,
@@ -62,17 +63,21 @@ pub fn unroll<'a>(
     let mut leaf = fixpoint.engine.tree.resume(checkpoint);
     let known = leaf.path.state.known.next_fact();
     let mut limit = fixpoint.engine.executed + MOST_UNROLLED;
+    let mut exits = Waiting::default();
     for count in 0.. {
         let (executed, marked) = (fixpoint.engine.executed, marks(&leaf.path));
+        let (header, before) = (leaf.path.awaited_header(), leaf.path.state.regs.clone());
         let mut round = fixpoint.round(this, checkpoint, vec![leaf])?;
         let is_concrete = fixpoint
             .engine
             .config
             .symex
             .uses(Heuristic::ConcreteUnrolling)
-            && matches!(&round.again[..], [only] if only.path.state.known.next_fact() == known);
+            && matches!(&round.again[..], [only] if only.path.state.known.next_fact() == known || only.path.awaited_header() < header
+                || formats::has_doubled(this.head(), &before, &only.path));
+        exits.absorb(std::mem::take(&mut round.exits));
         if round.again.is_empty() || (count == 0 && !is_concrete) {
-            return Ok(round);
+            return Ok(Round { exits, ..round });
         }
         leaf = round.again.remove(0);
         // No invariant can describe a growing list of redzones, so such rounds are free.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crashproof_binary::RegisterSet;
 use crashproof_logic::{Int, Term};
-use crashproof_symex::state::{Location, Path, Site, Trace};
+use crashproof_symex::state::{Location, Path, Reread, Site, Trace};
 use petgraph::unionfind::UnionFind;
 
 use super::class::varying_keys;
@@ -29,10 +29,14 @@ pub struct Candidates {
     pub mixes_literals: bool,
     /// Whether a word that a hash has mixed was forgotten.
     pub forgets_mixed: bool,
+    /// The heads of the large loops that switch on a value that goes round them.
+    pub switching_loops: BTreeSet<u64>,
     /// Whether a loop has started warm.
     pub starts_warm: bool,
     /// See [`Trace::indexed_stores`].
     pub indexed_stores: BTreeSet<u64>,
+    /// See [`Trace::first_reads`].
+    pub first_reads: BTreeSet<(u64, Reread)>,
     /// Whether a recursion has got a summary.
     pub has_recursion: bool,
     /// Whether a call has used a shared summary.
@@ -126,6 +130,7 @@ impl Candidates {
             self.mixes_literals |= trace.mixes_literals;
             self.links_blocks |= trace.links_blocks;
             self.indexed_stores.extend(&trace.indexed_stores);
+            self.first_reads.extend(&trace.first_reads);
             for (site, boundary) in &trace.boundaries {
                 (self.boundaries.entry(site.clone()).or_default()).insert(boundary.clone());
             }
@@ -139,7 +144,9 @@ impl Candidates {
         self.classifies_byte |= other.classifies_byte;
         self.mixes_literals |= other.mixes_literals;
         self.indexed_stores.extend(other.indexed_stores);
+        self.first_reads.extend(other.first_reads);
         self.has_recursion |= other.has_recursion;
+        self.switching_loops.extend(other.switching_loops);
         self.shares |= other.shares;
         self.links_blocks |= other.links_blocks;
         self.forgets_mixed |= other.forgets_mixed;

@@ -50,6 +50,9 @@ pub struct Unit {
     /// How often each instruction stands in its proof.
     #[serde(skip)]
     pub kept: BTreeMap<u64, u64>,
+    /// What the attempt that has proved it was given and has needed, and its steps.
+    #[serde(skip)]
+    pub proved_with: Option<(Config, Needs, u64)>,
 }
 
 impl Unit {
@@ -76,10 +79,13 @@ impl Unit {
 }
 
 /// What the program has been seen to need, and every later attempt therefore follows.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Needs {
     pub strings: bool,
     pub hints: bool,
+    /// The heads of the loops that must be solved as machines.
+    pub machines: BTreeSet<u64>,
     /// The addresses of the globals whose values matter.
     pub globals: BTreeSet<u64>,
     /// One missed global has kept leading to another, so all are taken to matter.
@@ -102,8 +108,9 @@ impl Task<'_> {
     /// A configuration, with what the hints and the program are known to need.
     fn complete(&self, mut config: Config, needs: &Needs) -> Config {
         config.symex.without = self.tuning.without;
-        config.slicing.all_globals =
-            needs.all_globals || !config.symex.uses(Heuristic::GlobalSlicing);
+        config.slicing.all_globals = needs.all_globals
+            || config.symex.formats
+            || !config.symex.uses(Heuristic::GlobalSlicing);
         let functions = &self.context.hints.functions;
         let has_own_hints = functions.values().any(|guidance| !guidance.is_optional);
         let is_library = self.unit.is_some_and(|entry| functions[&entry].is_optional);
@@ -113,11 +120,15 @@ impl Task<'_> {
             && config.symex.uses(Heuristic::ShortWideningDelay);
         config.symex.strings =
             (config.symex.strings || needs.strings) && config.symex.uses(Heuristic::Strings);
+        config.symex.machines |= !needs.machines.is_empty();
+        config.switching_loops.extend(&needs.machines);
         // Only the program's own script can define summaries and predicates. A summary knows no hints.
         let is_automatic = !has_own_hints && self.unit.is_none();
         config.symex.shapes |= self.context.hints.theory.needs_shapes;
         config.symex.shapes &= self.unit.is_none();
         config.sharing &= is_automatic && config.symex.uses(Heuristic::SharedSummaries);
+        // A summary would join the states that a function returns.
+        config.sharing &= !config.symex.machines;
         match has_own_hints || needs.hints || self.unit.is_some() {
             true => config.following_hints(),
             false => config,
@@ -155,11 +166,12 @@ impl Attempt {
             let end = dispatcher.explore(&mut engine, task.unit);
             statistics.absorb(engine.statistics);
             statistics.attempts += 1;
-            if end == Err(Stop::NeedsHints) {
-                let needs = Needs {
-                    hints: true,
-                    ..given
-                };
+            if let Err(stop @ (Stop::NeedsHints | Stop::NeedsMachine(_))) = end {
+                let mut needs = given;
+                match stop {
+                    Stop::NeedsMachine(head) => _ = needs.machines.insert(head),
+                    _ => needs.hints = true,
+                }
                 let later = Self::make(task, chosen, &needs, budget);
                 statistics.absorb(later.statistics);
                 return Self {
@@ -235,8 +247,10 @@ impl Attempt {
                 met: dispatcher.met,
                 has_gaps: tree.has_gaps(),
                 kept,
+                proved_with: None,
             };
             if finished && !is_open {
+                proved.proved_with = Some((chosen.clone(), needs.clone(), executed));
                 proved.script = Some(
                     tree.into_script()
                         .expect("a path with no end has an open check"),

@@ -7,11 +7,12 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crashproof_symex::state::{AlarmKind, Context, Heuristic, Precision, Site};
+use crashproof_symex::state::{AlarmKind, Context, Heuristic, Site};
 
 use super::attempt::{Attempt, Needs, Task, Unit};
+use super::refinement::{GLOBAL, Refinement, config_of};
 use crate::cfg::Cfgs;
-use crate::config::{Config, Joins, Partitions, Slicing};
+use crate::config::{Config, Slicing};
 use crate::outcome::OpenCheck;
 use crate::partition::{Candidate, Candidates};
 use crate::statistics::Statistics;
@@ -31,65 +32,6 @@ const BUDGET_FACTOR: u64 = 12;
 const SPARE_BUDGET: u64 = 200_000;
 /// All attempts together may spend so many such budgets.
 const BUDGETS: u64 = 6;
-
-/// Something that an attempt may add.
-#[derive(Clone, PartialEq)]
-enum Refinement {
-    /// Every candidate that dies before the head of a loop.
-    Flags,
-    /// The candidates that hold these sites.
-    Partitions(Vec<Site>),
-    StrictOrders,
-    Unrolling,
-    Peeling,
-    Strings,
-    Literals,
-    Automata,
-    /// No mixed word is forgotten.
-    Mixing,
-    ColdStarts,
-    Elements,
-    DeepInlining,
-    Shapes,
-    /// No summary is shared.
-    Inlining,
-    /// In the functions with these entries.
-    PathSensitivity(BTreeSet<u64>),
-}
-
-/// Those that need nothing from an earlier attempt.
-const GLOBAL: [Refinement; 8] = [
-    Refinement::Peeling,
-    Refinement::Automata,
-    Refinement::StrictOrders,
-    Refinement::Unrolling,
-    Refinement::Strings,
-    Refinement::Literals,
-    Refinement::DeepInlining,
-    Refinement::Shapes,
-];
-
-impl Refinement {
-    fn heuristic(&self) -> Heuristic {
-        match self {
-            Self::Flags => Heuristic::Flags,
-            Self::Partitions(_) => Heuristic::Partitions,
-            Self::StrictOrders => Heuristic::StrictOrders,
-            Self::Unrolling => Heuristic::Unrolling,
-            Self::Peeling => Heuristic::Peeling,
-            Self::Strings => Heuristic::ClassifiedBytes,
-            Self::Literals => Heuristic::Literals,
-            Self::Automata => Heuristic::Automata,
-            Self::Mixing => Heuristic::MixedWords,
-            Self::Elements => Heuristic::Elements,
-            Self::DeepInlining => Heuristic::DeepInlining,
-            Self::Shapes => Heuristic::Shapes,
-            Self::Inlining => Heuristic::SharedSummaries,
-            Self::ColdStarts => Heuristic::WarmStarts,
-            Self::PathSensitivity(_) => Heuristic::PathSensitivity,
-        }
-    }
-}
 
 struct Strategy<'a> {
     task: Task<'a>,
@@ -243,6 +185,7 @@ impl Strategy<'_> {
                 }
             }
             self.needs.hints |= attempt.needs.hints;
+            self.needs.machines.extend(attempt.needs.machines);
             self.needs.all_globals |= attempt.needs.all_globals;
             self.needs.strings |= attempt.needs.strings;
             self.needs.globals.extend(attempt.needs.globals);
@@ -300,58 +243,13 @@ impl Strategy<'_> {
 
     /// The configuration for the refinements that are kept, and one more.
     fn config(&self, more: Option<&Refinement>) -> Config {
-        let all = || self.kept.iter().chain(more);
-        let uses = |refinement: Refinement| all().any(|other| *other == refinement);
-        let named = all().flat_map(|refinement| match refinement {
-            Refinement::Partitions(sites) => &sites[..],
-            _ => &[],
-        });
-        let named: BTreeSet<&Site> = named.collect();
-        let mut chosen: Vec<&Candidate> = (self.ranked.iter())
-            .filter(|candidate| {
-                candidate.sites().any(|site| named.contains(&site))
-                    || !candidate.is_lasting && uses(Refinement::Flags)
-            })
-            .collect();
-        let path_sensitive = all().filter_map(|refinement| match refinement {
-            Refinement::PathSensitivity(functions) => Some(functions),
-            _ => None,
-        });
-        chosen.sort_by_key(|candidate| (!candidate.is_lasting, candidate.sites().next()));
-        Config {
-            slicing: Slicing {
-                forgets_mixed: !uses(Refinement::Mixing)
-                    && !self.task.tuning.without.contains(Heuristic::MixedWords),
-                ..Slicing::default()
-            },
-            unrolling: uses(Refinement::Unrolling) || uses(Refinement::Automata),
-            peeling: uses(Refinement::Peeling),
-            element_stores: match uses(Refinement::Elements) {
-                true => self.candidates.indexed_stores.clone(),
-                false => BTreeSet::new(),
-            },
-            deep_inlining: uses(Refinement::DeepInlining),
-            sharing: !uses(Refinement::Inlining),
-            cold_starts: uses(Refinement::ColdStarts),
-            path_sensitive: path_sensitive.flatten().copied().collect(),
-            joins: Joins {
-                strict_orders: uses(Refinement::StrictOrders),
-                ..Joins::default()
-            },
-            symex: Precision {
-                strings: uses(Refinement::Strings),
-                literals: uses(Refinement::Literals) || uses(Refinement::Automata),
-                automata: uses(Refinement::Automata),
-                shapes: uses(Refinement::Shapes),
-                ..Precision::default()
-            },
-            partitions: Partitions::of(
-                chosen
-                    .into_iter()
-                    .flat_map(|candidate| &candidate.partitions),
-            ),
-            ..Config::default()
-        }
+        let all = Vec::from_iter(self.kept.iter().chain(more));
+        config_of(
+            &all,
+            &self.candidates,
+            &self.ranked,
+            self.task.tuning.without,
+        )
     }
 
     /// Whether blocks point to each other, and some check is open for want of a block.
@@ -384,6 +282,8 @@ impl Strategy<'_> {
                 .then_some(Refinement::Literals)
                 .into_iter()
         };
+        let has_strings = self.needs.strings || self.kept.contains(&Refinement::Strings);
+        let rereads = !self.candidates.first_reads.is_empty();
         let inlining = || self.candidates.shares.then_some(Refinement::Inlining);
         let mut choices: Vec<Refinement> = (self
             .may_lack_shapes()
@@ -395,13 +295,16 @@ impl Strategy<'_> {
                 .filter(|_| self.best.open.len() <= FEW_CHECKS),
         )
         .chain([Refinement::Flags, Refinement::StrictOrders])
+        .chain(has_strings.then_some(Refinement::Cursors))
         .chain(likely.iter().map(alone))
+        .chain((!self.candidates.switching_loops.is_empty()).then_some(Refinement::Machines))
         .chain(literals())
         .chain(
             self.candidates
                 .mixes_literals
                 .then_some(Refinement::Automata),
         )
+        .chain(rereads.then_some(Refinement::Formats))
         .chain([Refinement::Unrolling, apart(0)])
         .chain(has_helped.then(|| apart(CALLS_AROUND)))
         .chain([Refinement::Elements])
@@ -422,7 +325,7 @@ impl Strategy<'_> {
         )
         .chain(inlining())
         .chain(self.candidates.forgets_mixed.then_some(Refinement::Mixing))
-        .chain([Refinement::Peeling])
+        .chain([Refinement::Peeling, Refinement::Formats])
         .chain(others.iter().map(alone))
         .collect();
         choices.retain(|choice| !self.task.tuning.without.contains(choice.heuristic()));

@@ -10,6 +10,7 @@ use crashproof_symex::state::{Context, Path};
 use serde::{Deserialize, Serialize};
 
 use super::attempt::{Task, Unit};
+use super::precedent::Precedent;
 use super::refine::prove_unit;
 use crate::calls::Signatures;
 use crate::options::{Options, Tuning};
@@ -145,8 +146,8 @@ pub fn prove_all(
     signatures: &Signatures,
     file: &File,
     options: &Options,
-    tuning: Tuning,
-) -> Analysis {
+    (tuning, earlier): (Tuning, Option<&Precedent>),
+) -> (Analysis, Option<Precedent>) {
     let units = Units {
         context,
         signatures,
@@ -163,14 +164,24 @@ pub fn prove_all(
         let recalled = units.recall(unit);
         outcome.units.push((name, recalled.is_some()));
         let proved: Unit = recalled.unwrap_or_else(|| {
-            let (proved, work) = prove_unit(Task {
+            let task = Task {
                 context,
                 file,
                 signatures,
                 unit,
                 options,
                 tuning,
-            });
+            };
+            if let Some(earlier) = earlier.filter(|_| unit.is_none()) {
+                let attempt = earlier.attempt(task);
+                statistics.absorb(attempt.statistics);
+                if attempt.proved.script.is_some() {
+                    return units.keep(unit, attempt.proved);
+                }
+            }
+            let (mut proved, work) = prove_unit(task);
+            // The first attempt needs no precedent.
+            proved.proved_with.take_if(|_| work.attempts == 1);
             statistics.absorb(work);
             units.keep(unit, proved)
         });
@@ -190,13 +201,16 @@ pub fn prove_all(
         }
         all.insert(unit, proved);
     }
+    let proved_with = all.get_mut(&None).and_then(|it| it.proved_with.take());
     conclude(context, signatures, all, &mut outcome);
     outcome.timed_out = outcome.certificate.is_none() && options.must_stop();
-    Analysis {
+    let analysis = Analysis {
         outcome,
         kinds,
         statistics,
-    }
+    };
+    let precedent = proved_with.map(|it| Precedent::of(context.debug, it));
+    (analysis, precedent)
 }
 
 /// Counts what the units reach, and makes one certificate of them if all are proved.

@@ -4,12 +4,19 @@ use crashproof_logic::DefinitionId;
 
 /// In a script, the inferred predicates are numbered after all that hints may have.
 const LAST_GIVEN: u32 = 1 << 29;
+/// The rows of queues follow all others.
+const FIRST_QUEUE: u32 = 1 << 20;
+/// The rows of pools follow those of shapes and arrays.
+const FIRST_POOL: u32 = 1 << 19;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ShapeId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ArrayId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct QueueId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -23,6 +30,12 @@ pub enum Role {
     Owners(ArrayId),
     /// The same for one element whose block is apart. In place of the measure, it has the pointer.
     Alias(ArrayId),
+    /// Of the head of a queue and its two pointers: all its nodes, if it has any.
+    Queue(QueueId),
+    /// The same for a queue that has some.
+    Nodes(QueueId),
+    /// Of a pointer to an array, one to its newest block and a count: null, or the array with its blocks.
+    Pool(ArrayId),
 }
 
 impl Role {
@@ -34,10 +47,24 @@ impl Role {
             Self::Shape(ShapeId(index)) => 3 + 3 * index,
             Self::Owners(ArrayId(index)) => 4 + 3 * index,
             Self::Alias(ArrayId(index)) => 5 + 3 * index,
+            Self::Queue(QueueId(index)) => FIRST_QUEUE + 2 * index,
+            Self::Nodes(QueueId(index)) => FIRST_QUEUE + 2 * index + 1,
+            Self::Pool(ArrayId(index)) => FIRST_POOL + index,
         })
     }
 
     pub fn of_row(row: u32) -> Option<Self> {
+        if let Some(row) = row.checked_sub(FIRST_QUEUE) {
+            let role = if row % 2 == 0 {
+                Self::Queue
+            } else {
+                Self::Nodes
+            };
+            return Some(role(QueueId(row / 2)));
+        }
+        if let Some(index) = row.checked_sub(FIRST_POOL) {
+            return Some(Self::Pool(ArrayId(index)));
+        }
         Some(match (row / 3, row % 3) {
             (0, 0) => return None,
             (0, 1) => Self::Wand,

@@ -10,8 +10,10 @@ use crashproof_logic::{
     DefinitionId, Fact, Int, Lemma, PredicateTable, Resource, Term, Var, equal,
 };
 
+use super::holder::{Member, Queue};
 use super::owners::{self, Array};
-use super::role::{ArrayId, Role, ShapeId, in_script};
+use super::pool::Pool;
+use super::role::{ArrayId, QueueId, Role, ShapeId, in_script};
 use super::shape::{Shape, case};
 use crate::lemma::{Claim, statement};
 use crate::predicate::{Case, Definition};
@@ -37,8 +39,13 @@ const FIRST_CHILD: usize = 2;
 pub struct Shapes {
     shapes: Vec<Shape>,
     arrays: Vec<Array>,
+    buffers: BTreeMap<Member, ShapeId>,
+    queues: Vec<Queue>,
     /// For other instructions, the fixed offsets at which they have stored owned pointers.
     offsets: BTreeMap<u64, BTreeSet<Int>>,
+    pools: Vec<(ArrayId, Pool)>,
+    /// What may be pools, if a recursion returns them.
+    proposed: Vec<Pool>,
     uses: Vec<(Use, Lemma)>,
     revision: u32,
     /// Whether a revision has changed more than what blocks may hold, so that the rest of the attempt
@@ -107,6 +114,39 @@ impl Shapes {
         self.arrays[index as usize].shape = Some(shape);
     }
 
+    pub fn buffers(&self) -> impl Iterator<Item = (&Member, ShapeId)> {
+        self.buffers.iter().map(|(member, shape)| (member, *shape))
+    }
+
+    pub fn queues(&self) -> impl Iterator<Item = (QueueId, &Queue)> {
+        (0..).map(QueueId).zip(&self.queues)
+    }
+
+    pub fn queue(&self, QueueId(index): QueueId) -> &Queue {
+        &self.queues[index as usize]
+    }
+
+    /// How many members are packed.
+    pub fn packed(&self) -> usize {
+        self.buffers.len() + self.queues.len()
+    }
+
+    pub fn packs(&self, member: &Member) -> bool {
+        self.buffers.contains_key(member) || self.queues.iter().any(|it| it.head == *member)
+    }
+
+    /// The entry of the present loop has not packed it, so this voids the attempt.
+    pub fn add_buffer(&mut self, member: Member, shape: ShapeId) {
+        self.is_void = true;
+        self.buffers.insert(member, shape);
+    }
+
+    /// And so does this.
+    pub fn add_queue(&mut self, queue: Queue) {
+        self.is_void = true;
+        self.queues.push(queue);
+    }
+
     /// Notes that an instruction stores an owned pointer at a fixed offset. If that is the third in a
     /// row, gives their distance.
     pub fn note_offset(&mut self, pc: u64, offset: &Int) -> Option<Int> {
@@ -118,6 +158,24 @@ impl Shapes {
             .filter(is_second)
             .map(|it| (it - offset).abs())
             .min()
+    }
+
+    pub fn pools(&self) -> &[(ArrayId, Pool)] {
+        &self.pools
+    }
+
+    pub fn add_pool(&mut self, array: ArrayId, pool: Pool) {
+        self.pools.push((array, pool));
+    }
+
+    pub fn propose_pool(&mut self, pool: Pool) {
+        if !self.proposed.contains(&pool) {
+            self.proposed.push(pool);
+        }
+    }
+
+    pub fn take_proposed_pools(&mut self) -> Vec<Pool> {
+        std::mem::take(&mut self.proposed)
     }
 
     /// Prepares for another attempt.
@@ -173,7 +231,19 @@ impl Shapes {
         };
         let shapes = (0..).map(ShapeId).zip(&self.shapes);
         let rows = shapes.map(|(id, it)| (Role::Shape(id).row(), it.definition(id, &self.shapes)));
-        rows.chain([(Role::Same.row(), same)]).collect()
+        let rows = rows.chain(self.pools.iter().filter_map(|(array, pool)| {
+            let definition = pool.definition(*array, self.array(*array).shape?);
+            Some((Role::Pool(*array).row(), definition))
+        }));
+        let queues = self.queues().flat_map(|(id, it)| {
+            let nodes = it.nodes(self.shape(it.shape).measure);
+            [
+                (Role::Queue(id).row(), it.definition(id)),
+                (Role::Nodes(id).row(), nodes),
+            ]
+        });
+        let rows = rows.chain([(Role::Same.row(), same)]);
+        rows.chain(queues).collect()
     }
 
     fn rows(&self) -> BTreeMap<DefinitionId, Definition> {

@@ -3,12 +3,14 @@
 use crashproof_binary::Operator;
 use crashproof_logic::{Fact, Int, Law, Term};
 
-use super::{blocks, leading, quotients, results};
+use super::{blocks, fields, leading, quotients, results};
 use crate::state::{Heuristic, Path, Split, anchor};
 
 const LARGEST_ALIGNMENT: i128 = 1 << 16;
 /// Each run of equal bits in a mask costs a quotient, so a finer mask gives only bounds.
 const MOST_RUNS: usize = 4;
+/// The runs of a packed word mostly cost none.
+const MOST_FIELDS: usize = 16;
 /// A comparison looks for its value among so many of the latest exclusive ors.
 const RECENT_XORS: usize = 2;
 
@@ -71,6 +73,13 @@ fn and(path: &mut Path, x: &Term, y: &Term) -> Term {
     if let Some(z) = results::known_result(path, Operator::And, x, y) {
         return z;
     }
+    let swapped = || Law::Commute(Operator::And, y.clone(), x.clone(), Term::ZERO);
+    if path.context.precision.machines
+        && (fields::fills_gap(path, x, y).is_some()
+            || fields::fills_gap(path, y, x).is_some() && path.law(swapped()))
+    {
+        return Term::ZERO;
+    }
     if path.uses(Heuristic::LeadingBits)
         && let Some(z) = and_by_prefix(path, x, y)
     {
@@ -122,14 +131,20 @@ pub fn compare_operands(path: &mut Path, term: &Term) {
 
 fn mask(path: &mut Path, x: &Term, mask: &Int) -> Option<Term> {
     let is_free = x.as_constant().is_some();
-    let lengths = Some(runs(mask)).filter(|lengths| is_free || lengths.len() <= MOST_RUNS)?;
+    let has_fields = path.context.precision.machines;
+    let most = if has_fields { MOST_FIELDS } else { MOST_RUNS };
+    let lengths = Some(runs(mask)).filter(|lengths| is_free || lengths.len() <= most)?;
     let (mut result, mut rest, mut shift) = (Term::ZERO, x.clone(), 0);
     let mut quotients = Vec::new();
     for length in lengths {
         let divisor = Int::pow2(length);
         let quotient = quotients::quotient(path, &rest, &divisor);
         if !((mask >> shift) & 1).is_zero() {
-            result = result + (rest - &quotient * &divisor) * &Int::pow2(shift);
+            let mut kept = rest - &quotient * &divisor;
+            if has_fields && shift > 0 {
+                kept = fields::name_field(path, kept, &divisor);
+            }
+            result = result + kept * &Int::pow2(shift);
         }
         quotients.push(quotient.clone());
         (rest, shift) = (quotient, shift + length);

@@ -5,6 +5,7 @@ mod bit_test;
 mod bitwise;
 mod blocks;
 mod division;
+mod fields;
 mod leading;
 mod operators;
 mod products;
@@ -15,13 +16,16 @@ mod scaling;
 mod sharpen;
 
 pub use blocks::tell_apart;
+pub use fields::{fields_of, word_of};
 pub use operators::{evaluate, operated};
 pub use products::{note_product, times};
 pub use quotients::{
     halve, multiple, multiple_of_difference, quotient, round_to_words, state_bounds, without_fixed,
     wrapped,
 };
-pub use respell::{pin, pin_everywhere, pin_variables, restate, spell_constant};
+pub use respell::{
+    pin, pin_everywhere, pin_variables, replace_variable, restate, sign_words, spell_constant,
+};
 pub use results::results;
 pub use scaling::compare_products;
 pub use sharpen::sharpen;

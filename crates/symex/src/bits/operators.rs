@@ -120,6 +120,13 @@ fn nonlinear(path: &mut Path, op: Operator, x: &Term, y: &Term) -> Result<Term, 
     {
         return Ok(z);
     }
+    // A constant that is shifted by a few amounts is a table.
+    if let (Operator::ShiftLeft | Operator::ShiftRight, Some(_)) = (op, x.as_constant())
+        && path.refines(Heuristic::TablePieces)
+        && let Some(fact) = quotients::halve(path, y, SMALL_FACTOR)
+    {
+        return Err(Split(fact));
+    }
     Ok(match op {
         Operator::Mul => {
             // The product is named first, so that it is one term in all the cases.

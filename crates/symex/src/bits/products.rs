@@ -100,12 +100,14 @@ pub fn note_product(path: &mut Path, x: &Term, y: &Term, z: &Term) {
 
 /// Bounds those products again whose factors a new fact about `term` may have narrowed.
 pub fn tighten_products(path: &mut Path, term: &Term) {
-    for index in path.bits.products.len().saturating_sub(RECENT)..path.bits.products.len() {
+    let all = &path.bits.products;
+    let is_touched = |index: &usize| {
+        let Product { x, y, z, .. } = &all[*index];
+        [x, y, z].iter().any(|part| share_a_variable(part, term))
+    };
+    let touched = Vec::from_iter((0..all.len()).rev().filter(is_touched).take(RECENT));
+    for index in touched.into_iter().rev() {
         let mut product = path.bits.products[index].clone();
-        let parts = [&product.x, &product.y, &product.z];
-        if !parts.iter().any(|part| share_a_variable(part, term)) {
-            continue;
-        }
         let ranges = [&product.x, &product.y].map(|factor| factor_range(path, factor));
         if ranges != product.ranges {
             product.ranges = ranges;

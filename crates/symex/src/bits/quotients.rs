@@ -12,6 +12,8 @@ use crate::state::{Heuristic, Interval, Path};
 
 /// A new quotient is compared with so many known ones.
 const LIKE_QUOTIENTS: usize = 2;
+/// So many quotients are bounded again because an earlier one has become a constant.
+const MOST_DERIVED: usize = 8;
 
 /// The quotient of every number in a range, if they all have the same.
 fn common_quotient(range: &Interval, divisor: &Int) -> Option<Int> {
@@ -149,7 +151,26 @@ pub fn bound_quotients(path: &mut Path, term: &Term) {
         // An `unsigned` is compared with its sign extended, and computed on with its high half cleared.
         let is_twin = |it: &&(Term, Int, Var)| it.0 == *dividend && it.1 == 1_i128 << 32;
         if let Some((.., twin)) = all.iter().find(is_twin).filter(|_| *divisor == MODULUS) {
-            state_bounds(path, &Term::var(*twin));
+            settle_from(path, *twin);
+        }
+    }
+}
+
+/// Bounds a quotient again. If that fixes it, so it may the wraps of what was computed from it.
+fn settle_from(path: &mut Path, quotient: Var) {
+    let is_fixed = |path: &Path| path.rough_range(&Term::var(quotient)).single().is_some();
+    if is_fixed(path) {
+        return;
+    }
+    state_bounds(path, &Term::var(quotient));
+    let (all, mut sources) = (Rc::clone(&path.bits.quotients), vec![quotient]);
+    for (dividend, _, var) in all.iter().filter(|it| it.2 > quotient) {
+        if is_fixed(path)
+            && sources.len() <= MOST_DERIVED
+            && dividend.vars().any(|it| sources.contains(&it))
+        {
+            state_bounds(path, &Term::var(*var));
+            sources.push(*var);
         }
     }
 }

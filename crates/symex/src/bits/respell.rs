@@ -1,10 +1,10 @@
 //! Other spellings of the values in registers and cells.
 
 use crashproof_binary::{MODULUS, Register, View};
-use crashproof_logic::{Fact, Law, Reshape, Step, Term, value_at, wrap_constant};
+use crashproof_logic::{Fact, Law, Reshape, Step, Term, Var, value_at, wrap_constant};
 
 use super::quotients;
-use crate::state::Path;
+use crate::state::{Path, anchor};
 
 /// Respells a register as the number that it is in a view of 64 bits.
 pub fn restate(path: &mut Path, register: Register, signed: bool) {
@@ -38,18 +38,21 @@ pub fn pin_variables(path: &mut Path, fact: &Fact) {
         let Some(value) = path.range(&var.into()).single().map(Term::constant) else {
             continue;
         };
-        let without = |term: &Term| {
-            let pinned = term.replace(|other| (other == var).then(|| value.clone()));
-            Some(pinned).filter(|pinned| pinned != term)
-        };
-        let regs = path.state.regs.iter();
-        for (register, term) in
-            Vec::from_iter(regs.filter_map(|(r, held)| Some((r, without(held)?))))
-        {
-            let _ = path.attempt(Step::Restate(register, term, Term::ZERO));
-        }
-        respell_cells(path, without);
+        replace_variable(path, var, &value);
     }
+}
+
+/// Spells a variable as a term that equals it, in the registers and the cells.
+pub fn replace_variable(path: &mut Path, var: Var, value: &Term) {
+    let without = |term: &Term| {
+        let replaced = term.replace(|other| (other == var).then(|| value.clone()));
+        Some(replaced).filter(|replaced| replaced != term)
+    };
+    let regs = path.state.regs.iter();
+    for (register, term) in Vec::from_iter(regs.filter_map(|(r, held)| Some((r, without(held)?)))) {
+        let _ = path.attempt(Step::Restate(register, term, Term::ZERO));
+    }
+    respell_cells(path, without);
 }
 
 fn respell_cells(path: &mut Path, spelling: impl Fn(&Term) -> Option<Term>) {
@@ -81,6 +84,27 @@ pub fn pin_everywhere(path: &mut Path, term: &Term) {
     respell_cells(path, |held| {
         (held == term && *held != value).then(|| value.clone())
     });
+}
+
+/// Spells as signed numbers the whole words in memory that have variables from `first` on. A test
+/// for zero or for all ones then gives a fact about the value itself, which a label can keep.
+pub fn sign_words(path: &mut Path, first: Var) {
+    let mut words = Vec::new();
+    for (slot, object) in path.objects() {
+        let values = (0..object.notes.len()).filter_map(|index| value_at(object, index));
+        let own = values.filter(|(_, value, size)| {
+            *size == 8 && !value.scoped(first) && anchor(&path.state.memory, value).is_none()
+        });
+        words.extend(own.map(|(note, value, _)| (slot, note.clone(), value.clone())));
+    }
+    for (slot, note, value) in words {
+        let multiple = quotients::multiple(path, View::signed(64), &value);
+        let index = path.object(slot).notes.iter().position(|it| *it == note);
+        if let Some(index) = index.filter(|_| !multiple.is_zero()) {
+            let signed = value - &multiple * MODULUS;
+            path.reshape(Reshape::Rewrap(index, signed, multiple), slot);
+        }
+    }
 }
 
 /// Constants are signed, so that equal words are equal terms.

@@ -6,14 +6,13 @@ mod locate;
 mod marks;
 mod notes;
 mod stack;
+mod tables;
 mod window;
 
 pub use alarms::{not_addressable, outside_note, outside_object};
 pub use locate::{address_of, addressable, locate, locate_or_alarm, unsigned};
 pub use marks::{cut_marks, is_heap_block};
-pub use notes::{
-    MOST_TRANSITIONS, Read, as_array, concatenate, covering, load_noted, note_entry, shift_to,
-    uniform_note,
-};
+pub use notes::{Read, as_array, concatenate, covering, keep_constant_part, load_noted, shift_to};
 pub use stack::{forget_slots, stack_moved};
+pub use tables::{MOST_TRANSITIONS, note_entry, stored_entry, uniform_note};
 pub use window::reach;

@@ -7,7 +7,7 @@
 use crashproof_binary::Register;
 use crashproof_logic::{Int, Note, Reshape, Saying, Slot, Step, Term, le};
 
-use crate::state::{Heuristic, Path, STACK, is_based_on};
+use crate::state::{Awaited, Heuristic, Path, STACK, Stage, is_based_on};
 
 /// Follows a change of the stack pointer from `old`. The free stack stays in its first slot.
 /// A frame that is `realigned` keeps only its saved registers where they were.
@@ -34,6 +34,17 @@ pub fn stack_moved(path: &mut Path, old: Option<&Term>, realigned: bool) {
     path.forget_values(STACK, |note| note.until.at_most(&new));
     if old.is_some_and(|old| old.at_most(&new)) {
         forget_dangling(path, &new);
+        forget_inspected(path, &new);
+    }
+}
+
+/// Forgets the bytes that the frames below `top` have inspected, and have not copied.
+fn forget_inspected(path: &mut Path, top: &Term) {
+    let is_left = |byte: &mut Awaited| matches!(&byte.stage, Stage::Inspected(frame) if (frame + 1).at_most(top));
+    for byte in Vec::from_iter(path.awaited.extract_if(.., is_left)) {
+        if let Some((index, _)) = byte.noted(&path.state) {
+            path.reshape(Reshape::DropNotes(vec![index]), byte.slot);
+        }
     }
 }
 

@@ -69,6 +69,8 @@ pub enum Heuristic {
     Leaks,
     /// Paths whose pointers are into different objects stay apart.
     ShapeDisjuncts,
+    /// So do paths on which different variables hold the pointer to a block.
+    BlockHolders,
     /// A join first solves the equations that each path has learnt.
     SolvedEquations,
     /// A join bounds the inherited sums about which every path has learnt something.
@@ -99,6 +101,8 @@ pub enum Heuristic {
     ConcreteUnrolling,
     /// In a recursive function, results of different signs stay apart.
     ResultSigns,
+    /// A costly recursion that a loop of one of its own functions enters gets its contracts outside that loop.
+    OuterHeads,
 
     /// A costly function that is called again and again gets a summary, which its calls share.
     SharedSummaries,
@@ -116,18 +120,42 @@ pub enum Heuristic {
     Peeling,
     /// Terminators are followed, though the program tests no byte for zero.
     ClassifiedBytes,
+    /// Paths stay apart if a pointer may have passed a terminator on only one of them.
+    Cursors,
     /// Pointers to different constants, such as messages, stay apart.
     Literals,
     /// A constant table with few distinct entries gets a case for each, as an automaton needs.
     Automata,
+    /// A large loop gets a label for each state that it switches on, and bit fields are joined one by one.
+    Machines,
     /// Paths are not joined in the functions around an open check.
     PathSensitivity,
     /// A recursion is inlined for more levels, in case it ends there.
     DeepInlining,
     /// The elements of an array have a common bound.
     Elements,
+    /// The cases of a tagged format stay apart, by the next group of heuristics.
+    Formats,
     /// Lists, trees and arrays of owned pointers are folded into predicates.
     Shapes,
+    /// With shapes, each optional buffer and each queue of a struct that has many is one predicate.
+    PackedMembers,
+    /// The blocks that a recursion lists in a growing array are one predicate, which its contract passes on.
+    Pools,
+
+    // For formats.
+    /// Paths stay apart if they know different things of a byte that they will read again.
+    Rereads,
+    /// A table of packed fields gets a case for each piece, and a shifted constant for each amount.
+    TablePieces,
+    /// A small table that the program has filled gets a case for each entry.
+    StoredTables,
+    /// The two values of a flag that is flipped stay apart.
+    Toggles,
+    /// Outside all loops, a value that was cut to a limit stays apart from one that was not.
+    Clamps,
+    /// A loop that doubles a small value is followed to its end.
+    Doubling,
 
     // With hints.
     /// Paths that set a flag are joined after the branch on it.

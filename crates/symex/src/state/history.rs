@@ -3,9 +3,12 @@
 
 use std::rc::Rc;
 
+use crashproof_binary::{Register, RegisterSet};
 use crashproof_logic::{Fact, Int, Term, Var};
 
 use super::alarm::{Alarm, AlarmState};
+use super::awaited::{Awaited, Held, Stage};
+use super::interval::Interval;
 use super::location::Site;
 use super::path::Path;
 use super::provenance::{Introduction, Provenance};
@@ -81,6 +84,41 @@ impl Path<'_> {
                 });
             }
         }
+    }
+
+    /// The bytes that it will read again, each with the values that it may have.
+    pub fn awaited_ranges(&self) -> Vec<(Awaited, Interval)> {
+        let range = |it: &Awaited| Some((it.clone(), self.range(it.noted(&self.state)?.1)));
+        self.awaited.iter().filter_map(range).collect()
+    }
+
+    /// Stays apart from the paths on which the present value of a register has another range.
+    pub fn hold(&mut self, register: Register) {
+        self.held.retain(|it| it.register != register);
+        if let Some(value) = self.register(register).cloned() {
+            let range = self.range(&value);
+            self.held.push(Held {
+                register,
+                value,
+                range,
+            });
+            self.held.sort_by_key(|it| it.register);
+        }
+    }
+
+    /// The ranges of the held values that still matter.
+    pub fn held_ranges(&self, relevant: RegisterSet) -> Vec<(Register, Interval)> {
+        let lasts = |it: &&Held| {
+            relevant.contains(it.register) && self.register(it.register) == Some(&it.value)
+        };
+        let lasting = self.held.iter().filter(lasts);
+        lasting.map(|it| (it.register, it.range.clone())).collect()
+    }
+
+    /// How many bytes of a header it will parse again.
+    pub fn awaited_header(&self) -> usize {
+        let parsed = self.awaited.iter().filter(|it| it.stage == Stage::Parsed);
+        parsed.count()
     }
 
     pub fn alarm_state(&self, goal: Option<&Fact>) -> AlarmState {

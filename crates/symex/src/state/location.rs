@@ -12,6 +12,8 @@ pub enum Location {
     Argument(Slot, usize),
     /// The end of the addressable part of a heap block, which begins at this offset.
     Marked(Slot, Int),
+    /// The bits of a packed word from one position until another.
+    Field(Cell, u32, u32),
     Register(Register),
     Cell(Cell),
     /// The contents of the array between two offsets. `None` is the end of the object.
@@ -39,6 +41,11 @@ pub enum Aspect {
 }
 
 impl Location {
+    /// Whether the program itself keeps a value here.
+    pub fn is_variable(&self) -> bool {
+        matches!(self, Self::Register(_) | Self::Cell(_) | Self::Field(..))
+    }
+
     pub fn slot(&self) -> Option<Slot> {
         match self {
             Self::Start(slot)
@@ -46,7 +53,7 @@ impl Location {
             | Self::Argument(slot, _)
             | Self::Marked(slot, _)
             | Self::Array(slot, ..) => Some(*slot),
-            Self::Cell(cell) => Some(cell.slot),
+            Self::Cell(cell) | Self::Field(cell, ..) => Some(cell.slot),
             Self::String(_, slot) => Some(*slot),
             Self::Elements(array, _) => Some(array.slot),
             Self::Register(_) => None,
@@ -71,6 +78,9 @@ impl std::fmt::Display for Location {
             }
             Self::Register(register) => write!(f, "{register}"),
             Self::Cell(Cell { slot, offset, size }) => write!(f, "#{}[{offset}; {size}]", slot.0),
+            Self::Field(cell, from, until) => {
+                write!(f, "{}.{from}..{until}", Self::Cell(cell.clone()))
+            }
             Self::String(place, slot) => write!(f, "{place} in #{}", slot.0),
         }
     }
@@ -82,6 +92,12 @@ pub struct Cell {
     pub slot: Slot,
     pub offset: Term,
     pub size: u8,
+}
+
+impl Cell {
+    pub fn bits(&self) -> u32 {
+        8 * u32::from(self.size)
+    }
 }
 
 /// A variable is told by its offset in the object.

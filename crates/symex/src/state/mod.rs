@@ -6,6 +6,7 @@
 //! proved raises an [`Alarm`], and is assumed, so that one fault is reported once.
 
 mod alarm;
+mod awaited;
 mod bindings;
 mod context;
 mod heuristic;
@@ -13,6 +14,7 @@ mod history;
 mod interval;
 mod kind;
 mod location;
+mod packing;
 mod path;
 mod premises;
 mod provenance;
@@ -22,12 +24,14 @@ mod rule;
 mod trace;
 
 pub use alarm::{Alarm, AlarmState, Moment, Raised, Route, UNREACHABLE};
+pub use awaited::{Awaited, Held, Reread, Stage};
 pub use bindings::Bindings;
 pub use context::{Context, Precision};
 pub use heuristic::{Heuristic, Heuristics};
 pub use interval::{Interval, TELLING_BITS, describe};
 pub use kind::AlarmKind;
 pub use location::{Aspect, Cell, Elements, Key, Location, Place, Site};
+pub use packing::Packing;
 pub use path::{Path, Refusal, Split};
 pub use premises::{Premises, Product};
 pub use provenance::{Introduction, Provenance};

@@ -12,10 +12,12 @@ use crashproof_logic::{
 use crashproof_spec::shapes::Shapes;
 
 use super::alarm::{Alarm, Route};
+use super::awaited::{Awaited, Held};
 use super::context::Context;
 use super::heuristic::Heuristic;
 use super::interval::Interval;
 use super::location::Site;
+use super::packing::Packing;
 use super::premises::{BitState, Premises};
 use super::provenance::{Introduction, Provenance};
 use super::quantified::QuantifiedFacts;
@@ -42,8 +44,16 @@ pub struct Path<'a> {
     pub element_bounds: Rc<Vec<(FactId, u8)>>,
     /// The inferred predicates, which all paths of an attempt share.
     pub shapes: Rc<RefCell<Shapes>>,
+    /// The words with bit fields, which they share too.
+    pub packing: Rc<RefCell<Packing>>,
     /// In the body of a summary, the slots of what its callers have lent. They may still point to it.
     pub borrowed: Rc<Vec<Slot>>,
+    /// The bytes that it will read again.
+    pub awaited: Vec<Awaited>,
+    /// The values that keep it apart from other paths.
+    pub held: Vec<Held>,
+    /// The last byte that it has read again after a join, and the load that did.
+    pub last_reread: Option<(Term, u64)>,
     pub trace: Trace,
     /// The alarms of the current instruction.
     pub alarms: Vec<Alarm>,
@@ -92,7 +102,11 @@ impl<'a> Path<'a> {
             stray_byte: None,
             element_bounds: Rc::default(),
             shapes: Rc::default(),
+            packing: Rc::default(),
             borrowed: Rc::default(),
+            awaited: Vec::new(),
+            held: Vec::new(),
+            last_reread: None,
             lineage: Rc::default(),
             joined: Rc::default(),
             provenance: None,
@@ -123,7 +137,11 @@ impl<'a> Path<'a> {
             bits: self.bits.clone(),
             element_bounds: Rc::clone(&self.element_bounds),
             shapes: Rc::clone(&self.shapes),
+            packing: Rc::clone(&self.packing),
             borrowed: Rc::clone(&self.borrowed),
+            awaited: self.awaited.clone(),
+            held: self.held.clone(),
+            last_reread: self.last_reread.clone(),
             lineage: Rc::clone(&self.lineage),
             joined: Rc::clone(&self.joined),
             quantified: self.quantified.clone(),
@@ -171,6 +189,11 @@ impl<'a> Path<'a> {
 
     pub fn uses(&self, heuristic: Heuristic) -> bool {
         self.context.precision.uses(heuristic)
+    }
+
+    /// Whether it uses one of the heuristics for formats.
+    pub fn refines(&self, heuristic: Heuristic) -> bool {
+        self.context.precision.formats && self.uses(heuristic)
     }
 
     pub fn abi(&self) -> &'static Abi {

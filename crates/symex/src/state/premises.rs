@@ -1,11 +1,14 @@
 //! What a path knows, apart from what it has done.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crashproof_arith::Solver;
+use crashproof_binary::Register;
 use crashproof_logic::{Fact, Int, State, Term, Var};
 
 use super::interval::Interval;
+use super::location::Cell;
 use super::quantified::QuantifiedFacts;
 
 /// `z = x * y`, known in both orders.
@@ -28,6 +31,8 @@ pub struct BitState {
     pub splits: u32,
     /// Cases to split off before the next instruction, because each contradicts what is known.
     pub absurd_cases: Vec<Fact>,
+    /// For a register that was last set by a load, the cell and its value.
+    pub loaded: Rc<BTreeMap<Register, (Cell, Term)>>,
 }
 
 #[derive(Clone)]

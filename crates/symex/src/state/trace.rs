@@ -5,6 +5,7 @@ use std::rc::Rc;
 use crashproof_logic::{Ending, Fact, FactId, Int, Name, Proof, Script, Step, Term, Var};
 
 use super::alarm::{Alarm, Raised};
+use super::awaited::Reread;
 use super::location::Site;
 use super::premises::Premises;
 
@@ -35,6 +36,8 @@ pub struct Trace {
     pub unknown_globals: Vec<u64>,
     /// The instructions that have stored a narrow value at a varying place.
     pub indexed_stores: Vec<u64>,
+    /// The loads whose bytes have mattered again.
+    pub first_reads: Vec<(u64, Reread)>,
     /// Whether a byte that may lie out of bounds was found to be zero.
     pub seeks_terminator: bool,
     /// Whether one was found to be something else, such as a digit.

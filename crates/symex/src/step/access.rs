@@ -5,7 +5,7 @@ use crashproof_logic::{Int, Source, Step};
 
 use super::progress::{Progress, Relevant};
 use crate::memory::{self, Read};
-use crate::state::{Introduction, Path, Split};
+use crate::state::{Heuristic, Introduction, Path, Reread, Split};
 use crate::theories::{self, Theories, Theory, Write};
 use crate::{bits, quantifiers};
 
@@ -45,6 +45,9 @@ pub fn store(
     let goes_on = quantifiers::insist(path, step, |path, _| write.outside_object(path));
     if goes_on {
         theories.after_store(path, &write);
+        if path.refines(Heuristic::StoredTables) && relevant.stored {
+            memory::keep_constant_part(path, slot, &write.first);
+        }
     }
     Ok(Progress::onward_if(goes_on))
 }
@@ -56,6 +59,7 @@ pub fn load(
     signed: bool,
     size: u8,
     wanted: Option<Register>,
+    reread: Option<Reread>,
 ) -> Result<Progress, Split> {
     let mut theories = Theories::default();
     let address = memory::address_of(path, expr);
@@ -85,9 +89,13 @@ pub fn load(
             bits::pin(path, register);
         }
         bits::spell_constant(path, register);
+        theories::note_byte_read(path, &read, (pc, register), reread);
         if path.object(slot).is_constant() {
             let fixed = read.address.as_constant().and_then(Int::to_u64);
             path.trace.constants_read.extend(fixed);
+            if path.refines(Heuristic::TablePieces) && fixed.is_none() && size > 1 {
+                path.hold(register);
+            }
         }
         // A hint may say what a value is, and an address is understood by its spelling.
         let value = path
@@ -105,10 +113,11 @@ pub fn load(
         memory::outside_object(path, slot, &read.address, &read.last(), false)
     };
     let goes_on = quantifiers::insist(path, Step::LoadFrom(slot, how, Vec::new()), alarm);
-    if wanted.is_some() {
+    if let Some(register) = wanted {
         path.note_provenance(named, Introduction::Load, pc);
         if goes_on {
             theories.after_load(path, &read);
+            theories::note_byte_read(path, &read, (pc, register), reread);
         }
     }
     Ok(Progress::onward_if(goes_on))

@@ -5,13 +5,15 @@ use crashproof_logic::{Fact, Int, Law, Step, Term, branch_condition};
 
 use super::pointers::{order_objects, tell_objects_apart};
 use super::progress::{Progress, Relevant};
-use super::{access, services};
+use super::{access, masks, services};
 use crate::state::{Alarm, Heuristic, Path, Split};
 use crate::theories::{Theories, Theory};
 use crate::{bits, memory, quantifiers};
 
 /// A sum of more variables is named, or forgotten if it has no useful bounds.
 const LONGEST_SUM: usize = 8;
+/// A packed word may have a variable for each of its bits.
+const LONGEST_PACKED: usize = 32;
 /// An indirect jump is followed to at most so many targets.
 const MOST_TARGETS: i128 = 256;
 
@@ -33,11 +35,18 @@ fn is_product(expr: &Expr) -> bool {
     }
 }
 
+/// Whether it flips a flag in place, as a compiler counts the two rounds of a loop.
+fn toggles(register: Register, expr: &Expr) -> bool {
+    matches!(expr, Expr::Modular(Operator::Xor, a, b) if **a == Expr::Reg(register) && **b == Expr::Const(1))
+}
+
 pub fn execute(path: &mut Path, micro: Option<&Micro>, relevant: Relevant) -> Progress {
     if let Some(fact) = path.bits.absurd_cases.pop() {
         return Progress::Cases(fact);
     }
     let stack = path.register(Register::STACK).cloned();
+    let watched = micro.filter(|_| path.context.precision.machines);
+    let source = watched.and_then(|micro| masks::before(path, micro));
     let progress = match micro {
         None | Some(Micro::System { .. }) => services::serve(path),
         Some(Micro::Assign {
@@ -56,7 +65,7 @@ pub fn execute(path: &mut Path, micro: Option<&Micro>, relevant: Relevant) -> Pr
             ..
         }) => {
             let wanted = relevant.registers.contains(*register).then_some(*register);
-            access::load(path, address, *signed, *size, wanted)
+            access::load(path, address, *signed, *size, wanted, relevant.reread)
         }
         Some(Micro::Store {
             size,
@@ -79,6 +88,9 @@ pub fn execute(path: &mut Path, micro: Option<&Micro>, relevant: Relevant) -> Pr
             })
         );
         memory::stack_moved(path, stack.as_ref(), realigned);
+    }
+    if let (Some(micro), Ok(Progress::Onward)) = (watched, &progress) {
+        masks::after(path, micro, source);
     }
     progress.unwrap_or_else(|Split(fact)| Progress::Cases(fact))
 }
@@ -103,7 +115,7 @@ fn assign(
         path.name_registers(operands, false);
         let mut hints = Vec::new();
         let value = bits::evaluate(path, expr, &mut hints)?;
-        if value.coefficients().len() <= LONGEST_SUM || is_narrow(path, &value) {
+        if !is_long(path, &value) || is_narrow(path, &value) {
             step = Step::Execute(hints);
         }
         if is_product(expr) {
@@ -119,10 +131,28 @@ fn assign(
         bits::pin_everywhere(path, factor);
     }
     bits::spell_constant(path, register);
+    if path.refines(Heuristic::Toggles)
+        && toggles(register, expr)
+        && path
+            .register(register)
+            .and_then(Term::as_constant)
+            .is_some()
+    {
+        path.hold(register);
+    }
     if path.uses(Heuristic::LongSums) {
         shorten(path, register);
     }
     Ok(Progress::Onward)
+}
+
+fn is_long(path: &Path, sum: &Term) -> bool {
+    let parts = sum.coefficients();
+    let may_be_packed = path.context.precision.machines
+        && parts.len() <= LONGEST_PACKED
+        && parts.iter().all(|it| it.1.abs().exact_log2().is_some())
+        && parts.iter().filter(|it| it.1.is_unit()).count() <= 1;
+    parts.len() > LONGEST_SUM && !may_be_packed
 }
 
 /// Whether a term's bounds say more than that it is a word.
@@ -145,9 +175,7 @@ fn is_any_int(path: &Path, term: &Term) -> bool {
 
 /// Gives a long sum a variable of its own.
 fn shorten(path: &mut Path, register: Register) {
-    let sum = path
-        .register(register)
-        .filter(|t| t.coefficients().len() > LONGEST_SUM);
+    let sum = path.register(register).filter(|term| is_long(path, term));
     if let Some(sum) = sum.cloned()
         && let Some(name) = path.name(Law::Define(sum.clone()), &[&sum])
     {

@@ -2,6 +2,7 @@
 
 mod access;
 mod instruction;
+mod masks;
 mod pointers;
 mod progress;
 mod reply;

@@ -3,6 +3,8 @@
 use crashproof_binary::RegisterSet;
 use crashproof_logic::{Condition, Fact, Proof, Term};
 
+use crate::state::Reread;
+
 /// What matters once an instruction has run. Other values are forgotten.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Relevant {
@@ -11,6 +13,8 @@ pub struct Relevant {
     pub stored: bool,
     /// And the bound of the array to which it goes.
     pub element: bool,
+    /// For a load of a byte, how that will matter again.
+    pub reread: Option<Reread>,
 }
 
 pub enum Progress {

@@ -7,7 +7,7 @@ use crashproof_logic::{
 
 use super::progress::Progress;
 use crate::state::{Alarm, AlarmKind, Heuristic, Path, Refusal, Split, UNREACHABLE};
-use crate::theories::{Theories, Theory, Write};
+use crate::theories::{self, Theories, Theory, Write};
 use crate::{bits, memory, quantifiers};
 
 /// A range of bytes, with its object and the position of the note that makes it addressable.
@@ -137,6 +137,7 @@ fn on_ranges(
     if service == Service::Check {
         return serve_ranges(path, service, places, size, None);
     }
+    theories::settle_length(path, size)?;
     let mut theories = Theories::default();
     let window = theories.before_transfer(path, places, size);
     let outcome = serve_ranges(path, service, places, size, window.as_ref());

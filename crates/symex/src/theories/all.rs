@@ -6,6 +6,7 @@ use crashproof_logic::{Fact, Term, Window};
 use super::arrays::Arrays;
 use super::elements::Elements;
 use super::predicates::Predicates;
+use super::rereads::Rereads;
 use super::shapes::Structures;
 use super::strings::Strings;
 use super::theory::{Theory, Write};
@@ -19,16 +20,18 @@ pub struct Theories<'a> {
     predicates: Predicates,
     structures: Structures,
     elements: Elements,
+    rereads: Rereads,
 }
 
 impl<'a> Theories<'a> {
-    fn each(&mut self) -> [&mut dyn Theory<'a>; 5] {
+    fn each(&mut self) -> [&mut dyn Theory<'a>; 6] {
         [
             &mut self.strings,
             &mut self.arrays,
             &mut self.predicates,
             &mut self.structures,
             &mut self.elements,
+            &mut self.rereads,
         ]
     }
 

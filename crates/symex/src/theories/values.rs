@@ -61,5 +61,11 @@ pub fn note_for(
     {
         return Ok(Some(0));
     }
+    if path.refines(Heuristic::StoredTables)
+        && let Some(expr) = expr
+        && let Some(index) = memory::stored_entry(path, read, expr)?
+    {
+        return Ok(Some(index));
+    }
     memory::uniform_note(path, read, expr)
 }

@@ -16,7 +16,7 @@ use crate::target::{self, Target};
 use crate::tool::{self, Run};
 
 /// Bundles and generated programs stay here, for a closer look.
-const FOLDER: &str = "target/benchmark";
+pub const FOLDER: &str = "target/benchmark";
 /// The limit of a run that is expected to end in a proof.
 pub const PATIENCE: Duration = Duration::from_secs(600);
 

@@ -4,6 +4,7 @@ mod bench;
 mod builds;
 mod conformance;
 mod crashes;
+mod edit;
 mod eva;
 mod generated;
 mod growth;
@@ -57,6 +58,8 @@ enum Section {
     Builds,
     /// Generated programs
     Growth,
+    /// A second run, after an edit
+    Edit,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
@@ -77,6 +80,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             Section::Eva => vec![eva::section(&bench)?],
             Section::Builds => vec![builds::section(&bench)?],
             Section::Growth => vec![growth::section(&bench)?],
+            Section::Edit => vec![edit::section(&bench)?],
         };
         texts.push(method());
         page::update(&arguments.out, &texts)?;

@@ -11,7 +11,7 @@ use crashproof_logic::{Ending, Int, Name, Sketch, Term};
 use crashproof_symex::state::{Guard, Heuristic, Path};
 
 use crate::cfg::{Block, leads_out};
-use crate::domain::{Invariant, Store, Widening, edit};
+use crate::domain::{Invariant, Store, Widening, edit, remainders};
 use crate::engine::{Engine, Leaf};
 
 const MOST_EXITS: usize = 8;
@@ -72,8 +72,9 @@ impl<'a> Exit<'a> {
         paths: &[&Path<'a>],
         limits: &[Term],
     ) {
+        let limits = [&remainders(start), limits].concat();
         let invariant =
-            Invariant::covering(start, engine.config.joins, paths, (self.relevant, limits));
+            Invariant::covering(start, engine.config.joins, paths, (self.relevant, &limits));
         tracing::debug!(sign = ?self.sign, %invariant, "exit");
         self.invariant = Some(invariant);
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crashproof_binary::View;
-use crashproof_logic::{Note, Object, Saying, Term, Var, noted_value, value_at};
+use crashproof_logic::{Note, Object, Saying, Slot, Term, Var, noted_value, value_at};
 use crashproof_spec::shapes::{Field, Holding, Link, Measure, Quantity, Shape, ShapeId, Up};
 
 use super::heap::{Block, Held, held_at, is_null, words};
@@ -39,13 +39,26 @@ fn zeros(object: &Object) -> Vec<Range<u32>> {
     cleared.filter_map(range).collect()
 }
 
+fn noted(path: &Path, slot: Slot, first: &Term, size: u8) -> Option<Term> {
+    let last = first + i128::from(size);
+    let notes = path.object(slot).notes.iter();
+    let mut around = notes.filter(|it| it.from.at_most(first) && last.at_most(&it.until));
+    around.find_map(|note| noted_value(path.context.program, &note.says, first, size))
+}
+
 /// What a note says of a field, with no step taken.
 pub fn peek(path: &Path, block: &Block, offset: u32, size: u8) -> Option<Term> {
-    let first = &block.start + i128::from(offset);
-    let last = &first + i128::from(size);
-    let notes = path.object(block.object).notes.iter();
-    let mut around = notes.filter(|it| it.from.at_most(&first) && last.at_most(&it.until));
-    around.find_map(|note| noted_value(path.context.program, &note.says, &first, size))
+    noted(
+        path,
+        block.object,
+        &(&block.start + i128::from(offset)),
+        size,
+    )
+}
+
+/// The same for a pointer in any object.
+pub fn word_at(path: &Path, slot: Slot, address: &Term) -> Option<Term> {
+    noted(path, slot, address, 8)
 }
 
 /// Gives a field a note of its own.
@@ -168,14 +181,49 @@ pub fn begin_shape(
         Some((at, shift)) => (Measure::Back(at), Up::At(shift)),
         None => (measure, Up::Unknown),
     };
-    let mut shape = unused_shape(path, &child, measure);
+    recursive_shape(path, &child, measure, (offset, up));
+    true
+}
+
+fn recursive_shape(
+    path: &Path,
+    node: &Block,
+    measure: Measure,
+    (offset, up): (u32, Up),
+) -> ShapeId {
+    let mut shape = unused_shape(path, node, measure);
     shape.is_nullable = true;
     let mut shapes = path.shapes.borrow_mut();
     let id = shapes.next_shape();
     shape.fields.insert(offset, link(id, true, up));
     tracing::debug!(?id, offset, ?measure, "new shape");
     shapes.put_shape(id, shape);
-    true
+    id
+}
+
+/// The shape for the nodes of the queue at `head`, given its first one and the offset of its link.
+pub fn list_shape(path: &Path, first: &Block, link: u32, head: &Term) -> ShapeId {
+    node_shape(path, first).unwrap_or_else(|| {
+        let mut words = words(path.object(first.object)).into_iter();
+        let back = words.find(|it| it.1 == *head);
+        let (measure, up) = match back.and_then(|it| it.0.as_constant()?.to_u32()) {
+            Some(at) => (Measure::Back(at), Up::At(link.into())),
+            None => (Measure::None, Up::Unknown),
+        };
+        recursive_shape(path, first, measure, (first.lead + link, up))
+    })
+}
+
+/// A new shape for a block that may be missing.
+pub fn buffer_shape(path: &Path, block: &Block) -> ShapeId {
+    let shape = Shape {
+        is_nullable: true,
+        ..unused_shape(path, block, Measure::Size)
+    };
+    let mut shapes = path.shapes.borrow_mut();
+    let id = shapes.next_shape();
+    shapes.put_shape(id, shape);
+    id
 }
 
 /// Keeps of a shape the fields and the zeros that a block has too. `may_own` says whether a field may

@@ -6,7 +6,9 @@ use crashproof_spec::shapes::{Role, Use};
 use super::fold::{Closed, Folder};
 use super::heap::{Held, apply, held_around, held_at, is_null};
 use super::owners::{note_element, open_element, stored};
-use super::segments::{holds_owners, lies_in, position};
+use super::pools::{open_pool, propose};
+use super::queues::unpack;
+use super::segments::{holds_owners, lies_in, position, settle};
 use crate::memory::{self, Read};
 use crate::state::{Path, Split, anchor};
 use crate::theories::theory::{Theory, Write};
@@ -58,7 +60,9 @@ impl<'a> Theory<'a> for Structures {
 
     fn before_access(&mut self, path: &mut Path<'a>, bytes: &Write) -> Result<(), Split> {
         match path.context.precision.shapes {
-            true => open_element(path, bytes),
+            true => unpack(path, bytes)
+                .and_then(|()| open_pool(path, bytes))
+                .and_then(|()| open_element(path, bytes)),
             false => Ok(()),
         }
     }
@@ -76,6 +80,8 @@ impl<'a> Theory<'a> for Structures {
         if !path.context.precision.shapes {
             return;
         }
+        // A copy may have left a note of the old elements alone, which this write would erase.
+        settle(path, write.slot);
         let is_hit =
             |it: &&Note| holds_owners(path, it) && lies_in(path, it, &write.first, &write.last);
         let Some(whole) = path.object(write.slot).notes.iter().find(is_hit).cloned() else {
@@ -106,7 +112,11 @@ impl<'a> Theory<'a> for Structures {
 
     fn after_store(&mut self, path: &mut Path<'a>, write: &Write) {
         match path.context.precision.shapes {
-            true => _ = stored(path, write, self.pc),
+            true => {
+                if stored(path, write, self.pc).is_none() {
+                    propose(path, write, self.pc);
+                }
+            }
             false => path.trace.links_blocks |= links_blocks(path, write),
         }
     }

@@ -196,6 +196,14 @@ fn is_spill(path: &Path, pc: u64) -> bool {
     matches!(path.context.program.fetch(pc), Some(Micro::Store { address, .. }) if RegisterSet::read_by(&address).contains(Register::STACK))
 }
 
+/// Whether an address varies within a block of varying size, which the path has no right to free.
+fn is_record(path: &Path, slot: Slot, address: &Term) -> bool {
+    let object = path.object(slot);
+    !memory::is_heap_block(path, slot)
+        && object.start.gap(&object.stop).is_none()
+        && object.start.gap(address).is_none()
+}
+
 /// The array that a store of an owned pointer fills, if it is known to, or goes to more than one place.
 fn filled_by(path: &Path, pc: u64, offset: &Term) -> Option<ArrayId> {
     let mut shapes = path.shapes.borrow_mut();
@@ -235,6 +243,10 @@ pub fn stored(path: &mut Path, write: &Write, pc: u64) -> Option<Slot> {
         let mark =
             memory::addressable(path, object, &write.first, &write.last).filter(|_| is_owner)?;
         let Note { from, until, .. } = object.notes[mark].clone();
+        // What a caller lends of its own array of records lies at any offset, and has any stride.
+        if path.borrowed.contains(&slot) && is_record(path, slot, &write.first) {
+            return None;
+        }
         let array = filled_by(path, pc, &(&write.first - &from))?;
         let index = index_in(path.shapes.borrow().array(array), &(&write.first - &from))?;
         let is_named = |it: &Note| it.from == from && holds_owners(path, it);

@@ -3,6 +3,7 @@
 use crashproof_logic::{Resource, Slot, Term};
 
 use super::heap::{Held, held_in, holder_of, words};
+use super::queues::heads_in;
 use super::segments::{segments, segments_of};
 use crate::state::{Path, anchor};
 
@@ -26,9 +27,16 @@ pub fn successors(path: &Path, slot: Slot) -> (Vec<Slot>, Vec<Term>) {
         );
         arrays.sort_by_key(|it| it.0);
         let segments = arrays.into_iter().flat_map(|it| it.1).map(|it| it.slot);
+        let queues = heads_in(path, slot)
+            .into_iter()
+            .filter_map(|it| it.packed(path));
         let values = words(object).into_iter().map(|(_, value)| value);
         return (
-            rights.map(|it| it.0).chain(segments).collect(),
+            rights
+                .map(|it| it.0)
+                .chain(segments)
+                .chain(queues)
+                .collect(),
             values.collect(),
         );
     }

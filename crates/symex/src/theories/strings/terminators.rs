@@ -139,7 +139,9 @@ pub fn relocate_byte(path: &mut Path, slot: Slot, address: &Term) -> bool {
 
 /// Spells bytes and runs as a label wants them.
 pub fn respell_strings(path: &mut Path, wanted: &Slots) {
-    let objects = wanted.iter().filter(|_| path.context.precision.strings);
+    let objects = wanted
+        .iter()
+        .filter(|_| path.context.precision.follows_sources());
     let objects: Vec<_> = (objects.filter_map(|(slot, r)| Some((*slot, r.as_object()?)))).collect();
     for (slot, object) in objects {
         for (index, note) in object.notes.iter().enumerate() {

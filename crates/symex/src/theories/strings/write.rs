@@ -4,10 +4,10 @@
 //! one object. So even a spill must prove that it misses them.
 
 use crashproof_binary::Micro;
-use crashproof_logic::{Object, Reshape, Saying, Slot, Term, Window, le, noted_byte};
+use crashproof_logic::{Fact, Object, Reshape, Saying, Slot, Term, Window, le, noted_byte};
 
 use super::learn;
-use super::terminators::{self, bytes, runs};
+use super::terminators::{self, Byte, bytes, runs};
 use crate::state::{Path, Split};
 
 /// So many of the bytes last read are kept, since they may not have been tested yet.
@@ -67,6 +67,35 @@ pub fn prepare_write(path: &mut Path, slot: Slot, first: &Term, last: &Term) {
     {
         terminators::terminators_ahead(path, slot, variable, &(last - 1));
     }
+}
+
+/// Asks whether a byte that has been read was the terminator, before a store may erase its note.
+/// A later test of the byte could no longer tell.
+pub fn decide_overwritten(path: &Path, slot: Slot, address: &Term) -> Result<(), Split> {
+    if !path.context.precision.cursors {
+        return Ok(());
+    }
+    let object = path.object(slot);
+    let is_apart = |a: &Term, b: &Term| {
+        terminators::is_at_most(path, &(a + 1), b) || terminators::is_at_most(path, &(b + 1), a)
+    };
+    let may_end = |byte: &Byte| {
+        terminators::zeros(path, object).any(|zero| {
+            terminators::is_at_most(path, &byte.address, &zero.address)
+                && !is_apart(&byte.address, &zero.address)
+        })
+    };
+    for byte in bytes(object).take(RECENT_BYTES) {
+        let is_zero = Fact::Eq(byte.value.clone());
+        if !is_apart(&byte.address, address)
+            && !path.holds(&is_zero)
+            && !path.holds(&Fact::Ne(byte.value.clone()))
+            && may_end(&byte)
+        {
+            return Err(Split(is_zero));
+        }
+    }
+    Ok(())
 }
 
 /// The terminator that the present instruction overwrites with another zero. If it only may,

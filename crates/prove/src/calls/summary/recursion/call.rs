@@ -22,6 +22,8 @@ pub struct Group<'a> {
     /// That call, with only the resources that the contracts may take.
     pub scope: Path<'a>,
     pub depth: Depth,
+    /// Whether a loop makes that call, so that each of its rounds infers the contracts anew.
+    pub is_in_loop: bool,
     pub interfaces: BTreeMap<u64, Interface>,
     /// A function has none before its first call is seen.
     pub contracts: BTreeMap<u64, Contract>,
@@ -73,8 +75,9 @@ pub fn reenter<'a>(
     let (Body { group, split, .. }, path) = (body, &mut leaf.path);
     let lent = group.interfaces[&entry].lent;
     let is_own = |register: &Register| {
-        let slot = block_at(path, *register).filter(|slot| *slot != loan_slot(*register));
-        slot.is_some_and(|slot| group.scope.state.resource(slot).is_none())
+        block_at(path, *register).is_some_and(|slot| {
+            slot == loan_slot(*register) || group.scope.state.resource(slot).is_none()
+        })
     };
     let own = path
         .abi()

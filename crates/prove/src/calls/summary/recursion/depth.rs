@@ -79,7 +79,15 @@ impl Descent<'_, '_> {
         let frames = self.falls(&sizes)?;
         let mut choices = vec![Vec::new()];
         for index in 0..self.levels.len() {
-            let measures = self.falling_measures(index);
+            let mut measures = self.falling_measures(index);
+            // Only so many choices are tried, and a wide measure seldom fits the stack.
+            if self.levels.len() > 1 {
+                measures.sort_by_cached_key(|measure| {
+                    let range = self.levels[index].start.range(measure);
+                    let width = range.both().map(|(low, high)| high - low);
+                    (width.is_none(), width)
+                });
+            }
             let longer = |choice: &Vec<Term>| {
                 let extended =
                     |measure: &Term| [&choice[..], std::slice::from_ref(measure)].concat();

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use crashproof_binary::RegisterSet;
+use crashproof_symex::state::Heuristic;
 
+use super::call::Body;
 use super::state::{Host, Recursion};
 use super::{call, infer};
 use crate::engine::{Engine, Frame, Leaf, Stop};
@@ -11,6 +13,18 @@ use crate::engine::{Engine, Frame, Leaf, Stop};
 /// A function is inlined into so many calls of itself.
 const MOST_REENTRIES: usize = 2;
 const MOST_DEEP_REENTRIES: usize = 4;
+
+/// Fewer contracts are more precise, and an attempt can afford them for so many steps.
+const PATIENT_STEPS: u64 = 20_000;
+
+/// Whether a function that a body calls has led to the outermost call too, by way of a loop.
+fn is_better_root(engine: &Engine, body: &Body, entry: u64) -> bool {
+    let is_costly = engine.executed > PATIENT_STEPS || !engine.shapes.borrow().pools().is_empty();
+    body.group.is_in_loop
+        && is_costly
+        && engine.config.symex.uses(Heuristic::OuterHeads)
+        && (engine.frames[..body.outside].iter()).any(|(frame, _)| frame.entry == entry)
+}
 
 /// Uses or defines a contract for a recursive call, and gives the paths that leave it. Any other call
 /// is left to the host.
@@ -55,6 +69,12 @@ pub fn dispatch<'a>(
                 )?);
             }
             return Ok(leaving);
+        }
+        _ if matches!(&open[..], [body] if is_better_root(engine, body, entry)) => {
+            let root = open[0].group.root;
+            let mut group = heads[&root].clone();
+            group.insert(root);
+            heads.insert(entry, group);
         }
         _ if inside.iter().filter(|(f, _)| f.entry == entry).count() <= most => {
             return host.call_plainly(engine, leaf, frame, relevant_after);

@@ -1,6 +1,6 @@
 //! The contracts of a group as the rounds so far have found them, and how a round changes them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use crashproof_logic::{Ending, Int, Name, Resource, Saying, Term};
@@ -146,6 +146,32 @@ pub fn wanted_interfaces(engine: &Engine, draft: &Draft) -> BTreeMap<u64, Interf
     interfaces
 }
 
+/// The constants with which functions compare their arguments, told of what other functions pass
+/// there. Often only one function of a cycle checks the depth.
+fn callees_guards(engine: &Engine, draft: &Draft, runs: &[Run], guards: &[Guard]) -> Vec<Guard> {
+    let limited = guards.iter().filter(|it| it.limit.as_constant().is_some());
+    let limited = BTreeSet::from_iter(limited.map(|it| (&it.value, &it.limit)));
+    let mut told = Vec::new();
+    for (call, path) in inner_calls(engine, draft) {
+        let callee = runs.iter().find(|run| run.function == call.callee);
+        let Some(callee) = callee.filter(|_| call.caller != call.callee) else {
+            continue;
+        };
+        for register in engine.abi().arguments.iter() {
+            let both = callee.start.register(register).zip(path.register(register));
+            told.extend(both.iter().flat_map(|(given, passed)| {
+                let own = limited.iter().filter(move |(value, _)| value == given);
+                own.map(|(_, limit)| Guard {
+                    value: (*passed).clone(),
+                    sources: path.sources(passed),
+                    limit: (*limit).clone(),
+                })
+            }));
+        }
+    }
+    told
+}
+
 /// Gives the jump of each leaving path if all invariants can stay, and else changes some.
 pub fn settle<'a>(
     engine: &mut Engine<'a>,
@@ -155,7 +181,10 @@ pub fn settle<'a>(
     let leaving = round.runs.iter().flat_map(|run| &run.leaving);
     let unfinished = leaving.map(|leaf| &leaf.path.trace);
     let traces = engine.tree.traces_since(draft.outermost).chain(unfinished);
-    let guards: Vec<Guard> = traces.flat_map(|trace| trace.guards.clone()).collect();
+    let traces = Vec::from_iter(traces);
+    engine.candidates.links_blocks |= traces.iter().any(|trace| trace.links_blocks);
+    let mut guards: Vec<Guard> = traces.iter().flat_map(|it| it.guards.clone()).collect();
+    guards.extend(callees_guards(engine, draft, &round.runs, &guards));
     let guards = Vec::from_iter(&guards);
     let widen =
         |member: &mut Member<'a>, scope: &Path<'a>, calls: &[&Path<'a>], are_covered: bool| {

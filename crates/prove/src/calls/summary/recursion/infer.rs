@@ -101,6 +101,7 @@ fn run_bodies<'a>(
         root: draft.frame.entry,
         scope: draft.scope.clone(),
         depth: draft.depth,
+        is_in_loop: engine.loop_depth > 0,
         interfaces: draft.interfaces(),
         contracts,
     });
