@@ -47,12 +47,17 @@ static long expand(struct digits *number, const struct format *format, unsigned 
   return power;
 }
 
+static void append_digit(struct text *text, unsigned long number) { append(text, (int)('0' + number % 10)); }
+
 static void append_exponent(struct text *text, long exponent, long least_digits) {
   append(text, exponent < 0 ? '-' : '+');
   unsigned long magnitude = (unsigned long)(exponent < 0 ? -exponent : exponent);
-  for (unsigned long weight = 10000; weight; weight /= 10)
-    if (magnitude >= weight || weight == 1 || (weight == 10 && least_digits == 2))
-      append(text, (int)('0' + magnitude / weight % 10));
+  // Each divisor is a constant, since x86-64 traps on one that a proof cannot tell from zero.
+  if (magnitude >= 10000) append_digit(text, magnitude / 10000);
+  if (magnitude >= 1000) append_digit(text, magnitude / 1000);
+  if (magnitude >= 100) append_digit(text, magnitude / 100);
+  if (magnitude >= 10 || least_digits == 2) append_digit(text, magnitude / 10);
+  append_digit(text, magnitude);
 }
 
 OPAQUE size_t __crashproof_opaque_spell(char start[PLACES], const struct spelling *spelling) {

@@ -32,7 +32,7 @@ Definition check (x : extension) (elf certificate : list Z) : bool :=
 
 Definition falls_to (p : program) (a : Z) : Z :=
   match fetch p a with
-  | Some (Assign _ _ next | Load _ _ _ _ next | Store _ _ _ next | Jump _ next _ | System next) => next
+  | Some (Assign _ _ next | Choose _ next | Load _ _ _ _ next | Store _ _ _ next | Jump _ next _ | System next) => next
   | Some (IfEqual _ _ yes no | IfLess _ _ _ yes no) =>
       if unsigned 32 (yes - a) <=? unsigned 32 (no - a) then yes else no
   | None => unsigned 32 a + 1

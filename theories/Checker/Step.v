@@ -77,7 +77,7 @@ Definition plan_instruction (p : program) (st : state) (m : micro) (s : step) : 
   | Execute hints, Jump link back target =>
       let? (t, goals, _) := evaluate (regs st) target hints in
       plain st (demands goals) (Some (link, Some (constant back))) (Some t)
-  | Skip, Assign r _ next => plain st (demands []) (Some (r, None)) (Some (constant next))
+  | Skip, (Assign r _ next | Choose r next) => plain st (demands []) (Some (r, None)) (Some (constant next))
   | Follow taken hints, _ =>
       let? c := branch_condition (regs st) m hints in
       let? goal := if taken then Some (test c) else opposite (test c) in

@@ -107,7 +107,7 @@ Section Steps.
       + rewrite (Regs _ _ Link). exact (return_goals_sound _ _ _ _ _ Goals Shown).
       + intros changed after Saved. apply Next; [|auto]. intros later Agree. right.
         rewrite (eval_agree _ _ _ _ Agree (regs_scoped _ Scoped _ _ Link)). exact (Regs _ _ Link).
-    - destruct (fetch p address) as [[| | | | | |next]|] eqn:Fetched; try discriminate.
+    - destruct (fetch p address) as [[| | | | | | |next]|] eqn:Fetched; try discriminate.
       destruct (PositiveMap.find _ _) as [t|] eqn:Number; [|discriminate].
       destruct (as_constant t) as [number|] eqn:Constant; [|discriminate].
       destruct (system_service _ number) as [found|] eqn:Service; [|discriminate].
@@ -139,7 +139,7 @@ Section Steps.
   Lemma execute_holds m hints pl :
     fetch p address = Some m -> plan_instruction p st m (Execute hints) = Some pl -> right_plan pl.
   Proof.
-    intros Fetched. destruct m as [r e next| | | | |link back e|]; try discriminate; cbn [plan_instruction];
+    intros Fetched. destruct m as [r e next| | | | | |link back e|]; try discriminate; cbn [plan_instruction];
       (destruct (evaluate _ _ _) as [[[t goals] rest]|] eqn:Value; [|discriminate]);
       intros Plan; apply (moving_holds _ _ _ _ Plan); intros Goals Next;
       apply (evaluate_sound x _ _ _ _ _ _ _ _ Regs) in Value; trivial.
@@ -152,9 +152,11 @@ Section Steps.
   Lemma skip_holds m pl :
     fetch p address = Some m -> plan_instruction p st m Skip = Some pl -> right_plan pl.
   Proof.
-    intros Fetched. destruct m; try discriminate. intros Plan. apply (moving_holds _ _ _ _ Plan).
-    intros _ Next. apply (safe_assign _ _ Rules _ _ _ _ _ _ _ Fetched), Next; [apply points_constant|].
-    eapply updates_assign; [reflexivity|discriminate].
+    intros Fetched. destruct m; try discriminate; intros Plan; apply (moving_holds _ _ _ _ Plan); intros _ Next.
+    - apply (safe_assign _ _ Rules _ _ _ _ _ _ _ Fetched), Next; [apply points_constant|].
+      eapply updates_assign; [reflexivity|discriminate].
+    - apply (safe_choose _ _ Rules _ _ _ _ _ _ Fetched). intros chosen. apply Next; [apply points_constant|].
+      eapply updates_assign; [reflexivity|discriminate].
   Qed.
 
   Lemma follow_holds m taken hints pl :
@@ -185,7 +187,7 @@ Section Steps.
     fetch p address = Some m -> plan_instruction p st m (LoadFrom place how hints) = Some pl ->
     right_plan pl.
   Proof.
-    intros Fetched. destruct m as [|r sign size e next| | | | |]; try discriminate. cbn [plan_instruction].
+    intros Fetched. destruct m as [| |r sign size e next| | | | |]; try discriminate. cbn [plan_instruction].
     destruct (simple_value st e) as [a|] eqn:Address; [apply simple_value_sound in Address|discriminate].
     destruct (take_object _ _) as [[o rest]|] eqn:Splits; [apply take_object_splits in Splits|discriminate].
     destruct (load_effect _ _ _ _ _ _ _ _) as [[loading result]|] eqn:Effect; [|discriminate].
@@ -202,7 +204,7 @@ Section Steps.
     fetch p address = Some m -> plan_instruction p st m (StoreTo place remember w) = Some pl ->
     right_plan pl.
   Proof.
-    intros Fetched. destruct m as [| |size e stored next| | | |]; try discriminate. cbn [plan_instruction].
+    intros Fetched. destruct m as [| | |size e stored next| | | |]; try discriminate. cbn [plan_instruction].
     destruct (simple_value st e) as [a|] eqn:Address; [apply simple_value_sound in Address|discriminate].
     destruct (take_object _ _) as [[o rest]|] eqn:Splits; [apply take_object_splits in Splits|discriminate].
     destruct (store_effect _ _ _ _ _) as [storing|] eqn:Effect; [|discriminate].

@@ -33,6 +33,7 @@ Definition uses_core (next : continuation) : continuation := fun pc regs h =>
 Definition executes (next : continuation) : continuation := fun pc regs h =>
   match fetch p pc with
   | Some (Assign r e onwards) => next onwards (assign regs r (compute regs e)) h
+  | Some (Choose r onwards) => forall x, next onwards (assign regs r x) h
   | Some (Load r sign size e onwards) =>
       let a := compute regs e mod modulus in
       let loaded := wrap (View sign (8 * size)) (little_endian (byte_at h) a (Z.to_nat size)) in

@@ -46,7 +46,7 @@ Proof. intros Hexecutes _ Hnot. apply Hnot. now left. Qed.
 Theorem derivable_rules : rules p (derivable p).
 Proof.
   split.
-  5-11: intros * Hfetch; cbv zeta; intros; apply executes_derivable; unfold executes; rewrite Hfetch;
+  5-12: intros * Hfetch; cbv zeta; intros; apply executes_derivable; unfold executes; rewrite Hfetch;
     cbv zeta; auto.
   - easy.
   - exact derivable_sooner.

@@ -65,6 +65,7 @@ Fixpoint compute (regs : registers) (e : expr) : Z :=
 (** [next], [yes], [no] and [back] are addresses, below [modulus]. *)
 Inductive micro :=
 | Assign (r : register) (value : expr) (next : Z)
+| Choose (r : register) (next : Z)    (** the register gets any value *)
 | Load (r : register) (sign : bool) (size : Z) (address : expr) (next : Z)
 | Store (size : Z) (address value : expr) (next : Z)
 | IfEqual (a b : expr) (yes no : Z)

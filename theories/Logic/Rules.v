@@ -57,6 +57,10 @@ Record rules (p : program) (safe : nat -> Z -> registers -> heap -> Prop) : Prop
     fetch p pc = Some (Assign r e next) ->
     safe n next (assign regs r (compute regs e)) h ->
     safe (S n) pc regs h;
+  safe_choose : forall n pc regs h r next,
+    fetch p pc = Some (Choose r next) ->
+    (forall x, safe n next (assign regs r x) h) ->
+    safe (S n) pc regs h;
   safe_load : forall n pc regs h r sign size e next,
     fetch p pc = Some (Load r sign size e next) ->
     let a := compute regs e mod modulus in

@@ -1,5 +1,5 @@
 //! Micro-operations: the only instructions that the prover and the checker know.
-//! Mirrors `theories/Logic/Micro.v`, constructor for constructor.
+//! Mirrors `theories/Logic/Micro.v`, constructor for constructor, but that `Choose` is an assignment.
 
 use std::fmt;
 
@@ -22,6 +22,9 @@ impl Register {
     pub const NUMBER: Self = Self(17);
     /// Takes the results that an instruction discards.
     pub const SCRATCH: Self = Self(32);
+    /// No register, so no state knows its value. To assign it is the theories' `Choose`.
+    #[doc(hidden)]
+    pub const ANY: Self = Self(0);
     #[rustfmt::skip]
     pub const CALLEE_SAVED: [Self; 14] = [
         Self(2), Self(4), Self(8), Self(9), Self(18), Self(19), Self(20),

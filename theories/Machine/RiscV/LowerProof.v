@@ -98,6 +98,7 @@ Definition performs (gp : Z) (regs : registers) (a : answer) (s : state) (op : m
   let m := state_memory s in
   match op with
   | Assign r e next => arrives gp o next (assign regs r (compute regs e)) m
+  | Choose _ _ => False
   | Load r sign size e next =>
       let address := compute regs e mod modulus in
       allows can_read m address size = true ->

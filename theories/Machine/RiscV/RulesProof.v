@@ -59,6 +59,7 @@ Proof.
     apply (represents_formed _ _ _ _ Hrep), Hmirrors.
   - intros * Hfetch Hsafe. apply (safe_step _ _ _ _ _ _ Hfetch I).
     eauto using safe_arrives.
+  - intros * Hfetch _. apply (safe_step _ _ _ _ _ _ Hfetch I). now intros *.
   - apply load_safe.
   - apply store_safe.
   - intros * Hfetch Hsafe. apply (safe_step _ _ _ _ _ _ Hfetch I).

@@ -9,6 +9,7 @@ Local Open Scope Z_scope.
 
 Inductive block :=
 | Put (r : register) (value : expr) (rest : block)
+| Pick (r : register) (rest : block)
 | Get (r : register) (sign : bool) (size : Z) (address : expr) (rest : block)
 | Write (size : Z) (address value : expr) (rest : block)
 | WhenEqual (a b : expr) (yes no : block)
@@ -67,6 +68,7 @@ Fixpoint laid_out (here : Z) (b : block) : list (option micro) :=
     Some (make (entered first yes) (entered second no)) :: taken ++ laid_out second no in
   match b with
   | Put r value rest => one (Assign r value) rest
+  | Pick r rest => one (Choose r) rest
   | Get r sign size address rest => one (Load r sign size address) rest
   | Write size address value rest => one (Store size address value) rest
   | WhenEqual x y yes no => two (IfEqual x y) yes no

@@ -29,8 +29,9 @@ Variables (next : Z) (test_of : condition -> option test) (rest : block).
 Let fetched := fetch_operand next.
 Let set width to from e := set_operand next width to from e rest.
 
+(** A condition that has no test may hold or not. *)
 Definition when (c : condition) (use : test -> block) : block :=
-  match test_of c with Some t => use t | None => Stop end.
+  match test_of c with Some t => use t | None => Pick scratch (use (Not (is_zero (Reg scratch)))) end.
 
 (** * Moves *)
 
@@ -216,6 +217,20 @@ Definition xor_vector (v : Z) (from : vector_operand) : block :=
   if match from with Vector other => other =? v | _ => false end then set_vector v (Const 0) (Const 0)
   else with_vector true from (fun low high => set_vector v (toggled false low) (toggled true high)).
 
+(** * Opaque instructions *)
+
+Definition touch (from : source) (b : block) : block :=
+  match from with
+  | InRegister => b
+  | ScalarAt width a => fetched width (Indirect a) b
+  | PackedAt a => with_vector true (VectorAt a) (fun _ _ => b)
+  end.
+
+Definition pick_vector (v : Z) : block := Pick (vector_half v false) (Pick (vector_half v true) rest).
+
+Definition pick_number (bits : Z) (to : operand) : block :=
+  Pick first_spare (set 64 to (View false bits) (Wrap (View false bits) (Reg first_spare))).
+
 (** * All of them
 
     An instruction has at most one operand in memory. *)
@@ -260,6 +275,9 @@ Definition effect (awaited : bool) (i : instruction) : block :=
   | TO_VECTOR width v from =>
       fetched width from (set_vector v (convert (usual width) (View false width) (value width from)) (Const 0))
   | FROM_VECTOR width to v => set width to any_view (Reg (vector_half v false))
+  | OPAQUE_VECTOR v from => touch from (pick_vector v)
+  | OPAQUE_NUMBER bits to from => touch from (pick_number bits to)
+  | OPAQUE_COMPARE from => touch from (Pick saved_result rest)
   | _ => Stop
   end.
 End Instruction.

@@ -6,13 +6,19 @@ From Crashproof Require Import Spec.Word Spec.State Spec.X86.Instruction Spec.X8
   Logic.MicroProof Machine.X86.Block Machine.X86.Views Machine.X86.Flags Machine.X86.Effects Machine.X86.Meaning
   Machine.X86.Tracks Machine.X86.NumberProof Machine.X86.MeaningProof Machine.X86.ViewsProof
   Machine.X86.ConditionsProof Machine.X86.FlagsProof Machine.X86.ArithmeticProof Machine.X86.MovesProof
-  Machine.X86.CalculationsProof.
+  Machine.X86.CalculationsProof Machine.X86.OpaqueProof.
 Local Open Scope Z_scope.
 
 (** A conditional move fetches its operand before it tests. *)
 Definition tests_hold (test_of : condition -> option test) (regs : registers) (f : flags) : Prop :=
   forall c t, test_of c = Some t ->
   passes regs t = holds c f /\ forall z, passes (assign regs first_spare z) t = holds c f.
+
+Definition but_scratch (regs later : registers) : Prop := later = regs \/ exists x, later = assign regs scratch x.
+
+Lemma moves_on_scratch {A : aim} rest s regs later :
+  but_scratch regs later -> moves_on rest s regs -> moves_on rest s later.
+Proof. now intros [->|[x ->]]. Qed.
 
 Lemma operand_plain s width o :
   is_width width -> wrap (View false width) (operand_value s width o) = operand_value s width o.
@@ -31,13 +37,15 @@ Variables (next : Z) (test_of : condition -> option test) (rest : block).
 Variables (a : answer) (s : state) (Hnext : agree 64 next (state_pc s)).
 
 Lemma tracks_when regs c use o : tests_hold test_of regs (get_flags s) ->
-  (forall t, passes regs t = holds c (get_flags s) ->
-  (forall z, passes (assign regs first_spare z) t = holds c (get_flags s)) ->
-   tracks regs s (use t) o) ->
+  (forall later t, but_scratch regs later -> passes later t = holds c (get_flags s) ->
+   (forall z, passes (assign later first_spare z) t = holds c (get_flags s)) ->
+   tracks later s (use t) o) ->
   tracks regs s (when test_of c use) o.
 Proof.
-  intros Htests Huse. unfold when. destruct (test_of c) as [t|] eqn:Htest; [|apply tracks_stop].
-  apply Huse; now apply Htests.
+  intros Htests Huse. unfold when. destruct (test_of c) as [t|] eqn:Htest.
+  - apply Huse; [now left|now apply Htests..].
+  - apply tracks_pick with (Z.b2z (holds c (get_flags s))); [easy|].
+    apply Huse; [right; now eexists|now destruct (holds c _)..].
 Qed.
 
 Lemma tracks_result regs width to r b :
@@ -63,9 +71,11 @@ Proof.
   - apply (tracks_moved _ _ _ Hnext _ _ (Direct r)); try easy. now apply carries_any, (offset_of_sound Hmirrors).
   - now apply tracks_exchange.
   - apply (tracks_moved _ _ _ Hnext _ _ (Direct r)); try easy. now apply swapped_sound, (register_sound Hmirrors).
-  - apply tracks_when; trivial. intros t Hnow Hlater. now apply tracks_move_if.
-  - apply tracks_when; trivial. intros t <- _. apply tracks_moved; auto using byte_width. rewrite truth_sound.
-    apply carries_exactly; [apply byte_width|easy|now destruct (passes regs t)].
+  - apply tracks_when; trivial. intros later t Hsame Hnow Hlater.
+    apply tracks_move_if; try easy. now apply (moves_on_scratch _ _ regs).
+  - apply tracks_when; trivial. intros later t Hsame <- _.
+    apply tracks_moved; eauto using byte_width, moves_on_scratch. rewrite truth_sound.
+    apply carries_exactly; [apply byte_width|easy|now destruct (passes later t)].
   - destruct op; try discriminate Hkeeps. destruct Hi as [Hwidth Hto]. apply tracks_fetch; trivial.
     intros later Hlater x Hx.
     apply (tracks_result _ _ _ (unary NOT width x (get_flags s))), calculate_unary_writes; trivial.
@@ -90,6 +100,10 @@ Proof.
     cbn [fst]. unfold x. rewrite <- operand_plain by easy. apply convert_denoted; [exact Hx|now each_width Hwidth..].
   - destruct Hi as (Hwidth & Hv & Hto). apply tracks_moved; trivial. apply carries_any.
     now rewrite <- (mirrors_vector _ _ _ Hmirrors _ Hv).
+  - destruct Hi as [Hv Hfrom]. apply tracks_touch; trivial. intros later Hlater.
+    apply tracks_pick_vector; trivial. unfold moves_on. now rewrite Hlater.
+  - destruct Hi as (Hbits & Hto & Hfrom). apply tracks_touch; trivial. intros later Hlater.
+    apply tracks_pick_number; trivial. unfold moves_on. now rewrite Hlater.
 Qed.
 
 (** * Instructions that set them *)
@@ -186,7 +200,7 @@ Proof.
       tracks first s main o) end.
     { intros first Hcarry. apply tracks_fetch_two; trivial. intros later Hlater x y Hx Hy.
       apply binary_sound; trivial; [apply Hoperands|now rewrite Hlater]. }
-    destruct (reads_flags _); [|now apply Hmain]. apply tracks_when; trivial. intros t Ht _.
+    destruct (reads_flags _); [|now apply Hmain]. apply tracks_when; trivial. intros later t _ Ht _.
     apply tracks_put; [easy|]. apply Hmain. intros _. rewrite assign_same, truth_sound, Ht. unfold holds.
     cbn [condition_predicate]. now destruct (carry _).
   - now apply unary_sound.
@@ -233,5 +247,8 @@ Proof.
     apply tracks_at_hand; [easy|now apply upper_half_formed..|]. intros Hhigh.
     apply tracks_divide; trivial; [now apply (register_sound Hmirrors)|now apply operand_plain|].
     apply (settled_alone _ _ _ _ Hrest); trivial. now intros last _ any [? ? ?].
+  - apply tracks_touch; trivial. intros later _. apply tracks_pick with (order_of (flags_of a)); [easy|].
+    apply (settled_flags (OPAQUE_COMPARE from)); trivial. intros _. apply explains_ordering.
+    cbn [sources_of inputs output compares andb result_source compute]. now rewrite assign_same, !agree_modulus.
 Qed.
 End Effects.

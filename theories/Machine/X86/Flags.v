@@ -16,7 +16,8 @@ Definition keeps_flags (i : instruction) : bool :=
   match i with
   | MOV _ _ _ | EXTEND _ _ _ _ _ | SPREAD_SIGN _ | LEA _ _ _ | XCHG _ _ _ | BSWAP _ _ | CMOV _ _ _ _ | SET _ _
   | UNARY NOT _ _ | PUSH _ | POP _ | JCC _ _ | JMP _ | NOP | READ_BASE _ _ | WRITE_BASE _ _
-  | MOVE_VECTOR _ _ _ | XOR_VECTOR _ _ | TO_VECTOR _ _ _ | FROM_VECTOR _ _ _ => true
+  | MOVE_VECTOR _ _ _ | XOR_VECTOR _ _ | TO_VECTOR _ _ _ | FROM_VECTOR _ _ _
+  | OPAQUE_VECTOR _ _ | OPAQUE_NUMBER _ _ _ => true
   | _ => false
   end.
 
@@ -54,12 +55,13 @@ Definition inputs (i : instruction) : expr * expr :=
   | _ => (Const 0, Const 0)
   end.
 
-(** Its result, afterwards. TEST leaves it in a spare register, and so does BT the bit. *)
+(** Its result, afterwards. TEST leaves it in a spare register, and so does BT the bit, and a
+    comparison of floating-point numbers their order. *)
 Definition output (i : instruction) : expr :=
   match i with
   | BINARY CMP _ _ _ => Const 0
   | BINARY TEST width x y => if same_register x y then value width x else Reg saved_result
-  | BIT _ _ _ _ => Reg saved_result
+  | BIT _ _ _ _ | OPAQUE_COMPARE _ => Reg saved_result
   | BINARY _ width x _ | UNARY _ width x | SHIFT _ width x _ | DOUBLE_SHIFT _ width x _ _ => value width x
   | _ => Const 0
   end.
@@ -151,6 +153,16 @@ Definition product_overflows (sign : bool) (x y : expr) : test :=
   if width =? 64 then Not (Equal (Exact MulHigh v x v y) expected) else out_of_range v product.
 End Conditions.
 
+(** Equal is -1, unordered 0, less 1 and greater 2, so that each condition is one comparison. *)
+Definition after_ordering (order : expr) (p : predicate) : option test :=
+  match p with
+  | CP => Some (is_zero order)
+  | CB => Some (Below false order (Const 2))
+  | CE => Some (Below true order (Const 1))
+  | CBE => Some (Below true order (Const 2))
+  | CO | CS | CL | CLE => None
+  end.
+
 Definition tested (setter : instruction) (from : sources) (p : predicate) : option test :=
   let (x, y, result) := from in
   match setter, p with
@@ -168,6 +180,7 @@ Definition tested (setter : instruction) (from : sources) (p : predicate) : opti
   | SCAN _ false _ _ _, CE => Some never
   | IMUL width _ _ _, (CO | CB) => Some (product_overflows width true x y)
   | MULTIPLY sign width _, (CO | CB) => Some (product_overflows width sign x y)
+  | OPAQUE_COMPARE _, _ => after_ordering result p
   | _, _ => None
   end.
 

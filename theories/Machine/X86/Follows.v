@@ -10,7 +10,7 @@ Definition padded (b : block) : block := match b with Goto _ => Put scratch (Con
 
 Fixpoint avoids_linux (b : block) : Prop :=
   match b with
-  | Put _ _ rest | Get _ _ _ _ rest | Write _ _ _ rest => avoids_linux rest
+  | Put _ _ rest | Pick _ rest | Get _ _ _ _ rest | Write _ _ _ rest => avoids_linux rest
   | WhenEqual _ _ yes no | WhenLess _ _ _ yes no => avoids_linux yes /\ avoids_linux no
   | CallLinux _ => False
   | Transfer _ _ _ | Goto _ | Stop => True
@@ -31,6 +31,7 @@ Fixpoint follows (b : block) (post : continuation) (regs : registers) (h : heap)
   granted regs h
     match b with
     | Put r e rest => follows rest post (assign regs r (compute regs e)) h
+    | Pick r rest => forall x, follows rest post (assign regs r x) h
     | Get r sign size e rest =>
         let a := compute regs e mod modulus in
         let loaded := wrap (View sign (8 * size)) (little_endian (byte_at h) a (Z.to_nat size)) in

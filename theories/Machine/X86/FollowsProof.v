@@ -54,15 +54,16 @@ Proof.
   assert (Hstride : 0 < stride) by easy.
   assert (Hcount : forall count, 0 <= Z.shiftl (Z.of_nat count) 32)
     by (intros count; apply Z.shiftl_nonneg; lia).
-  induction b as [r e rest IH|r sign size e rest IH|size e stored rest IH|x y yes IHyes no IHno
+  induction b as [r e rest IH|r rest IH|r sign size e rest IH|size e stored rest IH|x y yes IHyes no IHno
                  |sign x y yes IHyes no IHno|rest IH|link back target|address|];
     intros here k regs h Hhere; cbn [laid_out placed length entered follows].
-  8: { intros _ Hk _ Hderivable _ Hnot. exact (Hnot (derivable_le _ _ _ _ _ _ Hk Hderivable)). }
+  9: { intros _ Hk _ Hderivable _ Hnot. exact (Hnot (derivable_le _ _ _ _ _ _ Hk Hderivable)). }
   all: intros [Hfetch Hplaced] Hk Hno Hderivable; (destruct k as [|k]; [lia|]).
   all: apply (first_executes _ _ _ _ _ Hderivable Hno); unfold executes; rewrite Hfetch; cbv zeta.
-  4, 5: apply placed_app in Hplaced as [Hyes Hother]; rewrite app_length in Hk;
+  5, 6: apply placed_app in Hplaced as [Hyes Hother]; rewrite app_length in Hk;
     specialize (Hcount (length (laid_out (here + stride) yes))).
   - apply IH; trivial; try apply inner_no_core; lia.
+  - intros Hrest chosen. generalize (Hrest chosen). apply IH; trivial; try apply inner_no_core; lia.
   - intros [Howns Hrest]. split; [exact Howns|]. revert Hrest. apply IH; trivial; try apply inner_no_core; lia.
   - intros [Howns Hrest]. split; [exact Howns|]. revert Hrest. apply IH; trivial; try apply inner_no_core; lia.
   - destruct (_ =? _); [apply IHyes|apply IHno]; trivial; try apply inner_no_core; lia.
@@ -102,6 +103,17 @@ End Nodes.
 
 (** * From the heap to memory *)
 
+(** This needs no axiom because the numbers are finitely many. *)
+Lemma each_not_refuted (P : Z -> Prop) count : 0 <= count ->
+  (forall x, 0 <= x < count -> ~ ~ P x) -> ~ ~ forall x, 0 <= x < count -> P x.
+Proof.
+  intros Hcount. pattern count. apply natlike_ind; [| |exact Hcount]; clear count Hcount.
+  - intros _ []. lia.
+  - intros count Hcount IH Heach Hnot. apply IH; [intros x Hx; apply Heach; lia|]. intros Hbelow.
+    apply (Heach count); [lia|]. intros Hlast. apply Hnot. intros x Hx.
+    destruct (Z.eq_dec x count) as [->|]; [exact Hlast|apply Hbelow; lia].
+Qed.
+
 Section Memory.
 Context {lay : layout} (p : program) (e : executable) (gp : Z).
 
@@ -135,12 +147,14 @@ Theorem follows_precondition (post : continuation) (wanted : postcondition) :
   follows p b post regs h -> ~ ~ precondition b wanted regs m.
 Proof.
   intros Hpost.
-  induction b as [r x rest IH|r sign size x rest IH|size x stored rest IH|x y yes IHyes no IHno
+  induction b as [r x rest IH|r rest IH|r sign size x rest IH|size x stored rest IH|x y yes IHyes no IHno
                  |sign x y yes IHyes no IHno|rest IH|link back target|address|];
     intros regs h m Hplain Hrange Hholds Hfollows Hnot; pose proof (proj2 Hholds) as Hrep;
     apply (Hfollows (represents_formed _ _ _ _ Hrep Hrange)); cbn [precondition avoids_linux] in Hnot, Hplain;
     cbv zeta.
   - intros Hrest. exact (IH _ _ _ Hplain (assign_range _ _ _ Hrange) Hholds Hrest Hnot).
+  - intros Hrest. revert Hnot. apply each_not_refuted; [easy|]. intros chosen _.
+    exact (IH _ _ _ Hplain (assign_range _ _ _ Hrange) Hholds (Hrest chosen)).
   - intros [Howns Hrest]. apply (IH _ _ _ Hplain (assign_range _ _ _ Hrange) Hholds Hrest). intros Hnext.
     apply Hnot. rewrite (owns_number _ _ _ _ _ _ Hrep Howns). split; [|exact Hnext].
     exact (conj (owns_readable _ _ _ _ _ _ Hrep Howns) (owns_fits _ _ _ _ _ Hrep Howns)).

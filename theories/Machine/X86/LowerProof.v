@@ -221,10 +221,11 @@ Proof.
     - apply setting_sound; trivial. intros later after Hpc Hsame Hexplained. apply tracks_towards; [congruence..|].
       destruct (awaited decoded next); [|exact I]. intros j next'. rewrite Hfound. intros [= <- _]. auto. }
   clearbody straight. destruct i; try exact Hstraight; clear Hstraight Hknown; cbn [execute].
-  - apply tracks_when; trivial. intros t <- _. apply tracks_branch.
-    destruct (passes regs t); apply tracks_onwards; trivial; intros kept Hkept; [|now apply tracks_towards].
+  - apply tracks_when; trivial. intros later t Hsame <- _. apply tracks_branch.
+    assert (Hlater : in_phase decoded f later s) by (destruct Hsame as [->|[x ->]]; auto using in_phase_scratch).
+    destruct (passes later t); apply tracks_onwards; trivial; intros kept Hkept; [|now apply tracks_towards].
     intros Hmirrors%(mirrors_pc _ _ _ (state_pc s + offset)). revert Hmirrors.
-    apply (tracks_towards regs (set_pc s _)); trivial.
+    apply (tracks_towards later (set_pc s _)); trivial.
     apply unsigned_agree; [now rewrite Hnext|easy].
   - apply tracks_onwards; trivial. intros kept Hkept. apply tracks_within. intros Hpc.
     apply (tracks_jump _ _ _ _ _ (next + offset) kept); trivial; [now rewrite Hnext|now apply place_small].

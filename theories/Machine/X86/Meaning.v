@@ -18,6 +18,7 @@ Definition accessible (test : option permission -> bool) (m : memory) (a size : 
 Fixpoint precondition (b : block) (post : postcondition) (regs : registers) (m : memory) : Prop :=
   match b with
   | Put r e rest => precondition rest post (assign regs r (compute regs e)) m
+  | Pick r rest => forall x, 0 <= x < modulus -> precondition rest post (assign regs r x) m
   | Get r sign size e rest =>
       let a := compute regs e mod modulus in
       accessible can_read m a size

@@ -1,8 +1,8 @@
 (** The decoder gives only well-formed instructions, and ignores the bytes after one. *)
 
 From Coq Require Import ZArith Bool List Lia.
-From Crashproof Require Import Spec.Word Spec.X86.Instruction Spec.X86.Encoding Spec.X86.Decode Model.WordProof
-  Model.X86.WellFormed.
+From Crashproof Require Import Spec.Word Spec.X86.Instruction Spec.X86.Encoding Spec.X86.Opaque Spec.X86.Decode
+  Model.WordProof Model.X86.WellFormed.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -144,6 +144,12 @@ Proof. unfold is_width, operand_width. destruct (rex_w p), (short p); auto. Qed.
 Lemma half_width p : is_width (operand_width p / 2).
 Proof. unfold is_width, operand_width. destruct (rex_w p), (short p); auto. Qed.
 
+Lemma source_formed size m : size = 128 \/ is_width size -> is_modrm m -> is_source (source_of size m).
+Proof.
+  intros Hsize [_ Hrm]. unfold source_of. destruct (rm m); [exact I|].
+  destruct (Z.eqb_spec size 128); cbn [is_source]; tauto.
+Qed.
+
 (** * Instructions *)
 
 Local Ltac formed :=
@@ -152,6 +158,9 @@ Local Ltac formed :=
   | |- _ \/ _ => first [left; solve [formed]|right; formed]
   | |- context [if ?b then _ else _] => destruct b eqn:?; try discriminate; formed
   | |- is_instruction _ => cbv beta iota delta [is_instruction are_operands]; formed
+  | |- context [integer_width _] => unfold integer_width; formed
+  | |- is_source (source_of _ _) => apply source_formed; [unfold is_width; auto|assumption]
+  | |- is_operand _ (Indirect ?a) => change (is_address a); formed
   | |- is_width (operand_width _) => apply full_width
   | |- is_width (_ / 2) => apply half_width
   | |- is_width _ => unfold is_width; auto
@@ -174,7 +183,16 @@ Proof. parse; formed. Qed.
 
 Lemma gives_integer p opcode : gives is_instruction (integer p opcode).
 Proof. parse; formed. Qed.
-#[local] Hint Resolve gives_one_byte gives_integer : parsers.
+
+Lemma gives_on_all p opcode : gives is_instruction (on_all p opcode).
+Proof. parse; formed. Qed.
+
+Lemma gives_on_float p opcode : gives is_instruction (on_one p opcode 32).
+Proof. parse; formed. Qed.
+
+Lemma gives_on_double p opcode : gives is_instruction (on_one p opcode 64).
+Proof. parse; formed. Qed.
+#[local] Hint Resolve gives_one_byte gives_integer gives_on_all gives_on_float gives_on_double : parsers.
 
 Lemma gives_two_bytes p opcode : gives is_instruction (two_bytes p opcode).
 Proof. unfold two_bytes. generalize (repeat_prefix p), (short p). intros repeated is_short. parse; formed. Qed.

@@ -22,6 +22,13 @@ Definition is_operand (width : Z) (o : operand) : Prop :=
 Definition is_vector (o : vector_operand) : Prop :=
   match o with Vector v => is_register v | VectorAt a => is_address a end.
 
+Definition is_source (from : source) : Prop :=
+  match from with
+  | InRegister => True
+  | ScalarAt width a => is_width width /\ is_address a
+  | PackedAt a => is_address a
+  end.
+
 Definition at_hand (o : operand) : Prop := match o with Indirect _ => False | _ => True end.
 
 (** At most one of two operands lies in memory. *)
@@ -50,5 +57,8 @@ Definition is_instruction (i : instruction) : Prop :=
   | POP r | READ_BASE _ r | WRITE_BASE _ r => is_register r
   | MOVE_VECTOR _ x y => is_vector x /\ is_vector y
   | XOR_VECTOR v x => is_register v /\ is_vector x
+  | OPAQUE_VECTOR v from => is_register v /\ is_source from
+  | OPAQUE_NUMBER bits x from => 1 <= bits <= 64 /\ is_operand 64 x /\ is_source from
+  | OPAQUE_COMPARE from => is_source from
   | JCC _ _ | JMP _ | CALL _ | RET | NOP | TRAP | SYSCALL => True
   end.

@@ -122,3 +122,9 @@ Definition divide (sign : bool) (width dividend divisor : Z) : option (Z * Z) :=
   let x := reading sign (2 * width) dividend in
   let y := reading sign width divisor in
   if (y =? 0) || exceeds sign width (Z.quot x y) then None else Some (Z.quot x y, Z.rem x y).
+
+(** Two floating-point numbers may be unordered, or the first may be equal, less or greater. *)
+Definition ordering (any : flags) : flags :=
+  if parity any then Flags true true true false false
+  else if zero any then Flags false false true false false
+  else Flags (carry any) false false false false.

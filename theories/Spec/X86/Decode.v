@@ -2,7 +2,7 @@
     [None], and so does one with a prefix whose effect on it is reserved or differs between makers. *)
 
 From Coq Require Import ZArith Bool List.
-From Crashproof Require Import Spec.Word Spec.X86.Instruction Spec.X86.Encoding.
+From Crashproof Require Import Spec.Word Spec.X86.Instruction Spec.X86.Encoding Spec.X86.Opaque.
 Import ListNotations.
 Local Open Scope Z_scope.
 
@@ -182,11 +182,14 @@ Definition moving (aligned stores : bool) : parser instruction :=
   let v := Vector (reg m) in
   yield (if stores then MOVE_VECTOR aligned (vector m) v else MOVE_VECTOR aligned v (vector m)).
 
-Definition moving_scalar (width : Z) (stores in_memory : bool) : parser instruction :=
+(** [of_vectors] says that the other operand, if it is a register, is a vector register too. *)
+Definition moving_scalar (width : Z) (stores of_vectors : bool) : parser instruction :=
   m <- operands p ;;
-  provided (match rm m with inl _ => negb in_memory | inr _ => true end)
-    (yield (if stores then FROM_VECTOR width (general p width m) (reg m)
-            else TO_VECTOR width (reg m) (general p width m))).
+  match rm m, of_vectors with
+  | inl other, true => yield (OPAQUE_VECTOR (if stores then other else reg m) InRegister)
+  | _, _ => yield (if stores then FROM_VECTOR width (general p width m) (reg m)
+                   else TO_VECTOR width (reg m) (general p width m))
+  end.
 
 Definition segment_base : parser instruction :=
   m <- operands p ;;
@@ -197,6 +200,10 @@ Definition segment_base : parser instruction :=
   | 3, inl r, true => yield (WRITE_BASE GS r)
   | _, _, _ => refuse
   end.
+
+Definition is_of_sse : bool :=
+  within 0x10 0x18 opcode || within 0x28 0x30 opcode || within 0x50 0x80 opcode || within 0xc2 0xc7 opcode
+  || (0xd0 <=? opcode).
 
 (** For SSE, a prefix 66, F2 or F3 is part of the opcode. *)
 Definition two_bytes : parser instruction :=
@@ -214,7 +221,9 @@ Definition two_bytes : parser instruction :=
   | 0xd6, 0, true => moving_scalar 64 true true
   | 0xae, 0xf3, false => segment_base
   | 0xbc, 0xf3, _ => with_operands (SCAN true true full)
-  | _, 0, _ => integer
+  | _, 0, _ => if is_of_sse then on_all p opcode else integer
+  | _, 0xf2, false => on_one p opcode 64
+  | _, 0xf3, false => on_one p opcode 32
   | _, _, _ => refuse
   end.
 End TwoBytes.

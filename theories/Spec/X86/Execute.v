@@ -72,6 +72,14 @@ Definition write_vector (s : state) (aligned : bool) (to : vector_operand) (x : 
       store s place 8 (fst x) (fun s => store s (place + 8) 8 (snd x) Running))
   end.
 
+(** The result of an opaque instruction is any value, so its read matters only where it faults. *)
+Definition touch (s : state) (from : source) (next : outcome) : outcome :=
+  match from with
+  | InRegister => next
+  | ScalarAt width a => read s width (Indirect a) (fun _ => next)
+  | PackedAt a => read_vector s true (VectorAt a) (fun _ => next)
+  end.
+
 (** * Instructions *)
 
 (** A number of twice the width lies in ah and al, or in rdx and rax. *)
@@ -154,6 +162,9 @@ Definition execute (a : answer) (s : state) (i : instruction) : outcome :=
       let x := get_vector s v in Running (set_vector s v (Z.lxor (fst x) (fst y), Z.lxor (snd x) (snd y))))
   | TO_VECTOR width v from => read s width from (fun x => Running (set_vector s v (x, 0)))
   | FROM_VECTOR width to v => write s width to (fst (get_vector s v))
+  | OPAQUE_VECTOR v from => touch s from (Running (set_vector s v (Z.shiftr a 12, Z.shiftr a 76)))
+  | OPAQUE_NUMBER bits to from => touch s from (write s 64 to (unsigned bits (Z.shiftr a 12)))
+  | OPAQUE_COMPARE from => touch s from (Running (set_flags s (ordering any)))
   end.
 
 (** * Steps *)

@@ -1,7 +1,8 @@
-(** The instructions of x86-64 that the model knows: those on integers that compilers emit, and
-    SSE2's plain moves and zeroing. The names are those of Intel's manual, and a destination stands
-    before its source. A [width] counts bits: 8, 16, 32 or 64. Immediates, displacements and
-    offsets are already sign-extended. An offset counts from the end of its instruction. *)
+(** The instructions of x86-64 that the model knows: those on integers that compilers emit, SSE2's
+    plain moves and zeroing, and most other instructions of SSE2 without their results. The names are
+    those of Intel's manual, and a destination stands before its source. A [width] counts bits: 8, 16,
+    32 or 64. Immediates, displacements and offsets are already sign-extended. An offset counts from
+    the end of its instruction. *)
 
 From Coq Require Import ZArith.
 Local Open Scope Z_scope.
@@ -29,6 +30,9 @@ Inductive operand :=
 | Immediate (x : Z).
 
 Inductive vector_operand := Vector (v : Z) | VectorAt (a : address).
+
+(** What an opaque instruction reads. A packed operand has 128 bits, and must be aligned. *)
+Inductive source := InRegister | ScalarAt (width : Z) (a : address) | PackedAt (a : address).
 
 Inductive binary_operation := ADD | OR | ADC | SBB | AND | SUB | XOR | CMP | TEST.
 Inductive unary_operation := INC | DEC | NOT | NEG.
@@ -73,4 +77,7 @@ Inductive instruction :=
 | MOVE_VECTOR (aligned : bool) (to from : vector_operand)    (** MOVAPS, MOVUPS, MOVDQA and their like *)
 | XOR_VECTOR (v : Z) (from : vector_operand)                 (** XORPS, XORPD, PXOR *)
 | TO_VECTOR (width v : Z) (from : operand)       (** MOVD, MOVQ, and MOVSS and MOVSD from memory *)
-| FROM_VECTOR (width : Z) (to : operand) (v : Z).    (** MOVD, MOVQ, and MOVSS and MOVSD to memory *)
+| FROM_VECTOR (width : Z) (to : operand) (v : Z)    (** MOVD, MOVQ, and MOVSS and MOVSD to memory *)
+| OPAQUE_VECTOR (v : Z) (from : source)                      (** ADDSD, CVTSI2SS, PSHUFD and their like *)
+| OPAQUE_NUMBER (bits : Z) (to : operand) (from : source)    (** CVTTSD2SI, PMOVMSKB: 64 bits, of which so many vary *)
+| OPAQUE_COMPARE (from : source).                            (** UCOMISS, UCOMISD, COMISS, COMISD *)

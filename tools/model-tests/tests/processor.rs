@@ -27,7 +27,7 @@ fn instructions_agree() {
     assert_none(&comparison.differences);
 
     // The decoder chooses the cases, so one that knew less would agree too. The overlong one counts.
-    assert_eq!(comparison.counts.len(), 500);
+    assert_eq!(comparison.counts.len(), 659);
     let total = comparison.total();
     assert!(
         total.ran > 4 * total.crashed && total.crashed > 100,

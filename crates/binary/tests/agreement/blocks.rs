@@ -15,14 +15,15 @@ const HEADERS: usize = 120;
 const SLOT: usize = 32;
 const SLOTS: usize = 400;
 
-/// `cmp`, `test`, `sub`, `add` and `imul`, of two bytes or three.
-const SETTERS: [&[u8]; 6] = [
+/// `cmp`, `test`, `sub`, `add`, `imul` and `ucomiss`, of two bytes or three.
+const SETTERS: [&[u8]; 7] = [
     &[0x39, 0xf7],
     &[0x80, 0x3f, 0x09],
     &[0x85, 0xc8],
     &[0x48, 0x29, 0xd0],
     &[0x66, 0x01, 0xd8],
     &[0x0f, 0xaf, 0xc1],
+    &[0x0f, 0x2e, 0xc1],
 ];
 
 /// The micro-operations that follow the one at `start`, as far as their instructions lie `within`.
@@ -86,9 +87,9 @@ fn random_instruction(rng: &mut Rng) -> Vec<u8> {
 }
 
 /// An instruction that the mirror knows, between a setter and a reader of flags, and its offset.
-fn slot(rng: &mut Rng) -> Option<(Vec<u8>, usize)> {
+fn slot(instruction: &[u8], rng: &mut Rng) -> Option<(Vec<u8>, usize)> {
     let setter = SETTERS[rng.usize(..SETTERS.len())];
-    let mut bytes = [setter, &random_instruction(rng)].concat();
+    let mut bytes = [setter, instruction].concat();
     let program = Program::parse(&executable(&bytes)).unwrap();
     let pc = program.entry() + setter.len() as u64;
     let own = reachable(&program, program.entry(), 0..pc + 1);
@@ -114,24 +115,17 @@ fn slot(rng: &mut Rng) -> Option<(Vec<u8>, usize)> {
     Some((bytes, setter.len()))
 }
 
-#[test]
-fn seeded_instructions_are_lowered_alike() {
-    let mut rng = Rng::with_seed(0x8664);
-    let slots = Vec::from_iter(
-        std::iter::repeat_with(|| slot(&mut rng))
-            .flatten()
-            .take(SLOTS),
-    );
+fn assert_alike(slots: &[(Vec<u8>, usize)]) {
     let elf = executable(&Vec::from_iter(slots.iter().flat_map(|it| it.0.clone())));
     let program = Program::parse(&elf).unwrap();
     let starts = (program.entry()..).step_by(SLOT);
     let mut cases = Vec::new();
-    for (start, (_, offset)) in starts.zip(&slots) {
+    for (start, (_, offset)) in starts.zip(slots) {
         let nodes = reachable(&program, start, start..start + SLOT as u64).into_iter();
         let pc = start as u32 + *offset as u32;
         cases.extend(nodes.map(|at| case(at, pc, &of_micro(program.fetch(at)))));
     }
-    assert!(cases.len() > 5 * SLOTS);
+    assert!(cases.len() > 5 * slots.len());
     let function = format!("(of_node (Elf.load_elf (unpack {})))", packed(&elf));
     let found = disagreements(&function, cases);
     let pcs = found
@@ -139,4 +133,33 @@ fn seeded_instructions_are_lowered_alike() {
         .filter_map(|it| it.trim().parse::<u64>().ok());
     let wrong = pcs.map(|pc| &slots[(pc - program.entry()) as usize / SLOT].0);
     assert_eq!(found, "[]", "{:02x?}", Vec::from_iter(wrong));
+}
+
+#[test]
+fn seeded_instructions_are_lowered_alike() {
+    let rng = &mut Rng::with_seed(0x8664);
+    let slots = std::iter::repeat_with(|| slot(&random_instruction(rng), rng));
+    assert_alike(&Vec::from_iter(slots.flatten().take(SLOTS)));
+}
+
+/// The model tells these by their opcodes, and the mirror by their names.
+#[test]
+#[ignore = "slow"]
+fn every_instruction_of_sse_is_lowered_alike() {
+    let rng = &mut Rng::with_seed(0);
+    let mut slots = Vec::new();
+    for prefix in [&[][..], &[0x66], &[0xf2], &[0xf3]] {
+        for opcode in (0x10..0x30)
+            .chain(0x50..0x80)
+            .chain(0xc2..0xc7)
+            .chain(0xd0..=0xff)
+        {
+            // A register and memory. The middle field is one that every shift has.
+            for modrm in [0xd1, 0x11] {
+                slots.extend(slot(&[prefix, &[0x0f, opcode, modrm, 1]].concat(), rng));
+            }
+        }
+    }
+    assert!(slots.len() > 300, "{}", slots.len());
+    assert_alike(&slots);
 }

@@ -7,6 +7,9 @@ fn registers_and_jumps() {
     suite(|s| {
         let copy = given("").holding(T0, "q").running(assign(*reg(A0)));
         assert_eq!(s.accepts(&copy, Step::Skip).regs.get(T0), None);
+        let choice = given("").running(assign(*reg(Register::ANY)));
+        assert_eq!(s.accepts(&choice, Step::Skip).regs.get(T0), None);
+        s.rejects(&choice, Step::Execute(vec![]), "Misapplied");
         s.rejects(&given("").running(store(1)), Step::Skip, "Misapplied");
         s.rejects(
             &given("").running(store(1)),

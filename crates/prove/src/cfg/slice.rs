@@ -181,7 +181,7 @@ impl<'a> Cfgs<'a> {
                 },
             };
         };
-        let read = RegisterSet::read_by;
+        let read = |expr| RegisterSet::read_by(expr) - RegisterSet::one(Register::ANY);
         match micro {
             Micro::Assign {
                 register, value, ..

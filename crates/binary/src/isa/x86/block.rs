@@ -75,6 +75,11 @@ pub fn put(register: Register, value: Expr, rest: Block) -> Block {
     Block::Put(register, value, rest.into())
 }
 
+/// The register gets any value.
+pub fn pick(register: Register, rest: Block) -> Block {
+    put(register, Expr::Reg(Register::ANY), rest)
+}
+
 pub fn get(register: Register, view: View, address: Expr, rest: Block) -> Block {
     Block::Get(register, view, address, rest.into())
 }

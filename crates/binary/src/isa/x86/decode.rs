@@ -4,8 +4,9 @@ use iced_x86::{Code, ConditionCode, Decoder, DecoderOptions, Mnemonic, OpKind, R
 
 use super::instruction::{
     Address, Binary, Bit, Condition, General, Instruction, Operand, Predicate, Scan, Segment,
-    Shift, Unary, Vector, VectorOperand, Width,
+    Shift, Source, Unary, Vector, VectorOperand, Width,
 };
+use super::opaque::{self, Target};
 use crate::View;
 
 /// Any instruction of the processor, at the start of `bytes`.
@@ -56,6 +57,7 @@ impl Decoded {
             .or_else(|| self.controlling())
             .or_else(|| self.conditional())
             .or_else(|| self.on_vectors())
+            .or_else(|| self.opaque())
     }
 
     fn address(&self) -> Option<Address> {
@@ -262,6 +264,28 @@ impl Decoded {
             Mnemonic::Movd | Mnemonic::Movss => scalar(32),
             Mnemonic::Movq | Mnemonic::Movsd => scalar(64),
             _ => None,
+        }
+    }
+
+    fn opaque(&self) -> Option<Instruction> {
+        use Instruction::{OpaqueCompare, OpaqueNumber, OpaqueVector};
+        let target = opaque::target(self.0.mnemonic())?;
+        let from = match (self.0.op1_kind(), self.width(1)) {
+            // Some of these names are also those of MMX.
+            _ if self.0.op1_register().is_mm() => return None,
+            (OpKind::Memory, 128) => Source::Packed(self.address()?),
+            (OpKind::Memory, width) => Source::Scalar(width, self.address()?),
+            _ => Source::InRegister,
+        };
+        let number = |bits| Some(OpaqueNumber(bits, Operand::Direct(self.register(0)?), from));
+        match target {
+            Target::Half if self.0.op0_kind() == OpKind::Memory => {
+                Some(OpaqueNumber(64, self.operand(0)?, from))
+            }
+            Target::Vector | Target::Half => Some(OpaqueVector(self.vector(0)?, from)),
+            Target::Integer => number(self.width(0)),
+            Target::Bits(bits) => number(bits),
+            Target::Flags => Some(OpaqueCompare(from)),
         }
     }
 }

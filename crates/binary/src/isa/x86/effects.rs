@@ -1,16 +1,16 @@
 //! The block of an instruction that goes straight on. Mirrors `Machine/X86/Effects.v`.
 
 use super::arithmetic;
-use super::block::{Block, Test, get, put, write};
+use super::block::{Block, Test, get, pick, put, write};
 use super::flags::{Flags, copy_inputs, reads_flags};
 use super::instruction::Operand::{self, Direct, Immediate, Indirect};
 use super::instruction::{
-    Address, Condition, General, Instruction, Predicate, RAX, RDX, RSP, Segment, Vector,
+    Address, Condition, General, Instruction, Predicate, RAX, RDX, RSP, Segment, Source, Vector,
     VectorOperand, Width,
 };
 use super::views::{
-    ANY, FIRST_SPARE, IN_MEMORY, SECOND_SPARE, THREAD, convert, fetch, fetch_as, narrowed, set,
-    usual, value, widened,
+    ANY, FIRST_SPARE, IN_MEMORY, SAVED_RESULT, SECOND_SPARE, THREAD, convert, fetch, fetch_as,
+    narrowed, set, usual, value, widened,
 };
 use crate::micro::Expr::{self, Const, Reg};
 use crate::micro::{Operator, Register, View};
@@ -30,9 +30,15 @@ pub fn popped(register: Register, rest: Block) -> Block {
     get(register, ANY, Reg(Register::STACK), move_stack(8, rest))
 }
 
-/// A reader of unknown flags has no rule.
+/// A condition that has no test may hold or not.
 pub fn when(flags: Option<Flags>, condition: Condition, with: impl FnOnce(Test) -> Block) -> Block {
-    (flags.and_then(|flags| flags.test(condition))).map_or(Block::Stop, with)
+    match flags.and_then(|flags| flags.test(condition)) {
+        Some(test) => with(test),
+        None => pick(
+            Register::SCRATCH,
+            with(!Test::is_zero(Reg(Register::SCRATCH))),
+        ),
+    }
 }
 
 fn moved(width: Width, to: Operand, from: Operand, rest: Block) -> Block {
@@ -130,6 +136,15 @@ fn xor_vector(vector: Vector, from: VectorOperand, rest: Block) -> Block {
     })
 }
 
+/// The result of an opaque instruction is any value, so its read matters only where it faults.
+fn touch(from: Source, rest: Block) -> Block {
+    match from {
+        Source::InRegister => rest,
+        Source::Scalar(width, address) => fetch(width, Indirect(address), rest),
+        Source::Packed(address) => with_vector(true, VectorOperand::Indirect(address), |_| rest),
+    }
+}
+
 /// `awaited` says whether anything reads the flags that it sets.
 pub fn effect(instruction: Instruction, flags: Option<Flags>, awaited: bool, rest: Block) -> Block {
     use Instruction as I;
@@ -213,6 +228,16 @@ pub fn effect(instruction: Instruction, flags: Option<Flags>, awaited: bool, res
             fetch(width, from, set_vector(vector, [low, Const(0)], rest))
         }
         I::FromVector(width, to, vector) => set(width, to, ANY, Reg(vector.halves()[0]), rest),
+        I::OpaqueVector(vector, from) => {
+            let [low, high] = vector.halves();
+            touch(from, pick(low, pick(high, rest)))
+        }
+        I::OpaqueNumber(bits, to, from) => {
+            let view = View::unsigned(bits);
+            let rest = set(64, to, view, Reg(FIRST_SPARE).wrapped(view), rest);
+            touch(from, pick(FIRST_SPARE, rest))
+        }
+        I::OpaqueCompare(from) => touch(from, pick(SAVED_RESULT, rest)),
         _ => Block::Stop,
     }
 }

@@ -45,6 +45,8 @@ pub fn keeps_flags(instruction: Instruction) -> bool {
             | I::XorVector(..)
             | I::ToVector(..)
             | I::FromVector(..)
+            | I::OpaqueVector(..)
+            | I::OpaqueNumber(..)
     )
 }
 
@@ -71,7 +73,7 @@ fn output(setter: Instruction) -> Expr {
         Instruction::Binary(Binary::Test, _, x, y) if !same_register(x, y) => {
             Expr::Reg(SAVED_RESULT)
         }
-        Instruction::Bit(..) => Expr::Reg(SAVED_RESULT),
+        Instruction::Bit(..) | Instruction::OpaqueCompare(_) => Expr::Reg(SAVED_RESULT),
         Instruction::Binary(_, width, x, _)
         | Instruction::Unary(_, width, x)
         | Instruction::Shift(_, width, x, _)
@@ -187,6 +189,7 @@ impl Flags {
             (Instruction::Multiply(view, _), Overflow | Below) => {
                 Some(product_overflows(view, x, y))
             }
+            (Instruction::OpaqueCompare(_), _) => after_ordering(result, predicate),
             _ => None,
         }
     }
@@ -259,6 +262,17 @@ fn after_logic(width: Width, result: Expr, predicate: Predicate) -> Option<Test>
         Predicate::LessOrEqual => !Test::Below(true, ZERO, with_sign(width, &result)),
         Predicate::Below | Predicate::Overflow => NEVER,
         Predicate::Parity => return None,
+    })
+}
+
+/// Equal is -1, unordered 0, less 1 and greater 2, so that each condition is one comparison.
+fn after_ordering(order: Expr, predicate: Predicate) -> Option<Test> {
+    Some(match predicate {
+        Predicate::Parity => Test::is_zero(order),
+        Predicate::Below => Test::Below(false, order, Expr::Const(2)),
+        Predicate::Equal => Test::Below(true, order, Expr::Const(1)),
+        Predicate::BelowOrEqual => Test::Below(true, order, Expr::Const(2)),
+        _ => return None,
     })
 }
 

@@ -45,6 +45,15 @@ pub enum VectorOperand {
     Indirect(Address),
 }
 
+/// What an opaque instruction reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    InRegister,
+    Scalar(Width, Address),
+    /// 128 bits, which must be aligned.
+    Packed(Address),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binary {
     Add,
@@ -149,4 +158,8 @@ pub enum Instruction {
     XorVector(Vector, VectorOperand),
     ToVector(Width, Vector, Operand),
     FromVector(Width, Operand, Vector),
+    OpaqueVector(Vector, Source),
+    /// It writes 64 bits, of which so many may be set.
+    OpaqueNumber(u32, Operand, Source),
+    OpaqueCompare(Source),
 }

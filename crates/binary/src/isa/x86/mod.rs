@@ -11,6 +11,7 @@ mod effects;
 mod flags;
 mod instruction;
 mod lower;
+mod opaque;
 mod views;
 
 use std::collections::HashMap;
@@ -131,14 +132,16 @@ impl Blocks {
 
 /// Why an address has no micro-operation.
 pub fn obstacle(text: Text, address: u64) -> Obstacle {
-    use Instruction::{CallIndirect, Divide, JmpIndirect, MoveVector, Ret, XorVector};
+    use Instruction::{
+        CallIndirect, Divide, JmpIndirect, MoveVector, OpaqueVector, Ret, XorVector,
+    };
     let pc = address % STRIDE;
     let Some(decoded) = text.decode(pc) else {
         return text.0(pc).map_or(Obstacle::NoCode, |_| Obstacle::Unknown);
     };
     match decoded.known() {
         _ if decoded.is_trap() => Obstacle::Trap,
-        Some(Divide(..) | MoveVector(..) | XorVector(..)) => Obstacle::Fault,
+        Some(Divide(..) | MoveVector(..) | XorVector(..) | OpaqueVector(..)) => Obstacle::Fault,
         Some(Ret | JmpIndirect(_) | CallIndirect(_)) => Obstacle::NoCode,
         _ => Obstacle::Unknown,
     }

@@ -89,6 +89,11 @@ fn micro(micro: &Micro) -> String {
     match micro {
         Micro::Assign {
             register,
+            value: Expr::Reg(Register::ANY),
+            next,
+        } => format!("Choose {}%positive {next}", register.0),
+        Micro::Assign {
+            register,
             value,
             next,
         } => {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use iced_x86::{
-    DecoderOptions, Instruction, InstructionInfoFactory, Mnemonic, Register, UsedMemory,
+    DecoderOptions, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, Register, UsedMemory,
 };
 
 use super::encodings::{Bytes, decode};
@@ -22,6 +22,10 @@ pub const BASE_LIMIT: u64 = 1 << 47;
 /// The place of RFLAGS, and the bits of it that the model has.
 pub const FLAGS: u64 = 17;
 pub const KNOWN_FLAGS: u64 = 0x8c5;
+/// The first of the places of the vector registers, which have two each.
+pub const VECTORS: u64 = 32;
+/// Times its place, what a register holds unless a case gives it a value.
+const PATTERN: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// The number of a general register or a segment base in `Spec/X86/Registers.v`.
 pub fn place(register: Register) -> Option<u64> {
@@ -184,6 +188,19 @@ impl Case {
         place(register).map_or(0, |place| self.values[&place])
     }
 
+    /// The value of a register, or of a word that the instruction uses.
+    pub fn before(&self, place: u64) -> u64 {
+        (self.values.get(&place).copied()).unwrap_or(place.wrapping_mul(PATTERN))
+    }
+
+    /// The address to which the instruction writes without reading it.
+    pub fn store(&self) -> Option<u64> {
+        let mut factory = InstructionInfoFactory::new();
+        let used = factory.info(&self.instruction()).used_memory();
+        let written = used.iter().find(|it| it.access() == OpAccess::Write)?;
+        Some(self.address(written))
+    }
+
     pub fn instruction(&self) -> Instruction {
         decode(&self.code, self.pc, DecoderOptions::NONE).0
     }
@@ -199,7 +216,7 @@ impl Case {
     }
 
     /// What `probe.c` and `Probe.v` read. Only the model needs the answer.
-    pub fn bytes(&self, answer: [u64; 2]) -> Vec<u8> {
+    pub fn bytes(&self, answer: [u64; 3]) -> Vec<u8> {
         let head = [self.values.len() as u64, self.pc]
             .into_iter()
             .chain(answer);

@@ -141,7 +141,7 @@ impl Trial {
 
 fn on_processor(cases: &[Case]) -> Result<Vec<Effect>> {
     let probe = freestanding::build(Architecture::X86_64, "x86/probe.c")?;
-    let input: Vec<u8> = cases.iter().flat_map(|case| case.bytes([0; 2])).collect();
+    let input: Vec<u8> = cases.iter().flat_map(|case| case.bytes([0; 3])).collect();
     let done = native::run(&probe, &input)?;
     Effect::read_all(&words(&done.output), cases.len()).with_context(|| {
         format!(

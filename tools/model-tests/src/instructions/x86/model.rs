@@ -9,10 +9,11 @@ use crate::instructions::effect::{CASES_PER_FILE, CASES_PER_TERM, Effect};
 use crate::{in_crate, rocq};
 
 /// The files of `Spec/X86`. Each imports only those before it.
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
     "Instruction",
     "Registers",
     "Encoding",
+    "Opaque",
     "Decode",
     "Arithmetic",
     "System",

@@ -1,9 +1,9 @@
-//! What the manuals leave undefined, and the answer from which the model is to take it.
+//! What the manuals or the model leave undefined, and the answer from which the model is to take it.
 
 use fastrand::Rng;
 use iced_x86::{Instruction, Mnemonic, OpKind, Register, RflagsBits};
 
-use super::case::{Case, FLAGS, place};
+use super::case::{Case, FLAGS, VECTORS, place};
 use crate::Ending;
 use crate::instructions::effect::Effect;
 
@@ -19,13 +19,13 @@ const BITS: [(u32, u64); 5] = [
 #[derive(Clone, Copy, Default)]
 pub struct Answer {
     flags: u64,
-    /// What a scan of zero leaves in its destination.
-    result: u64,
+    /// What a scan of zero or an opaque instruction leaves in its destination, in two halves.
+    result: [u64; 2],
 }
 
-impl From<Answer> for [u64; 2] {
-    fn from(answer: Answer) -> Self {
-        [answer.flags, answer.result]
+impl From<Answer> for [u64; 3] {
+    fn from(Answer { flags, result }: Answer) -> Self {
+        [flags, result[0], result[1]]
     }
 }
 
@@ -44,11 +44,28 @@ pub fn scramble(case: &Case, real: &mut Effect, rng: &mut Rng) -> Answer {
     let instruction = case.instruction();
     let flags = flip(FLAGS, rng.u64(..) & undefined_flags(case, &instruction));
     let result = match (instruction.mnemonic(), place(instruction.op0_register())) {
-        (Mnemonic::Bsf | Mnemonic::Bsr, Some(to)) if flags & 0x40 != 0 => flip(to, rng.u64(..)),
-        (Mnemonic::Tzcnt, Some(to)) => flip(to, 0),
-        _ => 0,
+        (Mnemonic::Bsf | Mnemonic::Bsr, Some(to)) if flags & 0x40 != 0 => {
+            [flip(to, rng.u64(..)), 0]
+        }
+        _ => destination(case, real),
     };
     Answer { flags, result }
+}
+
+/// What the first operand holds afterwards. Only an instruction with no exact result takes it.
+fn destination(case: &Case, real: &Effect) -> [u64; 2] {
+    let after =
+        |place: u64| (real.changes.get(&place).copied()).unwrap_or_else(|| case.before(place));
+    let instruction = case.instruction();
+    let register = instruction.op0_register();
+    if register.is_xmm() {
+        [0, 1].map(|half| after(VECTORS + 2 * register.number() as u64 + half))
+    } else if let Some(at) = case.store() {
+        let words = u128::from(after((at + 7) & !7)) << 64 | u128::from(after(at & !7));
+        [(words >> (8 * (at & 7))) as u64, 0]
+    } else {
+        [place(register).map_or(0, after), 0]
+    }
 }
 
 fn undefined_flags(case: &Case, instruction: &Instruction) -> u64 {
