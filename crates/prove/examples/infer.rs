@@ -80,13 +80,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         outcome.coverage
     );
     let at = |pc: &u64| {
-        Some(format!(
-            "{pc:x} (line {})",
-            debug.frames(*pc).first()?.line?
-        ))
+        let frame = debug.frames(*pc).into_iter().next()?;
+        let file = frame.file?.rsplit('/').next()?.to_owned();
+        Some(format!("{pc:x} ({file}:{})", frame.line?))
     };
     for check in outcome.open {
-        let places = Vec::from_iter(check.stack.iter().filter_map(at).take(3)).join(" < ");
+        let places = Vec::from_iter(check.stack.iter().filter_map(at).take(4)).join(" < ");
         let hint = check
             .hint
             .map(|hint| file.quote(hint.part))

@@ -89,7 +89,10 @@ impl Partitions {
     pub fn of<'p>(all: impl IntoIterator<Item = &'p (u64, Partition)>) -> Self {
         let mut partitions = Self::default();
         for (pc, partition) in all {
-            partitions.0.entry(*pc).or_default().push(partition.clone());
+            let here = partitions.0.entry(*pc).or_default();
+            if !here.contains(partition) {
+                here.push(partition.clone());
+            }
         }
         partitions
     }

@@ -62,13 +62,15 @@ fn is_proved_but_for_its_bug(name: &str, definitions: &[&str]) {
     }
 }
 
-/// These need a stub to leave no note, conditions to stay apart, and a contract to know where it returns.
+/// These need a stub to leave no note, conditions to stay apart, a contract to know where it returns,
+/// and the opaque instructions.
 #[test]
 fn some_are_on_x86_64_too() {
     for name in [
         "tables/element_bounds",
         "strings/append",
         "recursion/scratch_blocks",
+        "bits/floats",
     ] {
         is_proved_but_for_its_bug(name, &[ON_X86_64]);
     }
@@ -98,7 +100,7 @@ cases! {
     bits {
         at_end,
         compression,
-        first_byte,
+        first_byte, floats,
         halved_step,
         leading_zeros,
         pair,
@@ -152,7 +154,7 @@ cases! {
         widths,
     }
     loops {
-        automaton,
+        area, automaton,
         counted,
         deep_nest,
         first_round,

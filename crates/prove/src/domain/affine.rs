@@ -69,6 +69,12 @@ fn solved(scope: &Scope, path: &Path, mut terms: Vec<Term>) -> Vec<Term> {
     terms
 }
 
+/// Whether an offset is that of the low word of a pointer, from which a difference will be an `int`.
+fn is_cut(offset: &Term) -> bool {
+    let mut factors = offset.coefficients().iter();
+    factors.any(|(_, factor)| *factor == -(1_i128 << 32))
+}
+
 impl Affine {
     pub fn of(scope: &Scope, stores: &[Store], kept: Vec<Slot>, unties: bool) -> Self {
         let base = scope.state.next_var;
@@ -89,7 +95,7 @@ impl Affine {
         for location in locations {
             affine.classify(location, stores);
         }
-        affine.put_negated_pointers_last(&stores[0]);
+        affine.put_disguised_pointers_last(&stores[0]);
         affine.join_ranges(stores);
         affine.span(scope, stores);
         while let Some(index) = affine.loose_place() {
@@ -100,12 +106,14 @@ impl Affine {
     }
 
     /// The first locations get the parameters. A compiler may count with minus a pointer, and in
-    /// terms of that the pointer itself would not show its object.
-    fn put_negated_pointers_last(&mut self, store: &Store) {
+    /// terms of that the pointer itself would not show its object. A cut pointer would bring its
+    /// huge factor into the values that move with it.
+    fn put_disguised_pointers_last(&mut self, store: &Store) {
         self.varying.sort_by_cached_key(|(location, _)| {
             matches!(location, Location::Register(_) | Location::Cell(_))
                 && (store.get(location)).is_some_and(|it| {
-                    anchor(&store.path.state.memory, &(Term::ZERO - it.term)).is_some()
+                    it.anchor.is_some() && is_cut(&it.offset)
+                        || anchor(&store.path.state.memory, &(Term::ZERO - it.term)).is_some()
                 })
         });
     }
@@ -119,7 +127,12 @@ impl Affine {
         let difference =
             |point: &Vec<Term>| point.iter().zip(&origin).map(|(p, o)| p - o).collect();
         let differences: Vec<Vec<Term>> = points.iter().map(difference).collect();
-        self.lattice = Lattice::spanning(&differences);
+        let is_congruent = |row: usize| {
+            scope.uses(Heuristic::CutPointers)
+                && self.varying[row].1.is_some()
+                && points.iter().all(|point| is_cut(&point[row]))
+        };
+        self.lattice = Lattice::spanning(&differences, is_congruent);
         // Such values agree with others by accident, and each accident would cost a round.
         for (row, (location, _)) in self.varying.iter().enumerate() {
             if self.unties && points.iter().all(|it| it[row].as_constant().is_some()) {
@@ -224,6 +237,11 @@ impl Affine {
                 .map(|term| bits::without_fixed(scope, term))
                 .collect(),
         )
+    }
+
+    /// The first parameter.
+    pub fn base(&self) -> Var {
+        self.base
     }
 
     pub fn parameter_count(&self) -> u32 {

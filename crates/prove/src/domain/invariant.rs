@@ -20,7 +20,7 @@ use super::renaming::Renaming;
 use super::rows::{self, Row};
 use super::store::{Store, find_cell, spelled_for_cell, untouched};
 use super::templates::{Templates, bound_of_direction, direction, find_landmarks, find_selectors};
-use super::{elements, fields};
+use super::{areas, elements, fields};
 use crate::config::Joins;
 
 pub struct Invariant {
@@ -188,6 +188,11 @@ impl<'p, 'a> Join<'p, 'a> {
             if self.stores.iter().zip(&self.arguments).all(on_path) {
                 bounds.add(Fact::Ne(value));
             }
+        }
+        if self.scope.uses(Heuristic::Areas) && self.affine.sizes().next().is_some() {
+            let paths = self.stores.iter().zip(&self.arguments);
+            let paths = Vec::from_iter(paths.map(|(store, values)| (store.path, &values[..])));
+            bounds.facts.extend(areas::facts(&self.affine, &paths));
         }
         bounds.facts
     }

@@ -33,15 +33,15 @@ fn reduce(vector: &mut [Int], by: &[Int]) {
 }
 
 impl Lattice {
-    /// The least lattice that holds every value of the given vectors of terms.
-    pub fn spanning(vectors: &[Vec<Term>]) -> Self {
+    /// The least lattice that holds every value of the given vectors of terms. The rows that are
+    /// `congruent` keep a stride of any size.
+    pub fn spanning(vectors: &[Vec<Term>], is_congruent: impl Fn(usize) -> bool) -> Self {
         let mut lattice = Self::default();
         for (_, column) in vectors.iter().flat_map(|vector| columns(vector)) {
             // A value that has wrapped around keeps only congruences, which are not worth their
             // huge factors. Its copies stay equal to it.
-            for row in
-                (0..column.len()).filter(|row| column[*row].bit_length() > LARGEST_STRIDE_BITS)
-            {
+            let is_huge = |row: &usize| column[*row].bit_length() > LARGEST_STRIDE_BITS;
+            for row in (0..column.len()).filter(|row| is_huge(row) && !is_congruent(*row)) {
                 let is_copy = |other| vectors.iter().all(|vector| vector[other] == vector[row]);
                 lattice.insert(
                     (0..column.len())
@@ -188,7 +188,7 @@ mod tests {
 
     #[test]
     fn a_cursor_and_a_count_share_one_parameter() {
-        let lattice = Lattice::spanning(&[constants([48, -3]), constants([-32, 2])]);
+        let lattice = Lattice::spanning(&[constants([48, -3]), constants([-32, 2])], |_| false);
         let k = Term::var(Var(1));
         let point = lattice.point(&constants([0, 100]), std::slice::from_ref(&k));
         assert_eq!(point, [&k * 16, -&k + 100]);
@@ -200,7 +200,7 @@ mod tests {
     #[test]
     fn a_free_value_absorbs_its_origin() {
         let size = Term::var(Var(1));
-        let lattice = Lattice::spanning(&[constants([-1, 1])]);
+        let lattice = Lattice::spanning(&[constants([-1, 1])], |_| false);
         let origin = lattice.simplest(&[size.clone(), Term::ZERO]);
         assert_eq!(origin, [Term::ZERO, size]);
     }

@@ -9,12 +9,29 @@ use super::store::{Kind, Store, Value};
 
 /// A table of functions has one among its first so many words.
 const SEARCHED_WORDS: usize = 8;
+/// A format has a conversion among its first so many bytes.
+const LONGEST_FORMAT: usize = 256;
 
 impl Store<'_, '_> {
     /// Whether a join would keep every pointer: the same resources, and nothing that points to
     /// an object or an instruction here and elsewhere or nowhere there.
     pub fn is_like(&self, other: &Self) -> bool {
         self.is_like_in(other, |_| true)
+    }
+
+    /// The same for the pointers in registers, and those on the stack that are null on one side.
+    /// The program will test such a one, and it may have been spilled.
+    pub fn is_like_in_nulls(&self, other: &Self) -> bool {
+        let is_null =
+            |it: &Self, at: &Location| it.values.get(at).is_some_and(|it| it.term.is_zero());
+        self.is_like_in(other, |location| match location {
+            Location::Cell(cell)
+                if cell.slot == STACK && self.path.uses(Heuristic::SpilledNulls) =>
+            {
+                is_null(self, location) || is_null(other, location)
+            }
+            _ => matches!(location, Location::Register(_)),
+        })
     }
 
     /// The same for the pointers that are in use. One in memory may never be read again.
@@ -116,8 +133,8 @@ impl Store<'_, '_> {
         })
     }
 
-    /// Whether a value is the address of an instruction, of a table of functions, of a copied byte
-    /// that is awaited, or of any constant where those stay apart.
+    /// Whether a value is the address of an instruction, of a table of functions, of a format, of a
+    /// copied byte that is awaited, or of any constant where those stay apart.
     fn stays_apart(&self, value: &Value) -> bool {
         let context = self.path.context;
         let has_functions = |address: &Int| {
@@ -129,10 +146,21 @@ impl Store<'_, '_> {
                 context.program.is_code(word.low_u64())
             })
         };
+        // A compiler merges the calls of `printf` that differ only in their formats.
+        let is_format = |address: &Int| {
+            let bytes = (address.low_u64()..).map(|at| context.program.image(at));
+            let mut text = bytes
+                .take(LONGEST_FORMAT)
+                .take_while(u8::is_ascii)
+                .take_while(|it| *it != 0);
+            self.path.uses(Heuristic::FormatStrings) && text.any(|byte| byte == b'%')
+        };
         let literal = (value.term.as_constant()).filter(|address| self.path.is_literal(address));
         self.is_code(value)
             || (value.anchor).is_some_and(|slot| self.distinctions.has_copy_at(slot, &value.offset))
-            || literal.is_some_and(|address| context.precision.literals || has_functions(address))
+            || literal.is_some_and(|address| {
+                context.precision.literals || is_format(address) || has_functions(address)
+            })
     }
 
     fn is_code(&self, value: &Value) -> bool {

@@ -4,6 +4,7 @@
 //! their equalities and strides. Linear programming then bounds a few templates on each path.
 
 mod affine;
+mod areas;
 mod bounds;
 mod cursors;
 mod distinctions;

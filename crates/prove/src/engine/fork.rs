@@ -53,6 +53,7 @@ impl<'a> Engine<'a> {
             if let Some(fact) = &newest {
                 step::learn(&mut leaf.path, fact);
             }
+            self.seeks_terminator |= leaf.path.trace.seeks_terminator;
             leaf.path.last_test = newest;
             match leaf.path.solver.refute() {
                 Some(refutation) => self.tree.finish(leaf, Ending::Absurd(refutation)),

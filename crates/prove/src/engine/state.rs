@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::atomic::AtomicU64;
 
-use crashproof_binary::Abi;
-use crashproof_logic::{Ending, Name};
+use crashproof_binary::{Abi, Register};
+use crashproof_logic::{Ending, Name, Term};
 use crashproof_spec::shapes::Shapes;
-use crashproof_symex::state::{Alarm, Context, Path, Premises, Raised};
+use crashproof_symex::state::{Alarm, Context, Heuristic, Path, Premises, Raised};
 use crashproof_symex::step;
 
 use super::exceptions::Exceptions;
@@ -19,6 +19,9 @@ use crate::config::Config;
 use crate::options::Options;
 use crate::partition::Candidates;
 use crate::statistics::Statistics;
+
+/// In steps.
+const SHORT_ATTEMPT: u64 = 20_000;
 
 /// When an attempt ends early.
 #[derive(Clone, Copy)]
@@ -35,6 +38,8 @@ pub enum Stop {
     OutOfTime,
     /// It has come to a function with hints, and its configuration follows none.
     NeedsHints,
+    /// It has run off a string in search of its terminator, and its configuration follows none.
+    NeedsStrings,
     /// It has come to a state machine, with this head, that is too large to be solved as a plain loop.
     NeedsMachine(u64),
     /// It has learnt something of the heap that it should have known from the start.
@@ -62,6 +67,8 @@ pub struct Engine<'a> {
     pub shapes: Rc<RefCell<Shapes>>,
     /// Where alarms have been raised, in rounds that were undone too.
     pub alarmed: BTreeSet<Vec<u64>>,
+    /// Whether any path has run off a string in search of its terminator, in rounds that were undone too.
+    pub seeks_terminator: bool,
     pub tree: Tree<'a>,
     /// The calls that have not returned, each with the registers that it began with.
     pub frames: Vec<(Frame, crashproof_logic::Registers)>,
@@ -94,6 +101,7 @@ impl<'a> Engine<'a> {
             solutions: Solutions::default(),
             shapes: Rc::default(),
             alarmed: BTreeSet::new(),
+            seeks_terminator: false,
             tree: Tree::default(),
             frames: Vec::new(),
             loop_depth: 0,
@@ -117,6 +125,21 @@ impl<'a> Engine<'a> {
                     .limits
                     .budget
                     .load(std::sync::atomic::Ordering::Relaxed)
+    }
+
+    /// The functions that have not returned, each with its first stack pointer.
+    pub fn open_calls(&self) -> Vec<(u64, Option<Term>)> {
+        let frames = self.frames.iter();
+        Vec::from_iter(frames.map(|(it, regs)| (it.entry, regs.get(Register::STACK).cloned())))
+    }
+
+    /// A short attempt goes on to its end, since the round that has missed a terminator may be undone.
+    pub fn lacks_strings(&self) -> bool {
+        let precision = self.context.precision;
+        self.seeks_terminator
+            && self.executed > SHORT_ATTEMPT
+            && !precision.strings
+            && precision.uses(Heuristic::Strings)
     }
 
     pub fn fresh_name(&mut self) -> Name {

@@ -167,6 +167,9 @@ impl<'a> Fixpoint<'a, '_> {
         if self.engine.shapes.borrow().is_void() {
             return Err(Stop::Revised);
         }
+        if self.engine.lacks_strings() {
+            return Err(Stop::NeedsStrings);
+        }
         if self.calls.is_void() {
             return Ok(Vec::new());
         }

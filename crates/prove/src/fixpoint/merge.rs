@@ -124,9 +124,7 @@ pub fn merge_at<'a>(
         leaves = merge(engine, forget_dead(block, leaves), block.relevant);
     }
     for leaf in leaves.iter_mut().filter(|_| block.merges) {
-        engine
-            .candidates
-            .note_passage(&mut leaf.path, block.relevant);
+        (engine.candidates).note_passage(&mut leaf.path, block.relevant);
     }
     leaves
 }
@@ -208,6 +206,7 @@ pub fn merge<'a>(
         |numbers: &Vec<usize>| engine.config.hinted_disjuncts && count(numbers) <= MOST_HINTED;
     let mut numbers = Some(group_by(&stores, Store::is_like))
         .filter(is_few)
+        .or_else(|| Some(group_by(&stores, Store::is_like_in_nulls)).filter(is_few))
         .or_else(|| Some(group_by(&stores, Store::is_like_in_registers)).filter(is_few))
         .or_else(|| {
             Some(group_by(&stores, |a, b| a.layout == b.layout))
@@ -282,9 +281,12 @@ pub fn jump_to<'a>(
     arrival: Option<Arrival>,
 ) {
     if let Some(Arrival { arguments, .. }) = &arrival {
+        let calls = engine.open_calls();
         for (term, site) in invariant.keys() {
             let value = term.substitute(invariant.base(), arguments);
-            engine.candidates.note_arrival(site, &leaf.path, &value);
+            engine
+                .candidates
+                .note_arrival(site, &leaf.path, &value, &calls);
         }
     }
     goto(engine, leaf, name, arrival);

@@ -5,12 +5,15 @@ use std::rc::Rc;
 
 use crashproof_binary::RegisterSet;
 use crashproof_logic::{Int, Term};
-use crashproof_symex::state::{Location, Path, Reread, Site, Trace};
+use crashproof_symex::state::{Cell, Location, Path, Reread, STACK, Site, Trace};
 use petgraph::unionfind::UnionFind;
 
 use super::class::varying_keys;
 use crate::config::Partition;
 use crate::domain::Store;
+
+/// For each call that has not returned, from the outermost: its function, and its first stack pointer.
+pub type OpenCalls = [(u64, Option<Term>)];
 
 #[derive(Default)]
 pub struct Candidates {
@@ -20,7 +23,13 @@ pub struct Candidates {
     stepped: BTreeSet<Site>,
     /// For a site, those whose values were passed on to it.
     feeders: BTreeMap<Site, BTreeSet<Site>>,
+    /// For a site, the labels at which its values were last joined.
+    origins: BTreeMap<Site, BTreeSet<Site>>,
+    /// The sites at which a value has varied. A value only passes through the others.
+    labels: BTreeSet<Site>,
     boundaries: BTreeMap<Site, BTreeSet<Int>>,
+    /// For a site on the stack, the function in whose frame it lies. Frames follow each other at one place.
+    frames: BTreeMap<Site, u64>,
     /// The heads of loops.
     heads: BTreeSet<u64>,
     /// See [`Trace::classifies_byte`].
@@ -84,10 +93,31 @@ impl Candidates {
         &self.heads
     }
 
+    fn note_frame(&mut self, site: &Site, path: &Path, calls: &OpenCalls) {
+        let Location::Cell(Cell {
+            slot: STACK,
+            offset,
+            ..
+        }) = &site.1.location
+        else {
+            return;
+        };
+        let end = &path.object(STACK).start + offset + 1;
+        let is_above = |top: &Term| end.at_most(top);
+        let mut outwards = calls.iter().rev();
+        if let Some((entry, _)) = outwards.find(|it| it.1.as_ref().is_some_and(is_above)) {
+            self.frames.insert(site.clone(), *entry);
+        }
+    }
+
     /// Notes that a path has jumped to a label with `value` in a key that varies there.
-    pub fn note_arrival(&mut self, site: Site, path: &Path, value: &Term) {
+    pub fn note_arrival(&mut self, site: Site, path: &Path, value: &Term, calls: &OpenCalls) {
+        self.note_frame(&site, path, calls);
+        self.labels.insert(site.clone());
         match path.site_of(value) {
             Some((feeder, shift)) if shift.is_zero() => {
+                let origins = self.origins.entry(site.clone()).or_default();
+                origins.extend(path.origin_of(value).cloned());
                 self.feeders.entry(site).or_default().insert(feeder.clone());
             }
             _ if path.has_one_value(value) => _ = self.constant.insert(site),
@@ -103,21 +133,25 @@ impl Candidates {
             return;
         };
         let store = Store::of_variables(path, relevant);
-        let (mut held, mut shifted) = (Vec::new(), Vec::new());
+        let (mut origins, mut held, mut shifted) = (Vec::new(), Vec::new(), Vec::new());
         for (key, reading) in varying_keys(&store) {
             let Some((feeder, shift)) = path.site_of(&reading) else {
                 continue;
             };
-            let site = (pc, key);
+            let (site, value) = ((pc, key), &reading - &shift);
+            let origin = path.origin_of(&value).unwrap_or(feeder);
+            origins.push((value.clone(), origin.clone()));
             if shift.is_zero() {
+                let known = self.origins.entry(site.clone()).or_default();
+                known.insert(origin.clone());
                 let feeders = self.feeders.entry(site.clone()).or_default();
                 feeders.insert(feeder.clone());
                 held.push((reading, site));
             } else {
-                shifted.push((reading - shift, feeder.clone()));
+                shifted.push((value, feeder.clone()));
             }
         }
-        path.joined = Rc::new([shifted, held].concat());
+        path.joined = Rc::new([origins, shifted, held].concat());
     }
 
     pub fn note_head(&mut self, pc: u64) {
@@ -141,6 +175,8 @@ impl Candidates {
         self.constant.extend(other.constant);
         self.stepped.extend(other.stepped);
         self.heads.extend(other.heads);
+        self.frames.extend(other.frames);
+        self.labels.extend(other.labels);
         self.classifies_byte |= other.classifies_byte;
         self.mixes_literals |= other.mixes_literals;
         self.indexed_stores.extend(other.indexed_stores);
@@ -152,36 +188,52 @@ impl Candidates {
         self.forgets_mixed |= other.forgets_mixed;
         self.starts_warm |= other.starts_warm;
         merge(&mut self.feeders, other.feeders);
+        merge(&mut self.origins, other.origins);
         merge(&mut self.boundaries, other.boundaries);
     }
 
-    /// The partitions that have been noted, grouped by those that pass a value on to one another.
+    /// The partitions that have been noted, grouped by the labels that pass a value on to one another.
+    /// A function with several callers holds many variables in one register, so a site through which
+    /// values only pass is in the group of each, and ties none to another.
     pub fn grouped(&mut self) -> Vec<Candidate> {
         self.propagate();
         let sites: Vec<&Site> = (self.boundaries.iter())
             .filter(|(site, boundaries)| self.constant.contains(site) && !boundaries.is_empty())
             .map(|(site, _)| site)
             .collect();
+        let origins = |site: &Site| {
+            let all = self.origins.get(site).into_iter().flatten();
+            all.filter_map(|origin| sites.binary_search(&origin).ok())
+        };
         let mut related = UnionFind::new(sites.len());
         let mut cells = BTreeMap::new();
-        for (index, site) in sites.iter().enumerate() {
-            for feeder in self.feeders.get(site).into_iter().flatten() {
-                related.union(index, sites.binary_search(&feeder).unwrap_or(index));
-            }
+        let labels = (0..).zip(&sites).filter(|it| self.labels.contains(*it.1));
+        for (index, site) in labels {
+            origins(site).for_each(|origin| _ = related.union(index, origin));
             if let Location::Cell(_) = site.1.location {
-                related.union(index, *cells.entry(&site.1).or_insert(index));
+                let variable = (&site.1, self.frames.get(*site));
+                related.union(index, *cells.entry(variable).or_insert(index));
             }
         }
         let mut groups: BTreeMap<usize, Candidate> = BTreeMap::new();
-        for (index, site) in sites.into_iter().enumerate() {
-            let partition = Partition {
-                key: site.1.clone(),
-                boundaries: self.boundaries[site].clone(),
-            };
-            let candidate = groups.entry(related.find(index)).or_default();
-            candidate.partitions.push((site.0, partition));
-            candidate.is_lasting |= self.heads.contains(&site.0);
-            candidate.is_counter |= self.stepped.contains(site);
+        // A candidate is known by its first site, so that is one of its own.
+        let mut ordered = Vec::from_iter(sites.iter().copied().enumerate());
+        ordered.sort_by_key(|(_, site)| !self.labels.contains(site));
+        for (index, site) in ordered {
+            let mut homes = BTreeSet::from_iter(origins(site).map(|it| related.find(it)));
+            if homes.is_empty() {
+                homes.insert(related.find(index));
+            }
+            for home in homes {
+                let partition = Partition {
+                    key: site.1.clone(),
+                    boundaries: self.boundaries[site].clone(),
+                };
+                let candidate = groups.entry(home).or_default();
+                candidate.partitions.push((site.0, partition));
+                candidate.is_lasting |= self.heads.contains(&site.0);
+                candidate.is_counter |= self.stepped.contains(site);
+            }
         }
         groups.into_values().collect()
     }

@@ -166,10 +166,12 @@ impl Attempt {
             let end = dispatcher.explore(&mut engine, task.unit);
             statistics.absorb(engine.statistics);
             statistics.attempts += 1;
-            if let Err(stop @ (Stop::NeedsHints | Stop::NeedsMachine(_))) = end {
+            if let Err(stop @ (Stop::NeedsHints | Stop::NeedsStrings | Stop::NeedsMachine(_))) = end
+            {
                 let mut needs = given;
                 match stop {
                     Stop::NeedsMachine(head) => _ = needs.machines.insert(head),
+                    Stop::NeedsStrings => needs.strings = true,
                     _ => needs.hints = true,
                 }
                 let later = Self::make(task, chosen, &needs, budget);

@@ -18,7 +18,7 @@ mod sharpen;
 pub use blocks::tell_apart;
 pub use fields::{fields_of, word_of};
 pub use operators::{evaluate, operated};
-pub use products::{note_product, times};
+pub use products::{note_product, products, times};
 pub use quotients::{
     halve, multiple, multiple_of_difference, quotient, round_to_words, state_bounds, without_fixed,
     wrapped,

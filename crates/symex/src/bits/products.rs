@@ -12,7 +12,7 @@ use crashproof_logic::{Fact, Int, Law, Relation, Term};
 use super::{quotients, results};
 use crate::state::{Heuristic, Interval, Path, Product};
 
-/// Only so many of the latest products are compared with a new one, or bounded again.
+/// Only so many of the latest products are ordered with a new one, recognized through wraps, or bounded again.
 pub const RECENT: usize = 6;
 /// A factor is recognized up to multiples of two to this power.
 const WRAP_BITS: u32 = 32;
@@ -143,8 +143,10 @@ fn commute(path: &mut Path, x: &Term, y: &Term, z: &Term) {
 fn recalled(path: &mut Path, x: &Term, y: &Term) -> Option<Term> {
     let alike = |(a, b, z)| Some((Likeness::of(x, &a)?, Likeness::of(y, &b)?, z));
     let wraps = |a: &Likeness, b: &Likeness| a.wraps.vars().chain(b.wraps.vars()).count();
+    let older = products(path).skip(2 * RECENT).filter_map(alike);
     let (like_x, like_y, known) = (products(path).take(2 * RECENT))
         .filter_map(alike)
+        .chain(older.filter(|(a, b, _)| wraps(a, b) == 0).take(1))
         .min_by_key(|(a, b, _)| wraps(a, b))?;
     let half = distribute(path, &like_x.base, &like_y, &known, y);
     let z = distribute(path, y, &like_x, &half, x);

@@ -156,6 +156,17 @@ pub fn bound_quotients(path: &mut Path, term: &Term) {
     }
 }
 
+/// Bounds again the wraps of a sum that a branch has just bounded. x86-64 subtracts first, and
+/// only then asks whether that has wrapped.
+pub fn bound_wraps_of(path: &mut Path, term: &Term) {
+    let (all, negated) = (Rc::clone(&path.bits.quotients), -term);
+    for (dividend, divisor, var) in all.iter() {
+        if *divisor >= 1_i128 << 32 && dividend.gap(term).or(dividend.gap(&negated)).is_some() {
+            settle_from(path, *var);
+        }
+    }
+}
+
 /// Bounds a quotient again. If that fixes it, so it may the wraps of what was computed from it.
 fn settle_from(path: &mut Path, quotient: Var) {
     let is_fixed = |path: &Path| path.rough_range(&Term::var(quotient)).single().is_some();

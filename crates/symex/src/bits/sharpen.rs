@@ -9,6 +9,9 @@ use crate::state::{Heuristic, Path};
 pub fn sharpen(path: &mut Path, fact: &Fact) {
     let [term] = fact.terms() else { return };
     quotients::bound_quotients(path, term);
+    if path.uses(Heuristic::LateWraps) {
+        quotients::bound_wraps_of(path, term);
+    }
     if path.uses(Heuristic::ProductTightening) {
         products::tighten_products(path, term);
     }

@@ -44,6 +44,12 @@ pub fn uniform_note(
     let Saying::Image(origin) = object.notes[index].says.clone() else {
         return Ok(Some(index));
     };
+    // The cases of a small table make its index a constant, whose comparisons give no thresholds.
+    let Note { from, until, .. } = object.notes[index].clone();
+    if (from.gap(&until)).is_some_and(|size| size <= i128::from(SMALL_TABLE * u32::from(read.size)))
+    {
+        path.note_guard(&read.last(), &until);
+    }
     if let Some(expr) = expr {
         RegisterSet::read_by(expr)
             .iter()

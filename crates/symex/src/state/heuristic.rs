@@ -11,6 +11,8 @@ pub enum Heuristic {
     // Machine arithmetic.
     /// A quotient is told by that of a part of its dividend.
     LikeQuotients,
+    /// A wrap is settled by a later comparison of what was wrapped.
+    LateWraps,
     /// A check that fails by less than a word is tried again in whole words.
     WholeWords,
     /// A negative `int` keeps its spelling in an unsigned comparison.
@@ -71,6 +73,12 @@ pub enum Heuristic {
     ShapeDisjuncts,
     /// So do paths on which different variables hold the pointer to a block.
     BlockHolders,
+    /// And paths that hold different formats of `printf` or `scanf`.
+    FormatStrings,
+    /// Where those are too many, a pointer on the stack still stays apart from null.
+    SpilledNulls,
+    /// A join keeps the low word of a pointer modulo 2^32.
+    CutPointers,
     /// A join first solves the equations that each path has learnt.
     SolvedEquations,
     /// A join bounds the inherited sums about which every path has learnt something.
@@ -93,6 +101,8 @@ pub enum Heuristic {
     StrideWidening,
     /// A cursor that moves by a width is that width times a counter.
     Rows,
+    /// A join keeps that the size of a block is the product of two values.
+    Areas,
     /// A loop starts from the invariant that it had for a like entry.
     WarmStarts,
     /// An invariant with open checks is tightened.

@@ -43,6 +43,12 @@ impl Path<'_> {
         shifted.rev().min_by_key(|(_, shift)| !shift.is_zero())
     }
 
+    /// The label at which a value was joined. [`Self::site_of`] gives the last site that it has passed.
+    pub fn origin_of(&self, value: &Term) -> Option<&Site> {
+        let mut sites = self.joined.iter();
+        sites.find(|(term, _)| term == value).map(|(_, site)| site)
+    }
+
     /// Notes that the program asks whether `a < b`, or else whether they are equal.
     pub fn note_comparison(&mut self, a: &Term, b: &Term, is_order: bool) {
         if let Some((distance, pc)) = a.gap(b).zip(self.state.address()) {

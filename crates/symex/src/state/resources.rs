@@ -9,10 +9,7 @@ pub const STACK: Slot = Slot(1);
 
 pub fn is_based_on(term: &Term, object: &Object) -> bool {
     let base = object.start.coefficients();
-    !base.is_empty()
-        && base
-            .iter()
-            .all(|(var, factor)| term.coefficient(*var) == *factor)
+    !base.is_empty() && base.iter().all(|part| term.coefficients().contains(part))
 }
 
 /// The object of the stack or the heap whose address is part of a term, and the offset in it.
