@@ -12,7 +12,7 @@ use crashproof_cache::{At, write};
 
 use crate::ir::{self, Module};
 use crate::language::Language;
-use crate::{Error, Level, Zig, dialect, flags, zig};
+use crate::{Error, Level, Request, Zig, dialect, flags, zig};
 
 pub struct Compiler<'a> {
     pub zig: &'a Zig,
@@ -78,14 +78,20 @@ impl Compiler<'_> {
     }
 
     /// Instruments a module, optimises it, and gives its object file.
-    pub fn finish(&self, unit: &Unit, mut module: Module, level: Level) -> Result<PathBuf, Error> {
+    pub fn finish(
+        &self,
+        unit: &Unit,
+        mut module: Module,
+        request: &Request,
+    ) -> Result<PathBuf, Error> {
         let (input, object) = (format!("{}.in.ll", unit.name), format!("{}.o", unit.name));
         let save = |module: &Module| write(&self.folder.join(&input), module.to_string());
         let (mut last, as_text) = (Vec::new(), ["-S", "-emit-llvm", &input, "-o", "-"]);
         let architecture = self.zig.architecture();
         ir::lower(&mut module, architecture);
         // Without optimisation nothing is deleted, and the sanitizer's own pass checks every access.
-        if level != Level::O0 && !module.functions.is_empty() {
+        if request.level != Level::O0 && !module.functions.is_empty() {
+            ir::unoptimised::keep(&mut module, &request.unoptimised());
             ir::before_first_round(&mut module, architecture);
             save(&module)?;
             let mut first = self.zig.clang(Language::of_name(&unit.name));

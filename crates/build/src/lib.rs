@@ -224,7 +224,7 @@ impl Toolchain {
             name: "program".to_owned(),
             what: format!("the IR of {}", translation.flags[0]),
         };
-        let object = compiler.finish(&unit, translation.module, request.level)?;
+        let object = compiler.finish(&unit, translation.module, request)?;
         let debug = self.link(compiler.folder, vec![object], request, Language::C)?;
         Ok(Built {
             elf: strip::strip(&debug).expect("the linker writes ELF64"),
@@ -285,7 +285,7 @@ impl Toolchain {
             let own = each_file("optimising", &names, tell, |index| {
                 let mut module = compiler.translated(&units[index])?;
                 reach::keep(&mut module, &reached[index]);
-                compiler.finish(&units[index], module, request.level)
+                compiler.finish(&units[index], module, request)
             })?;
             let language = Language::of_program(sources.iter().map(|it| &it.name));
             let linked = self.link(compiler.folder, own, request, language);

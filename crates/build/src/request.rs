@@ -22,6 +22,9 @@ pub const ANSWERING: &str = "CRASHPROOF_SPECIFIED";
 /// The definition that stands for `--arch x86_64`.
 pub const ON_X86_64: &str = "CRASHPROOF_X86_64";
 
+/// The start of the definition that names the functions which are not optimised, with spaces between them.
+pub(crate) const UNOPTIMISED: &str = "CRASHPROOF_UNOPTIMISED=";
+
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub files: Vec<PathBuf>,
@@ -82,6 +85,21 @@ impl Request {
             self.definitions.push(ON_X86_64.to_owned());
         }
         self
+    }
+
+    /// The names of the functions that are not optimised, whatever the level.
+    #[doc(hidden)]
+    pub fn unoptimised(&self) -> Vec<&str> {
+        let lists = (self.definitions.iter()).filter_map(|it| it.strip_prefix(UNOPTIMISED));
+        Vec::from_iter(lists.flat_map(str::split_whitespace))
+    }
+
+    /// Takes the level and the functions that a file of hints asks for.
+    #[doc(hidden)]
+    pub fn optimise(&mut self, level: Level, except: &[&str]) {
+        self.level = level;
+        let list = (!except.is_empty()).then(|| format!("{UNOPTIMISED}{}", except.join(" ")));
+        self.definitions.extend(list);
     }
 
     /// Its `-I` and `-D`.

@@ -11,7 +11,7 @@ use crate::compile::{self, Compiler, Site};
 use crate::syntax::File;
 use crate::syntax::tree::{Expr, Function, ItemKind, Where, WhereKind};
 
-const KEEP_FUNCTIONS: &str = "begin the hints with `optimize 0;`";
+const KEEP_FUNCTIONS: &str = "begin the hints with `optimize 0;` or `optimize 2 except hinted;`";
 /// A join keeps only linear facts, so a loop whose invariant needs others keeps so many paths apart.
 const NONLINEAR_PATHS: usize = 8;
 

@@ -56,7 +56,10 @@ impl Subject {
         let text = hints.map(fs::read).transpose()?.unwrap_or_default();
         let mut file = File::parse(&text).map_err(|(_, problem)| anyhow!(problem.message))?;
         if let Some(level) = file.level() {
-            request.level = level.parse().map_err(anyhow::Error::msg)?;
+            request.optimise(
+                level.parse().map_err(anyhow::Error::msg)?,
+                &file.unoptimised(),
+            );
         }
         let built = crashproof_build::build(&request)?;
         let (program, debug) = (Program::parse(&built.elf)?, DebugInfo::parse(&built.debug)?);

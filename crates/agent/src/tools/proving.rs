@@ -75,7 +75,8 @@ impl Step for Explain {
 }
 
 /// Lists the loops of a function with the invariants that inference finds at its first attempt, as hints
-/// that you can edit. Without `optimize 0;` in the hints, many variables and functions are gone.
+/// that you can edit. Many variables and functions are gone unless the hints have `optimize 0;`, or else
+/// `optimize 2 except hinted;` and an entry for the function, which may be empty.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Loops {

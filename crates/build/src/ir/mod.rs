@@ -28,6 +28,7 @@ mod syntax;
 mod threads;
 mod traps;
 mod types;
+pub mod unoptimised;
 mod unset;
 
 use crashproof_binary::Architecture;

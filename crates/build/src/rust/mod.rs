@@ -18,6 +18,7 @@ use rayon::prelude::*;
 
 use crate::ir::reach::{self, References};
 use crate::ir::{Module, from_rustc, link};
+use crate::request::UNOPTIMISED;
 use crate::{ANSWERING, Error, HARNESS, INITIALISER, MAY_RETURN_NULL, RUST_ENTRY, Request, Source};
 
 pub use package::{FuzzTarget, fuzz_targets};
@@ -44,7 +45,7 @@ pub(crate) fn translate(request: &Request) -> Result<Translation, Error> {
     let rustc = Rustc::find(target.folder())?;
     let standard = standard::prepare(&rustc, || ())?;
     let mut features = request.definitions.clone();
-    features.retain(|it| it != MAY_RETURN_NULL && it != ANSWERING);
+    features.retain(|it| it != MAY_RETURN_NULL && it != ANSWERING && !it.starts_with(UNOPTIMISED));
     let built = cargo::build(&rustc, &standard, &target, &features)?;
 
     let paths = [built.modules.clone(), standard::modules(&standard)?].concat();

@@ -8,6 +8,9 @@ pub struct Hints {
     /// Without empty lines and `//` comments.
     pub lines: usize,
     pub lemma_lines: usize,
+    /// The functions that were not optimised, though the rest was.
+    #[serde(default)]
+    pub unoptimised: Vec<String>,
     pub problems: Vec<HintProblem>,
     /// The units of the proof, as `the program` or a modular function's name.
     pub analysed: Vec<String>,

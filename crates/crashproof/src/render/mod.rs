@@ -159,8 +159,12 @@ fn proved(proof: &Proof, report: &Report, bundle: &Path) -> String {
             .level
             .as_ref()
             .map_or(String::new(), |level| format!("; built with -O{level}"));
+        let exceptions = match &hints.unoptimised[..] {
+            [] => String::new(),
+            names => format!(",\n           but for `{}`", names.join("`, `")),
+        };
         format!(
-            "\n  hints    {}, and {} of lemmas{level}",
+            "\n  hints    {}, and {} of lemmas{level}{exceptions}",
             count(hints.lines, "line"),
             hints.lemma_lines
         )

@@ -36,6 +36,34 @@ fn hints_outlive_a_comment_a_call_and_a_variable() {
 }
 
 #[test]
+fn only_the_hinted_functions_need_be_unoptimised() {
+    // The optimiser would inline the function, drop its first parameter, and fold the global.
+    let source = "#include <stddef.h>
+        static int limit = 16;
+        static inline __attribute__((always_inline)) int low(int unused, int n) { int rest = n % limit; return rest; }
+        static int twice(int n) { return 2 * n; }
+        int LLVMFuzzerTestOneInput(unsigned char *p, size_t n) {
+          volatile char table[31] = {0};
+          return table[twice(low(7, n))] + table[OFFSET + twice(low(7, n / 2))];
+        }";
+    let project = Project::new(source);
+    let hints = "optimize s except hinted;
+        function low { requires unused == 7 && limit == 16; before \"return rest\" assert 0 <= rest < 16; }";
+    project.write("h.hints", hints);
+    let words = ["built with -Os", "but for `low`"];
+    project.try_hints("-DOFFSET=0").expect(PROVED, &words);
+    (project.run("check out --rebuild")).expect(ACCEPTED, &["compiled again"]);
+
+    let report = project.try_hints("-DOFFSET=1 --json");
+    let report = report.expect(UNDECIDED, &[]).json();
+    assert_eq!(report["hints"]["unoptimised"], json!(["low"]));
+    assert_eq!(report["open"][0]["stack"][0]["line"], 7);
+
+    project.write("h.hints", "optimize 2 except low;");
+    (project.try_hints("-DOFFSET=0")).expect(ERROR, &["`hinted`"]);
+}
+
+#[test]
 fn each_faulty_hint_is_reported_at_its_line() {
     let project = Project::new(twin("list"));
     let lines = [

@@ -65,7 +65,9 @@ impl Options<'_> {
 pub fn run(options: &Options, events: Events) -> Result<(Report, Texts), Error> {
     let written = Written::read(options.hints)?;
     let mut request = options.target.request.clone();
-    request.level = written.level().unwrap_or(request.level);
+    if let Some(level) = written.level() {
+        request.optimise(level, &written.file.unoptimised());
+    }
     compile::validate(&request)?;
     bundle::ensure_free(options.out)?;
     let patches = audit::read_patches(&options.target.patches)?;
@@ -299,6 +301,7 @@ fn hints_of(written: &Written, problems: Vec<HintProblem>, outcome: &Outcome) ->
         file: written.path.as_ref()?.to_string_lossy().into_owned(),
         lines: count_lines(&written.text),
         lemma_lines: written.lemmas.as_deref().map_or(0, count_lines),
+        unoptimised: Vec::from_iter(written.file.unoptimised().into_iter().map(String::from)),
         problems,
         analysed: units(false),
         reused: units(true),

@@ -9,7 +9,7 @@ use super::values::{Compiled, Operand, Place, sequence, typed};
 use super::{arithmetic, memory};
 use crate::syntax::tree::{Binder, TypeName};
 
-const KEEP_VARIABLES: &str = "begin the hints with `optimize 0;`";
+const KEEP_VARIABLES: &str = "begin the hints with `optimize 0;` or `optimize 2 except hinted;`";
 
 fn plain_type(words: &str) -> Option<Type> {
     let has = |word| words.split(' ').any(|other| other == word);

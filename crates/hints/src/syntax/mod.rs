@@ -135,8 +135,24 @@ impl File {
 
     /// The level of optimisation that the file asks for, as after `-O`.
     pub fn level(&self) -> Option<&str> {
+        self.optimisation().map(|(level, _)| level)
+    }
+
+    /// The functions that are to stay unoptimised at that level, in the order of the file.
+    #[doc(hidden)]
+    pub fn unoptimised(&self) -> Vec<&str> {
+        let has_exceptions = self.optimisation().is_some_and(|it| it.1);
+        let own = self.items.iter().filter(|it| it.span.start >= self.own);
+        let names = own.filter_map(|item| match &item.kind {
+            ItemKind::Function(function) if has_exceptions => Some(function.name.text.as_str()),
+            _ => None,
+        });
+        Vec::from_iter(names)
+    }
+
+    fn optimisation(&self) -> Option<(&str, bool)> {
         self.items.iter().rev().find_map(|item| match &item.kind {
-            ItemKind::Optimize(level) => Some(level.as_str()),
+            ItemKind::Optimize(level, has_exceptions) => Some((level.as_str(), *has_exceptions)),
             _ => None,
         })
     }

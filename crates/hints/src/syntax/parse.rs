@@ -244,8 +244,12 @@ impl Parser {
             let level = LEVELS.into_iter().find(is_next);
             let level = level.ok_or_else(|| self.expected("0, 1, 2, 3, `s` or `z`"))?;
             self.skip();
-            self.expect(";")
-                .map(|()| ItemKind::Optimize(level.into()))?
+            let has_exceptions = self.eat("except");
+            if has_exceptions {
+                self.expect("hinted")?;
+            }
+            self.expect(";")?;
+            ItemKind::Optimize(level.into(), has_exceptions)
         } else if self.eat("ghost") {
             let binder = self.binder()?;
             self.expect(";").map(|()| ItemKind::Ghost(binder))?

@@ -54,7 +54,8 @@ pub(crate) struct Item {
 
 #[derive(Debug)]
 pub(crate) enum ItemKind {
-    Optimize(String),
+    /// The level, and whether the functions that have hints are left out.
+    Optimize(String, bool),
     Ghost(Binder),
     /// Without a body, it is defined in Rocq.
     Logic(Signature, Option<Expr>),
@@ -134,7 +135,7 @@ pub(crate) enum Statement {
 impl ItemKind {
     pub fn name(&self) -> Option<&Name> {
         match self {
-            Self::Optimize(_) | Self::Function(_) => None,
+            Self::Optimize(..) | Self::Function(_) => None,
             Self::Ghost(binder) => Some(&binder.name),
             Self::Logic(signature, _)
             | Self::Predicate(signature, _)
