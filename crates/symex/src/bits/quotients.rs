@@ -156,8 +156,8 @@ pub fn bound_quotients(path: &mut Path, term: &Term) {
     }
 }
 
-/// Bounds again the wraps of a sum that a branch has just bounded. x86-64 subtracts first, and
-/// only then asks whether that has wrapped.
+/// Bounds again the wraps of a sum that a branch has just bounded. A processor with flags
+/// subtracts first, and only then asks whether that has wrapped.
 pub fn bound_wraps_of(path: &mut Path, term: &Term) {
     let (all, negated) = (Rc::clone(&path.bits.quotients), -term);
     for (dividend, divisor, var) in all.iter() {
