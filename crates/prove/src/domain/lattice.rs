@@ -6,6 +6,8 @@
 use crashproof_logic::{Int, Term};
 
 const LARGEST_STRIDE_BITS: u32 = 29;
+/// A value with a larger factor keeps at most this stride.
+const KEPT_STRIDE: i128 = 2;
 
 /// A basis whose vectors begin at increasing rows, each with a positive entry.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -39,15 +41,16 @@ impl Lattice {
         let mut lattice = Self::default();
         for (_, column) in vectors.iter().flat_map(|vector| columns(vector)) {
             // A value that has wrapped around keeps only congruences, which are not worth their
-            // huge factors. Its copies stay equal to it.
+            // huge factors. Its copies stay equal to it, and a flag in its lowest bit stays.
             let is_huge = |row: &usize| column[*row].bit_length() > LARGEST_STRIDE_BITS;
             for row in (0..column.len()).filter(|row| is_huge(row) && !is_congruent(*row)) {
                 let is_copy = |other| vectors.iter().all(|vector| vector[other] == vector[row]);
-                lattice.insert(
-                    (0..column.len())
-                        .map(|other| u8::from(is_copy(other)).into())
-                        .collect(),
-                );
+                let terms = vectors.iter().map(|vector| &vector[row]);
+                let stride = terms.fold(Int::new(KEPT_STRIDE), |common, term| {
+                    common.gcd(&term.gcd()).gcd(term.offset())
+                });
+                let step = |other| &stride * i128::from(is_copy(other));
+                lattice.insert((0..column.len()).map(step).collect());
             }
             lattice.insert(column);
         }

@@ -19,6 +19,11 @@ impl Store<'_, '_> {
         self.is_like_in(other, |_| true)
     }
 
+    /// The same, whatever else the two know of a format.
+    pub fn is_like_in_pointers(&self, other: &Self) -> bool {
+        self.has_like_pointers(other, |_| true)
+    }
+
     /// The same for the pointers in registers, and those on the stack that are null on one side.
     /// The program will test such a one, and it may have been spilled.
     pub fn is_like_in_nulls(&self, other: &Self) -> bool {
@@ -40,6 +45,10 @@ impl Store<'_, '_> {
     }
 
     fn is_like_in(&self, other: &Self, counts: impl Fn(&Location) -> bool) -> bool {
+        self.distinctions == other.distinctions && self.has_like_pointers(other, counts)
+    }
+
+    fn has_like_pointers(&self, other: &Self, counts: impl Fn(&Location) -> bool) -> bool {
         let agrees = |(location, value): (&Location, &Value)| {
             other.values.get(location).is_none_or(|there| {
                 there.anchor == value.anchor
@@ -51,7 +60,6 @@ impl Store<'_, '_> {
             })
         };
         self.layout == other.layout
-            && self.distinctions == other.distinctions
             && !self.has_other_holders(other)
             && (!self.path.uses(Heuristic::ShapeDisjuncts)
                 || self.values.iter().filter(|it| counts(it.0)).all(agrees)

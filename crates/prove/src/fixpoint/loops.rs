@@ -61,6 +61,10 @@ impl<'a> Fixpoint<'a, '_> {
         }
         // Each partition would find all the others anew, at every level of nesting, so they share.
         if this.tells_apart(&entries) {
+            let entries = self.follow_concrete(this, entries, waiting)?;
+            if entries.is_empty() {
+                return Ok(());
+            }
             let checkpoint = self
                 .engine
                 .tree
@@ -104,6 +108,26 @@ impl<'a> Fixpoint<'a, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Follows a straight loop to its end, for one path after the other. Gives the paths from the
+    /// first on that needs an invariant.
+    fn follow_concrete(
+        &mut self,
+        this: &Loop,
+        mut entries: Vec<Leaf<'a>>,
+        waiting: &mut Waiting<'a>,
+    ) -> Result<Vec<Leaf<'a>>, Stop> {
+        while this.is_straight() && !entries.is_empty() {
+            let checkpoint = self.engine.tree.checkpoint(entries.remove(0));
+            let first = unroll(self, this, checkpoint)?;
+            if !first.again.is_empty() {
+                entries.insert(0, self.engine.tree.resume(checkpoint));
+                break;
+            }
+            waiting.absorb(first.exits);
+        }
+        Ok(entries)
     }
 
     pub fn round(

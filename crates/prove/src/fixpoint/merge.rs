@@ -206,6 +206,7 @@ pub fn merge<'a>(
         |numbers: &Vec<usize>| engine.config.hinted_disjuncts && count(numbers) <= MOST_HINTED;
     let mut numbers = Some(group_by(&stores, Store::is_like))
         .filter(is_few)
+        .or_else(|| Some(group_by(&stores, Store::is_like_in_pointers)).filter(is_few))
         .or_else(|| Some(group_by(&stores, Store::is_like_in_nulls)).filter(is_few))
         .or_else(|| Some(group_by(&stores, Store::is_like_in_registers)).filter(is_few))
         .or_else(|| {

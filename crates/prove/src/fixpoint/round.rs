@@ -25,6 +25,12 @@ impl Loop<'_> {
         self.function.block(self.blocks.start)
     }
 
+    /// Whether its body has no join and no costly call.
+    pub fn is_straight(&self) -> bool {
+        let blocks = &self.function.blocks[self.blocks.start.0..self.blocks.end.0];
+        !blocks[0].is_costly && blocks[1..].iter().all(|block| !block.merges)
+    }
+
     pub fn tells_apart(&self, leaves: &[Leaf]) -> bool {
         let classes = |leaf: &Leaf| -> Vec<Class> {
             let store = Store::of_variables(&leaf.path, self.head().relevant);

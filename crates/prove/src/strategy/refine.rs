@@ -43,6 +43,10 @@ struct Strategy<'a> {
     best: Unit,
     met: BTreeSet<u64>,
     tried: Vec<(Option<Refinement>, Config)>,
+    /// The configuration that each refinement would have had right after the first attempt.
+    alone: Vec<(Option<Refinement>, Config)>,
+    /// Those that have run out of steps. The costs of refinements multiply, so they may do alone.
+    too_costly: Vec<Refinement>,
     statistics: Statistics,
 }
 
@@ -60,6 +64,8 @@ pub fn prove_unit(task: Task) -> (Unit, Statistics) {
         best: Unit::default(),
         met: BTreeSet::new(),
         tried: Vec::new(),
+        alone: Vec::new(),
+        too_costly: Vec::new(),
         statistics: Statistics::default(),
     };
     let proved = strategy.run().unwrap_or(strategy.best);
@@ -175,6 +181,12 @@ impl Strategy<'_> {
             let order = attempt.proved.compare(&self.best);
             let helps = order.is_lt() || order.is_eq() && refinement == Some(Refinement::Flags);
             if attempt.finished && helps {
+                if refinement
+                    .as_ref()
+                    .is_some_and(|it| self.too_costly.contains(it))
+                {
+                    self.kept.clear();
+                }
                 (self.kept).extend(refinement.clone().filter(|m| !self.kept.contains(m)));
                 if attempt
                     .proved
@@ -183,6 +195,9 @@ impl Strategy<'_> {
                 {
                     best = Some(attempt.proved);
                 }
+            }
+            if !attempt.finished {
+                self.too_costly.extend(refinement.clone());
             }
             self.needs.hints |= attempt.needs.hints;
             self.needs.machines.extend(attempt.needs.machines);
@@ -202,6 +217,9 @@ impl Strategy<'_> {
             (candidate.is_counter, self.distance(candidate), size)
         });
         self.ranked = ranked;
+        if self.alone.is_empty() {
+            self.alone = Vec::from(GLOBAL.map(|it| (Some(it.clone()), self.config(Some(&it)))));
+        }
     }
 
     /// How many calls lie between a candidate and the nearest open check.
@@ -339,8 +357,11 @@ impl Strategy<'_> {
         choices.sort_by_key(|refinement| tries(refinement).min(1));
 
         let mut batch: Vec<(Option<Refinement>, Config)> = Vec::new();
-        for refinement in [None].into_iter().chain(choices.into_iter().map(Some)) {
-            let config = self.config(refinement.as_ref());
+        let is_costly = |it: &Refinement| self.too_costly.contains(it);
+        let retried = (self.alone.iter()).filter(|it| it.0.as_ref().is_some_and(is_costly));
+        let added = [None].into_iter().chain(choices.into_iter().map(Some));
+        let added = added.map(|it| (it.clone(), self.config(it.as_ref())));
+        for (refinement, config) in retried.cloned().chain(added) {
             let is_new = !self.tried.iter().chain(&batch).any(|t| t.1 == config);
             // Without the shapes that it needs, a rival would only keep the next attempts waiting.
             let is_alone = matches!(batch.first(), Some((Some(Refinement::Shapes), _)));
