@@ -21,6 +21,8 @@ struct Kinds {
     mixed: RegisterSet,
     /// On all paths.
     narrow: RegisterSet,
+    /// Whether a product of two words mixes them.
+    products: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,7 +58,9 @@ fn kind(expr: &Expr, known: Kinds) -> Kind {
         (Some(Operator::And), Narrow, _) | (Some(Operator::And), _, Narrow) => Narrow,
         (Some(Operator::Xor | Operator::Or), Narrow, Narrow) => Narrow,
         (Some(Operator::Xor), ..) if is_of_two => Mixed { here: true },
-        (Some(Operator::Mul), x, y) if is_of_two && x != Narrow && y != Narrow => {
+        (Some(Operator::Mul), x, y)
+            if known.products && is_of_two && x != Narrow && y != Narrow =>
+        {
             Mixed { here: true }
         }
         (Some(Operator::And), x @ Mixed { .. }, Mixed { .. }) => x,
@@ -77,6 +81,7 @@ impl Kinds {
         Kinds {
             mixed: set(self.mixed, matches!(kind, Kind::Mixed { .. })),
             narrow: set(self.narrow, kind == Kind::Narrow),
+            ..self
         }
     }
 }
@@ -92,8 +97,35 @@ fn is_compared(code: &Code, transfer: &Transfer, result: Register) -> bool {
 
 /// The assignments whose results are mixed, if this is a function that mixes.
 pub fn mixing(entry: u64, code: &Code, saved: RegisterSet) -> HashSet<u64> {
+    // A product that leads to an address is a row of an image.
+    let (mut results, reaches_address) = kinds_of_results(entry, code, saved, true);
+    if reaches_address {
+        (results, _) = kinds_of_results(entry, code, saved, false);
+    }
+    let count = results
+        .values()
+        .filter(|it| **it == Kind::Mixed { here: true })
+        .count();
+    results.retain(|_, kind| count >= LEAST_MIXING && matches!(kind, Kind::Mixed { .. }));
+    results.into_keys().collect()
+}
+
+/// The kind of each assignment's result, and whether the address of some access is mixed.
+fn kinds_of_results(
+    entry: u64,
+    code: &Code,
+    saved: RegisterSet,
+    products: bool,
+) -> (BTreeMap<u64, Kind>, bool) {
     let (mixed, narrow) = (RegisterSet::NONE, RegisterSet::NONE);
-    let mut before = BTreeMap::from([(entry, Kinds { mixed, narrow })]);
+    let mut before = BTreeMap::from([(
+        entry,
+        Kinds {
+            mixed,
+            narrow,
+            products,
+        },
+    )]);
     let (mut pending, mut results) = (BTreeSet::from([InOrder::new(entry)]), BTreeMap::new());
     while let Some(pc) = pending.pop_first().map(InOrder::pc) {
         let ((micro, transfer), known) = (&code[&pc], before[&pc]);
@@ -124,6 +156,7 @@ pub fn mixing(entry: u64, code: &Code, saved: RegisterSet) -> HashSet<u64> {
             (_, Transfer::Call { .. }) => Kinds {
                 mixed: known.mixed & saved,
                 narrow: known.narrow & saved,
+                products,
             },
             _ => known,
         };
@@ -131,16 +164,18 @@ pub fn mixing(entry: u64, code: &Code, saved: RegisterSet) -> HashSet<u64> {
             let met = before.get(&next).map_or(after, |old| Kinds {
                 mixed: old.mixed | after.mixed,
                 narrow: old.narrow & after.narrow,
+                products,
             });
             if before.insert(next, met) != Some(met) {
                 pending.insert(InOrder::new(next));
             }
         }
     }
-    let count = results
-        .values()
-        .filter(|it| **it == Kind::Mixed { here: true })
-        .count();
-    results.retain(|_, kind| count >= LEAST_MIXING && matches!(kind, Kind::Mixed { .. }));
-    results.into_keys().collect()
+    let has_mixed_address = |(pc, known): (&u64, &Kinds)| match &code[pc].0 {
+        Some(Micro::Load { address, .. } | Micro::Store { address, .. }) => {
+            matches!(kind(address, *known), Kind::Mixed { .. })
+        }
+        _ => false,
+    };
+    (results, before.iter().any(has_mixed_address))
 }

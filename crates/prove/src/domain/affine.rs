@@ -69,6 +69,22 @@ fn solved(scope: &Scope, path: &Path, mut terms: Vec<Term>) -> Vec<Term> {
     terms
 }
 
+/// The inherited number that a location holds on all paths, though some have spelled it more simply:
+/// as the one value that a factor can have there, or without a wrap.
+fn respelled<'v>(stores: &[Store], values: &'v [Value], base: Var) -> Option<&'v Value> {
+    let longest = values
+        .iter()
+        .max_by_key(|it| it.term.coefficients().len())?;
+    let agrees = |(store, value): (&Store, &Value)| {
+        let difference = &longest.term - &value.term;
+        difference.is_zero()
+            || bits::may_be_respelled(store.path, &difference)
+                && store.path.holds(&Fact::Eq(difference))
+    };
+    let is_inherited = longest.anchor.is_none() && longest.term.scoped(base);
+    (is_inherited && stores.iter().zip(values).all(agrees)).then_some(longest)
+}
+
 /// Whether an offset is that of the low word of a pointer, from which a difference will be an `int`.
 fn is_cut(offset: &Term) -> bool {
     let mut factors = offset.coefficients().iter();
@@ -198,6 +214,8 @@ impl Affine {
             && values.iter().all(|value| value.term == first.term)
         {
             self.fixed.insert(location.clone(), first.clone());
+        } else if let Some(value) = respelled(stores, &values, self.base) {
+            self.fixed.insert(location.clone(), value.clone());
         } else if is_kept(first.anchor) && values.iter().all(|value| value.anchor == first.anchor) {
             self.varying.push((location.clone(), first.anchor));
         } else if !matches!(location, Location::Register(_) | Location::Cell(_)) {

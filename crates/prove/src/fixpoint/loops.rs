@@ -3,10 +3,10 @@
 
 use std::ops::Range;
 
-use crashproof_symex::state::{Moment, Trace};
-use crashproof_symex::step;
+use crashproof_symex::state::{Heuristic, Moment, Trace};
 use crashproof_symex::theories::ASSERTED;
 use crashproof_symex::theories::shapes::Occasion;
+use crashproof_symex::{bits, step};
 
 use super::blocks::Fixpoint;
 use super::merge::{self, forget_dead};
@@ -33,7 +33,13 @@ impl<'a> Fixpoint<'a, '_> {
         let head = function.block(blocks.start);
         let entries = waiting.take(blocks.start);
         let entries = hints::prove_invariant(self.engine, entries, head.start, Moment::LoopEntry);
-        let entries = forget_dead(head, entries);
+        let mut entries = forget_dead(head, entries);
+        for leaf in entries
+            .iter_mut()
+            .filter(|it| it.path.uses(Heuristic::LateWraps))
+        {
+            bits::settle_wraps(&mut leaf.path, head.relevant);
+        }
         let entries = shapes::normalise(self.engine, entries, head.relevant.into(), Occasion::Join);
         let this = Loop {
             function,

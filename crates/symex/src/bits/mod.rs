@@ -20,12 +20,12 @@ pub use fields::{fields_of, word_of};
 pub use operators::{evaluate, operated};
 pub use products::{note_product, products, times};
 pub use quotients::{
-    halve, multiple, multiple_of_difference, quotient, round_to_words, state_bounds, without_fixed,
-    wrapped,
+    halve, multiple, multiple_of_difference, quotient, state_bounds, without_fixed, wrapped,
 };
 pub use respell::{
-    pin, pin_everywhere, pin_variables, replace_variable, restate, sign_words, spell_constant,
+    may_be_respelled, pin, pin_everywhere, pin_variables, replace_variable, restate, settle_wraps,
+    sign_words, spell_constant,
 };
 pub use results::results;
-pub use scaling::compare_products;
-pub use sharpen::sharpen;
+pub use scaling::{compare_products, has_product};
+pub use sharpen::{help, sharpen};

@@ -42,7 +42,7 @@ impl Likeness {
     }
 }
 
-fn share_a_variable(a: &Term, b: &Term) -> bool {
+pub fn share_a_variable(a: &Term, b: &Term) -> bool {
     a.vars().any(|var| !b.coefficient(var).is_zero())
 }
 
@@ -59,6 +59,13 @@ fn ends(range: &Interval) -> impl Iterator<Item = (&Int, bool)> {
 
 /// A term that provably is the product.
 pub fn times(path: &mut Path, x: &Term, y: &Term) -> Term {
+    // A row keeps its one spelling on a path where its width happens to have one value.
+    let is_same = |it: &&Product| (&it.x, &it.y) == (x, y) || (&it.x, &it.y) == (y, x);
+    if let Some(known) = path.bits.products.iter().rev().find(is_same)
+        && path.bits.splits == 0
+    {
+        return known.z.clone();
+    }
     let (x, y) = (quotients::settled(path, x), quotients::settled(path, y));
     for (x, y) in [(&x, &y), (&y, &x)] {
         if let Some(factor) = y.as_constant() {
@@ -133,6 +140,11 @@ pub fn products(path: &Path) -> impl Iterator<Item = (Term, Term, Term)> {
         [(x.clone(), y.clone(), z.clone()), (y, x, z.clone())]
     };
     path.bits.products.iter().rev().flat_map(both_orders)
+}
+
+/// Whether a term is a multiple of a factor, plus a constant.
+pub fn is_like(term: &Term, factor: &Term) -> bool {
+    Likeness::of(term, factor).is_some_and(|like| like.wraps.is_zero())
 }
 
 fn commute(path: &mut Path, x: &Term, y: &Term, z: &Term) {

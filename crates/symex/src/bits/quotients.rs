@@ -168,7 +168,7 @@ pub fn bound_wraps_of(path: &mut Path, term: &Term) {
 }
 
 /// Bounds a quotient again. If that fixes it, so it may the wraps of what was computed from it.
-fn settle_from(path: &mut Path, quotient: Var) {
+pub fn settle_from(path: &mut Path, quotient: Var) {
     let is_fixed = |path: &Path| path.rough_range(&Term::var(quotient)).single().is_some();
     if is_fixed(path) {
         return;

@@ -1,6 +1,6 @@
 //! Other spellings of the values in registers and cells.
 
-use crashproof_binary::{MODULUS, Register, View};
+use crashproof_binary::{MODULUS, Register, RegisterSet, View};
 use crashproof_logic::{Fact, Law, Reshape, Step, Term, Var, value_at, wrap_constant};
 
 use super::quotients;
@@ -65,6 +65,39 @@ fn respell_cells(path: &mut Path, spelling: impl Fn(&Term) -> Option<Term>) {
     while let Some((slot, index, value)) = cell(path)
         && path.reshape(Reshape::Rewrap(index, value, Term::ZERO), slot)
     {}
+}
+
+fn is_wrap(path: &Path, var: Var) -> bool {
+    let mut quotients = path.bits.quotients.iter();
+    quotients.any(|(_, divisor, quotient)| *quotient == var && *divisor >= 1_i128 << 32)
+}
+
+/// Whether two terms that differ by this may be one value, before and after [`settle_wraps`] or
+/// [`pin_everywhere`].
+pub fn may_be_respelled(path: &Path, difference: &Term) -> bool {
+    let is_factor = |var: Var| {
+        let mut factors = path.bits.products.iter().flat_map(|it| [&it.x, &it.y]);
+        factors.any(|it| !it.coefficient(var).is_zero())
+    };
+    difference.as_constant().is_none()
+        && (difference.vars()).all(|var| is_wrap(path, var) || is_factor(var))
+}
+
+/// Spells these registers without the wraps that have come to have one value. A compiler computes
+/// the limit of a loop long before the test that keeps it from wrapping.
+pub fn settle_wraps(path: &mut Path, registers: RegisterSet) {
+    for register in registers.iter() {
+        let Some(term) = path.register(register).cloned() else {
+            continue;
+        };
+        let own = Vec::from_iter(term.vars().filter(|var| is_wrap(path, *var)));
+        own.iter()
+            .for_each(|var| quotients::settle_from(path, *var));
+        let plain = quotients::without_fixed(path, &term);
+        if !own.is_empty() && plain != term {
+            let _ = path.attempt(Step::Restate(register, plain, Term::ZERO));
+        }
+    }
 }
 
 /// If a term has just one value, puts that in every register and cell that holds the term.

@@ -4,9 +4,12 @@
 use crashproof_logic::{Fact, Int, Law, Term, Var, equal};
 
 use super::products::{self, RECENT};
+use super::quotients;
 use crate::state::Path;
 
 const MOST_PRODUCTS: usize = 16;
+/// An address and a size together have at most so many products.
+const MOST_ROWS: usize = 4;
 /// Only so many of the latest equations are used to spell a goal.
 const MOST_EQUATIONS: usize = 24;
 /// A bound is raised by so much at most, where the integers allow that.
@@ -45,6 +48,83 @@ pub fn compare_products(path: &mut Path, term: &Term) {
     }
 }
 
+/// Proves `goal >= 0`, where the goal is some rows of one stride, and a part of another. Changes
+/// nothing if it cannot.
+pub fn prove_by_rows(path: &mut Path, goal: &Term) -> bool {
+    let goal = quotients::without_fixed(path, goal);
+    let (mut used, mut reach) = (Vec::new(), goal.clone());
+    for (x, y, z) in products::products(path) {
+        let result = own_variable(&z, [&x, &y]).map(Term::var);
+        if result.is_some_and(|it| products::share_a_variable(&it, &reach))
+            && used.len() < 2 * MOST_ROWS
+            && !used.contains(&(x.clone(), y.clone(), z.clone()))
+        {
+            // The first row may itself be given by an earlier product.
+            reach = Term::new(
+                Int::ZERO,
+                reach.vars().chain(z.vars()).map(|it| (it, Int::ONE)),
+            );
+            used.push((x, y, z));
+        }
+    }
+    let strides = used.iter().map(|(x, ..)| x).enumerate();
+    let mut strides = strides.filter(|(index, x)| used[..*index].iter().all(|it| it.0 != **x));
+    strides.any(|(_, x)| {
+        let mut trial = path.clone();
+        let mut alike: Vec<Scaled> = Vec::new();
+        for (factor, y, z) in &used {
+            let product = match factor {
+                _ if factor == x => z.clone(),
+                _ if products::is_like(x, factor) => products::times(&mut trial, x, y),
+                _ if trial.holds(&equal(x, factor)) => z.clone(),
+                _ => continue,
+            };
+            alike.push((y.clone(), product));
+        }
+        let weights = rows_in(&goal, x, &alike);
+        tracing::trace!(%goal, %x, ?alike, ?weights, "rows");
+        let is_proved = weights
+            .and_then(|it| scale(&mut trial, x, &alike, &it))
+            .is_some()
+            && trial.holds(&Fact::Ge(goal.clone()));
+        if is_proved {
+            *path = trial;
+        }
+        is_proved
+    })
+}
+
+/// Whether a term has the variable of some product.
+pub fn has_product(path: &Path, term: &Term) -> bool {
+    let mut own = (path.bits.products.iter()).filter_map(|it| own_variable(&it.z, [&it.x, &it.y]));
+    own.any(|var| !term.coefficient(var).is_zero())
+}
+
+/// The newest variable of a product that is in none of these factors.
+fn own_variable<'t>(z: &Term, factors: impl IntoIterator<Item = &'t Term> + Clone) -> Option<Var> {
+    let is_own = |var: &Var| (factors.clone().into_iter()).all(|it| it.coefficient(*var).is_zero());
+    z.vars().filter(is_own).max()
+}
+
+/// How often each product stands in a goal, up to a positive factor.
+fn rows_in(goal: &Term, x: &Term, alike: &[Scaled]) -> Option<Vec<Int>> {
+    let factors = alike.iter().map(|(y, _)| y).chain([x]);
+    let (mut rest, mut weights) = (goal.clone(), Vec::<Int>::new());
+    for (_, z) in alike {
+        let Some(var) = own_variable(z, factors.clone()) else {
+            weights.push(Int::ZERO);
+            continue;
+        };
+        let unit = z.coefficient(var);
+        let times = rest.coefficient(var) * unit.signum();
+        rest = rest.scale(&unit.abs()).add_scaled(&-&times, z);
+        weights.iter_mut().for_each(|it| *it = &*it * unit.abs());
+        weights.push(times);
+    }
+    let common = weights.iter().fold(Int::ZERO, |common, it| common.gcd(it));
+    (!common.is_zero()).then(|| weights.iter().map(|it| it / &common).collect())
+}
+
 /// How often each product stands in a goal that the equations spell by the products and `x` alone.
 fn weights(path: &Path, goal: &Term, x: &Term, alike: &[Scaled]) -> Option<Vec<Int>> {
     let first = path.state.next_var;
@@ -77,7 +157,9 @@ fn weights(path: &Path, goal: &Term, x: &Term, alike: &[Scaled]) -> Option<Vec<I
 /// Bounds a weighted sum of the products from below, by the least sum of their other factors.
 fn scale(path: &mut Path, x: &Term, alike: &[Scaled], weights: &[Int]) -> Option<()> {
     let (mut sum, mut times) = (alike[0].clone(), weights[0].clone());
-    for ((y, z), weight) in alike.iter().zip(weights).skip(1) {
+    let zero = Int::ZERO;
+    let nothing = (alike.len() == 1 && !times.is_one()).then_some((&alike[0], &zero));
+    for ((y, z), weight) in alike.iter().zip(weights).skip(1).chain(nothing) {
         let next = (&sum.0 * &times + y * weight, &sum.1 * &times + z * weight);
         let (y, z, weight) = (y.clone(), z.clone(), weight.clone());
         let law = Law::Distribute(x.clone(), sum.0, sum.1, y, z, times, weight, Int::ZERO);

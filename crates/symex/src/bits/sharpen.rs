@@ -1,8 +1,8 @@
 //! What a new fact implies of the results that have been named.
 
-use crashproof_logic::Fact;
+use crashproof_logic::{Fact, Term};
 
-use super::{bit_test, bitwise, products, quotients};
+use super::{bit_test, bitwise, products, quotients, scaling};
 use crate::state::{Heuristic, Path};
 
 /// Draws from a fact that was just learnt what linear programming would miss.
@@ -21,4 +21,16 @@ pub fn sharpen(path: &mut Path, fact: &Fact) {
     if path.uses(Heuristic::BitTests) {
         bit_test::test_bit(path, term);
     }
+}
+
+/// States what linear programming would miss on the way to `term >= 0`. Gives whether that now holds.
+pub fn help(path: &mut Path, term: &Term) -> bool {
+    let goal = Fact::Ge(term.clone());
+    if path.uses(Heuristic::WholeWords)
+        && quotients::round_to_words(path, term)
+        && path.holds(&goal)
+    {
+        return true;
+    }
+    path.uses(Heuristic::ScaledBounds) && scaling::prove_by_rows(path, term)
 }

@@ -35,6 +35,8 @@ pub enum Heuristic {
     ProductTightening,
     /// Products with a common factor are ordered as their other factors are.
     ProductOrder,
+    /// An access that fails is tried again, with a bound on its row multiplied by the stride.
+    ScaledBounds,
 
     // Memory.
     /// Pointers into different objects differ, and the objects do not overlap.

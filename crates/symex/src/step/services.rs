@@ -164,14 +164,17 @@ fn serve_ranges(
         .is_none()
         .then(|| range_step(path, service, &ranges, window));
     if let Some(step) = &step {
-        match path.attempt(step.clone()) {
-            Ok(()) => return Ok(true),
-            Err(Refusal::Unproved(Fact::Ge(term))) if path.uses(Heuristic::WholeWords) => {
-                if bits::round_to_words(path, &term) && path.attempt(step.clone()).is_ok() {
-                    return Ok(true);
+        let mut helped = Vec::new();
+        loop {
+            match path.attempt(step.clone()) {
+                Ok(()) => return Ok(true),
+                Err(Refusal::Unproved(Fact::Ge(term)))
+                    if !helped.contains(&term) && bits::help(path, &term) =>
+                {
+                    helped.push(term);
                 }
+                Err(Refusal::Misapplied | Refusal::Unproved(_)) => break,
             }
-            Err(Refusal::Misapplied | Refusal::Unproved(_)) => {}
         }
     }
     // No bytes may be taken from anywhere.

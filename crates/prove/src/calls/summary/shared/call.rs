@@ -4,6 +4,7 @@ use std::mem;
 
 use crashproof_binary::RegisterSet;
 use crashproof_logic::{Int, Slot, Term};
+use crashproof_symex::bits;
 use crashproof_symex::state::{Path, STACK};
 
 use super::sharing::{Callee, Sharer, Sharing};
@@ -50,6 +51,7 @@ pub fn call_plainly<'a>(
         .records
         .get(&callee)
         .is_some_and(|it| it.deserves_summary())
+        && !has_area(&leaf.path)
     {
         match call_shared(engine, host, leaf, frame, callee.clone())? {
             Ok(leaving) => return Ok(leaving),
@@ -64,6 +66,14 @@ pub fn call_plainly<'a>(
     record.steps += engine.executed - steps;
     record.is_on_cycle |= is_on_cycle;
     Ok(leaving)
+}
+
+/// Whether the size of some block is a product. A summary would not say how that of a copy is related to it.
+fn has_area(path: &Path) -> bool {
+    let mut sizes = path
+        .objects()
+        .map(|(_, object)| &object.stop - &object.start);
+    sizes.any(|size| bits::has_product(path, &size))
 }
 
 fn offered<'a>(path: &Path<'a>, footprint: Vec<Slot>) -> Path<'a> {
