@@ -154,7 +154,7 @@ cases! {
         widths,
     }
     loops {
-        area, automaton,
+        area, automaton, border,
         counted,
         deep_nest,
         first_round,

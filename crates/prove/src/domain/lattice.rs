@@ -201,6 +201,14 @@ mod tests {
     }
 
     #[test]
+    fn a_value_with_a_huge_factor_stays_even() {
+        let (low, high) = (Term::var(Var(1)), Term::var(Var(2)));
+        let lattice = Lattice::spanning(&[vec![&low * 2 + &high * (1 << 32)]], |_| false);
+        let point = lattice.point(&[Term::ZERO], std::slice::from_ref(&low));
+        assert_eq!(point, [&low * 2]);
+    }
+
+    #[test]
     fn a_free_value_absorbs_its_origin() {
         let size = Term::var(Var(1));
         let lattice = Lattice::spanning(&[constants([-1, 1])], |_| false);

@@ -116,24 +116,34 @@ impl<'a> Fixpoint<'a, '_> {
         Ok(())
     }
 
-    /// Follows a straight loop to its end, for one path after the other. Gives the paths from the
-    /// first on that needs an invariant.
+    /// Follows a straight loop to its end for each path. Gives them all back if one needs an invariant.
     fn follow_concrete(
         &mut self,
         this: &Loop,
-        mut entries: Vec<Leaf<'a>>,
+        entries: Vec<Leaf<'a>>,
         waiting: &mut Waiting<'a>,
     ) -> Result<Vec<Leaf<'a>>, Stop> {
-        while this.is_straight() && !entries.is_empty() {
-            let checkpoint = self.engine.tree.checkpoint(entries.remove(0));
-            let first = unroll(self, this, checkpoint)?;
-            if !first.again.is_empty() {
-                entries.insert(0, self.engine.tree.resume(checkpoint));
-                break;
-            }
-            waiting.absorb(first.exits);
+        if !this.is_straight() {
+            return Ok(entries);
         }
-        Ok(entries)
+        let starts = Vec::from_iter(
+            entries
+                .into_iter()
+                .map(|it| self.engine.tree.checkpoint(it)),
+        );
+        let mut exits = Waiting::default();
+        for start in &starts {
+            let first = unroll(self, this, self.engine.tree.checkpoint_at(start.node))?;
+            if !first.again.is_empty() {
+                let tree = &mut self.engine.tree;
+                starts.iter().for_each(|start| tree.undo(*start));
+                let again = |start: &Checkpoint| tree.resume(tree.checkpoint_at(start.node));
+                return Ok(starts.iter().map(again).collect());
+            }
+            exits.absorb(first.exits);
+        }
+        waiting.absorb(exits);
+        Ok(Vec::new())
     }
 
     pub fn round(
