@@ -45,7 +45,7 @@ pub struct Part {
 /// Every program gets this one.
 pub const BASE: Part = Part {
     name: "base",
-    sources: "any bind call_once exception functional hash memory mutex \
+    sources: "any bind call_once exception functional memory mutex \
               new_helpers optional stdexcept string system_error variant vector \
               verbose_abort cxa_aux_runtime stdlib_exception stdlib_stdexcept stdlib_typeinfo; \
               error_category; mutex_destructor",

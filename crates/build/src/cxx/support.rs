@@ -23,11 +23,12 @@ type Unit = (&'static str, Option<&'static str>);
 
 const UNWINDER: Unit = ("unwind.S", None);
 
-fn units(may_fail: bool, is_checked: bool) -> [Unit; 6] {
+fn units(may_fail: bool, is_checked: bool) -> [Unit; 7] {
     [
         ("containers.c", (!is_checked).then_some("INERT")),
         ("exceptions.cc", None),
         ("new.cc", may_fail.then_some("MAY_FAIL")),
+        ("primes.cc", None),
         ("statics.cc", None),
         ("traps.S", None),
         ("types.cc", None),

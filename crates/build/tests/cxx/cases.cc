@@ -8,6 +8,7 @@
 #include <mutex>
 #include <stdexcept>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 struct Case {
@@ -200,4 +201,13 @@ CASE(thread_locals_die_first) {
   thread_local struct Reads { ~Reads() { sink = outer->at(0); } } reads;
   static std::vector<int> later(1);
   outer = &later;
+}
+
+CASE(buckets_are_the_next_prime) {
+  const size_t pairs[][2] = {{0, 0}, {1, 2}, {9, 11}, {49, 53}, {211, 211}, {212, 223}, {1000000, 1000003}};
+  for (auto [least, prime] : pairs) assert(std::__next_prime(least + zero) == prime);
+  std::unordered_set<int> numbers(100);
+  assert(numbers.bucket_count() == 101);
+  try { std::__next_prime(-(size_t)58); } catch (const std::overflow_error &) { return; }
+  abort();
 }
