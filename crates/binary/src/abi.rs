@@ -8,6 +8,8 @@ use crate::service::Service;
 #[derive(Debug)]
 pub struct Abi {
     pub thread: Register,
+    /// Where musl keeps `errno`, from the thread pointer.
+    pub errno_offset: i128,
     /// Every register from which a callee may read an argument.
     pub arguments: RegisterSet,
     /// How many integers are passed in registers.

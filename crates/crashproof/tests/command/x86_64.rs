@@ -45,6 +45,22 @@ mod natively {
     }
 
     #[test]
+    fn one_hint_owns_errno_on_both_processors() {
+        let project = harness("");
+        let source = "#include <errno.h>\n\
+            void refuse(void) { errno = EINVAL; }\n\
+            int LLVMFuzzerTestOneInput(const char *data, unsigned long size) { refuse(); return 0; }";
+        project.write("harness.c", source);
+        let hints =
+            "version 1;\noptimize 2 except hinted;\nmodular function refuse { keeps \\errno(); }";
+        project.write("harness.hints", hints);
+        for arch in [ARCH, ""] {
+            (project.prove(&format!("{arch} --hints harness.hints --no-search")))
+                .expect(PROVED, &[]);
+        }
+    }
+
+    #[test]
     fn a_crash_in_code_for_this_processor_alone_is_found() {
         let project = harness(
             "#ifdef __x86_64__\nif (size > 1 && data[0] == 'x') sink = data[size];\n#endif",

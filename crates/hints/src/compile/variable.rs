@@ -126,6 +126,7 @@ pub fn named(scope: &mut Scope, name: &str, span: Span) -> Compiled<Operand> {
     ) {
         ("NULL" | "\\false", ..) => number(0),
         ("\\true", ..) => number(1),
+        ("\\errno_offset", ..) => number(scope.debug.abi().errno_offset),
         ("\\thread", ..) if scope.moment.routine().is_some() => Ok(in_register(
             scope,
             scope.debug.abi().thread,

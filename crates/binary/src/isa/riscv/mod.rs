@@ -19,6 +19,7 @@ const UNIMP: u32 = 0xc000_1073;
 
 pub const ABI: Abi = Abi {
     thread: Register(4),
+    errno_offset: -164,
     arguments: RegisterSet::consecutive(Register::FIRST_ARGUMENT, 8),
     argument_count: 8,
     result: Register::RESULT,

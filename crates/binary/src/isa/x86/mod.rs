@@ -55,6 +55,7 @@ const AMBIENT: RegisterSet = RegisterSet::of(&[Register::STACK, views::THREAD]);
 
 pub const ABI: Abi = Abi {
     thread: views::THREAD,
+    errno_offset: 52,
     // A variadic function is told in al how many vectors it gets.
     arguments: with_parts(RegisterSet::consecutive(Register::FIRST_ARGUMENT, 6))
         .with(vectors(8))
