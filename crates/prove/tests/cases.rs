@@ -104,6 +104,7 @@ cases! {
         halved_step,
         leading_zeros,
         pair,
+        top_bits,
     }
     calls {
         new_buffer,
@@ -116,6 +117,8 @@ cases! {
         library_throws,
         linked_objects,
         local_static,
+        messages,
+        numbered_message,
         provider,
         recursive_throw,
         shapes,
@@ -157,8 +160,10 @@ cases! {
         area, automaton, border,
         counted,
         deep_nest,
+        digits,
         first_round,
         machine,
+        rectangles,
         rows,
     }
     recursion {

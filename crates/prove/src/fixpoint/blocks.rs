@@ -16,6 +16,8 @@ use crate::engine::{Engine, Frame, Leaf, Stop};
 
 /// How often jumps that the flow graph lacks, such as `longjmp`, may lead backwards.
 const MOST_RESTARTS: u32 = 8;
+/// An attempt ends where more paths meet. Their join would take minutes, and no deadline stops one.
+const MOST_ARRIVALS: usize = 2048;
 
 pub struct Fixpoint<'a, 'r> {
     pub engine: &'r mut Engine<'a>,
@@ -59,10 +61,11 @@ impl<'a> Fixpoint<'a, '_> {
                 Some(end) => self.run_loop(function, cursor..end, waiting)?,
                 None => {
                     let block = function.block(cursor);
-                    for group in self
-                        .calls
-                        .partition(self.engine, block, waiting.take(cursor))
-                    {
+                    let arrived = waiting.take(cursor);
+                    if arrived.len() > MOST_ARRIVALS {
+                        return Err(Stop::OutOfTime);
+                    }
+                    for group in self.calls.partition(self.engine, block, arrived) {
                         let leaves = merge::merge_at(self.engine, block, group);
                         self.run_all(function, block, leaves, waiting)?;
                     }

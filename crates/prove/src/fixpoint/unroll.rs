@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crashproof_binary::Register;
 use crashproof_logic::Int;
 use crashproof_symex::state::{Heuristic, Path};
 
@@ -9,8 +10,8 @@ use super::blocks::Fixpoint;
 use super::round::{Loop, Round};
 use super::waiting::Waiting;
 use super::{formats, merge};
-use crate::cfg::{is_in_handlers, is_in_walker};
-use crate::engine::{Checkpoint, Stop};
+use crate::cfg::{Block, is_in_handlers, is_in_walker};
+use crate::engine::{Checkpoint, Leaf, Stop};
 
 /// The kernel pays for every unrolled instruction.
 const MOST_UNROLLED: u64 = 1000;
@@ -96,8 +97,31 @@ fn calls_handlers(fixpoint: &Fixpoint, this: &Loop) -> bool {
     is_in_handlers(fixpoint.engine.context.debug, this.head().start)
 }
 
-/// Runs all rounds of a loop that counts up to a small constant, or whose cursor steps through
-/// constant data, whatever else it does.
+/// How large the number in each register may be on these paths, in either direction.
+fn magnitudes(head: &Block, leaves: &[Leaf]) -> Vec<(Register, Int)> {
+    let magnitude = |register| {
+        let on_path = |leaf: &Leaf| {
+            let range = leaf.path.range(leaf.path.register(register)?);
+            let (low, high) = range.both()?;
+            Some(low.abs().max(high.abs()))
+        };
+        let all = leaves.iter().map(on_path).collect::<Option<Vec<Int>>>()?;
+        Some((register, all.into_iter().max()?))
+    };
+    head.relevant.iter().filter_map(magnitude).collect()
+}
+
+/// Keeps the registers whose numbers have been halved, as those of a loop over digits are.
+fn keep_halved(before: &mut Vec<(Register, Int)>, now: &[(Register, Int)]) {
+    before.retain_mut(|(register, old)| {
+        let new = now.iter().find(|it| it.0 == *register).map(|it| &it.1);
+        let halved = new.filter(|new| **new < *old && *new * 2 <= &*old + 1);
+        halved.map(|new| old.clone_from(new)).is_some()
+    });
+}
+
+/// Runs all rounds of a loop that counts up to a small constant, whose cursor steps through
+/// constant data, or that halves a number in each round, whatever else it does.
 fn unroll_bounded<'a>(
     fixpoint: &mut Fixpoint<'a, '_>,
     this: &Loop,
@@ -109,7 +133,11 @@ fn unroll_bounded<'a>(
     let (mut done, mut most) = (0, 2);
     let (mut constants, mut is_walking) = (BTreeSet::new(), true);
     let mut since = checkpoint;
-    while done < most || is_walking {
+    let mut halved = match fixpoint.engine.config.unrolling {
+        true => magnitudes(this.head(), &leaves),
+        false => Vec::new(),
+    };
+    while done < most || is_walking || !halved.is_empty() {
         let round = fixpoint.round(this, since, leaves)?;
         exits.absorb(round.exits);
         if round.again.is_empty() {
@@ -118,9 +146,12 @@ fn unroll_bounded<'a>(
         is_walking &= done < most_walked
             && (calls_handlers(fixpoint, this) || !round.constants_read.is_subset(&constants));
         constants.extend(round.constants_read);
+        if !halved.is_empty() {
+            keep_halved(&mut halved, &magnitudes(this.head(), &round.again));
+        }
         if done == 1 {
             most += rounds_left(&distances, &round.distances).unwrap_or(0);
-        } else if round.distances.is_empty() && !is_walking {
+        } else if round.distances.is_empty() && !is_walking && halved.is_empty() {
             break;
         }
         distances = round.distances;

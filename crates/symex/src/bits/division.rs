@@ -1,10 +1,10 @@
 //! Divisions, remainders and shifts by values that vary. Each is told by a product.
 
-use crashproof_binary::Operator::{self, Quot, Rem, ShiftLeft, ShiftRight};
-use crashproof_logic::{Fact, Law, Term};
+use crashproof_binary::Operator::{self, Mul, Quot, Rem, ShiftLeft, ShiftRight};
+use crashproof_logic::{Fact, Int, Law, Relation, Term};
 
 use super::{products, quotients, results};
-use crate::state::{Path, Split};
+use crate::state::{Heuristic, Path, Split};
 
 fn one() -> Term {
     Term::constant(1)
@@ -55,7 +55,19 @@ fn division(path: &mut Path, x: &Term, y: &Term) -> Option<(Term, Term)> {
 fn remainder(path: &mut Path, x: &Term, y: &Term, quotient: &Term) -> Option<Term> {
     let law = Law::Division(x.clone(), y.clone(), quotient.clone());
     let product = path.name(law, &[x, y])?;
-    products::note_product(path, y, quotient, &product);
+    if products::primitive(y) == *y {
+        products::note_product(path, y, quotient, &product);
+    } else {
+        // The program may multiply by the divisor without its factor, and that must be the same product.
+        let (known, relation) = (products::times(path, y, quotient), Relation::Operates(Mul));
+        path.law(Law::Functional(
+            relation,
+            y.clone(),
+            quotient.clone(),
+            product.clone(),
+            known,
+        ));
+    }
     Some(x - product)
 }
 
@@ -85,10 +97,54 @@ pub fn shifted_right(path: &mut Path, x: &Term, y: &Term) -> Term {
             z.clone(),
             power.clone(),
         ))
+        && let Some(rest) = remainder(path, x, &power, &z)
+        && path.uses(Heuristic::TopBits)
     {
-        remainder(path, x, &power, &z);
+        bound_top_bits(path, (y, &power), (&z, &(x - rest)));
     }
     z
+}
+
+/// The top n bits of a word are below a known `1 << n`, as an index into a table of hashes is.
+/// `kept` is the word without its other bits, which is `top * power`.
+fn bound_top_bits(
+    path: &mut Path,
+    (amount, power): (&Term, &Term),
+    (top, kept): (&Term, &Term),
+) -> Option<()> {
+    let complements = |[x, bits, count]: &[Term; 3]| {
+        let width = (bits + amount)
+            .as_constant()?
+            .to_u32()
+            .filter(|_| *x == one())?;
+        Some((bits.clone(), count.clone(), width))
+    };
+    let (bits, count, width) = results::results(path, ShiftLeft).find_map(complements)?;
+    let (whole, room) = (Term::constant(Int::pow2(width)), &count - top);
+    let laws = [
+        Law::ByConstant(ShiftLeft, one(), width.into(), Term::ZERO),
+        Law::PowerSum(
+            amount.clone(),
+            bits,
+            power.clone(),
+            count.clone(),
+            whole.clone(),
+        ),
+        Law::Distribute(
+            power.clone(),
+            count,
+            whole.clone(),
+            top.clone(),
+            kept.clone(),
+            Int::ONE,
+            Int::MINUS_ONE,
+            Int::ZERO,
+        ),
+    ];
+    laws.into_iter().all(|law| path.law(law)).then_some(())?;
+    products::note_product(path, power, &room, &(whole - kept));
+    path.bits.absurd_cases.push(Fact::Ge(-room));
+    Some(())
 }
 
 /// Two to the power of a term.

@@ -49,7 +49,7 @@ pub fn share_a_variable(a: &Term, b: &Term) -> bool {
 }
 
 /// A term without the factor that all its parts have.
-fn primitive(term: &Term) -> Term {
+pub fn primitive(term: &Term) -> Term {
     (term.divide(&term.gcd().gcd(term.offset()))).expect("a common factor divides every part")
 }
 

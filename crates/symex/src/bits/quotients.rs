@@ -14,6 +14,8 @@ use crate::state::{Heuristic, Interval, Path};
 const LIKE_QUOTIENTS: usize = 2;
 /// So many quotients are bounded again because an earlier one has become a constant.
 const MOST_DERIVED: usize = 8;
+/// A smaller factor is not taken for the reciprocal of a divisor.
+const LEAST_RECIPROCAL: i128 = 1 << 10;
 
 /// The quotient of every number in a range, if they all have the same.
 fn common_quotient(range: &Interval, divisor: &Int) -> Option<Int> {
@@ -77,12 +79,37 @@ fn named_quotient(path: &mut Path, dividend: Term, divisor: Int) -> Term {
     {
         return quotient;
     }
+    if path.uses(Heuristic::Reciprocals)
+        && let Some(quotient) = by_reciprocal(path, &dividend, &divisor)
+    {
+        return quotient;
+    }
     let var = path.state.next_var;
     let law = Law::Quotient(dividend.clone(), divisor.clone());
     let quotient = (path.name(law, &[&dividend])).expect("a quotient needs nothing");
     Rc::make_mut(&mut path.bits.quotients).push((dividend, divisor, var));
     state_bounds(path, &quotient);
     quotient
+}
+
+/// A compiler divides by a constant by multiplying with its reciprocal, and shifting. Gives the
+/// quotient by that constant, if it is the same. Its facts have small factors, and need no rounding.
+fn by_reciprocal(path: &mut Path, dividend: &Term, divisor: &Int) -> Option<Term> {
+    let mut known = path.bits.quotients.iter();
+    let (product, shift) = match known.find(|it| dividend.as_var() == Some(it.2)) {
+        Some((product, first, _)) => (product, first * divisor),
+        None => (dividend, divisor.clone()),
+    };
+    let reciprocal = product.gcd().gcd(product.offset());
+    let (value, by) = (product.divide(&reciprocal)?, shift.div_ceil(&reciprocal));
+    // The reciprocal is rounded up, and its error must stay below one step.
+    let error = &reciprocal * &by - &shift;
+    if reciprocal < LEAST_RECIPROCAL || by < 3 || error * path.greatest(&value)? >= shift {
+        return None;
+    }
+    let plain = quotient(path, &value, &by);
+    let is_same = between(0, &(dividend - &plain * divisor), divisor - 1);
+    is_same.iter().all(|fact| path.holds(fact)).then_some(plain)
 }
 
 /// Helps towards `term >= 0`, where that follows only by rounding. Without its remainder, the term

@@ -10,6 +10,8 @@ use crate::state::Path;
 const MOST_PRODUCTS: usize = 16;
 /// An address and a size together have at most so many products.
 const MOST_ROWS: usize = 4;
+/// So many of a cursor's bounds are tried in its place.
+const MOST_LIMITS: usize = 3;
 /// Only so many of the latest equations are used to spell a goal.
 const MOST_EQUATIONS: usize = 24;
 /// A bound is raised by so much at most, where the integers allow that.
@@ -52,6 +54,41 @@ pub fn compare_products(path: &mut Path, term: &Term) {
 /// nothing if it cannot.
 pub fn prove_by_rows(path: &mut Path, goal: &Term) -> bool {
     let goal = quotients::without_fixed(path, goal);
+    let Some((cursor, factor)) = goal
+        .coefficients()
+        .first()
+        .filter(|_| !path.bits.products.is_empty())
+    else {
+        return false;
+    };
+    // The cursor of an inner loop is no product, but its row bounds it.
+    let at_limit = |(_, fact): (_, &Fact)| match fact {
+        Fact::Ge(limit)
+            if limit.coefficient(*cursor).signum() == factor.signum()
+                && has_product(path, limit) =>
+        {
+            Some(
+                goal.scale(&limit.coefficient(*cursor).abs())
+                    .add_scaled(&-factor.abs(), limit),
+            )
+        }
+        _ => None,
+    };
+    let stronger = Vec::from_iter(
+        path.state
+            .known
+            .iter()
+            .rev()
+            .filter_map(at_limit)
+            .take(MOST_LIMITS),
+    );
+    [&goal]
+        .into_iter()
+        .chain(&stronger)
+        .any(|goal| scale_rows(path, goal))
+}
+
+fn scale_rows(path: &mut Path, goal: &Term) -> bool {
     let (mut used, mut reach) = (Vec::new(), goal.clone());
     for (x, y, z) in products::products(path) {
         let result = own_variable(&z, [&x, &y]).map(Term::var);
@@ -81,7 +118,7 @@ pub fn prove_by_rows(path: &mut Path, goal: &Term) -> bool {
             };
             alike.push((y.clone(), product));
         }
-        let weights = rows_in(&goal, x, &alike);
+        let weights = rows_in(goal, x, &alike);
         tracing::trace!(%goal, %x, ?alike, ?weights, "rows");
         let is_proved = weights
             .and_then(|it| scale(&mut trial, x, &alike, &it))

@@ -11,6 +11,8 @@ pub enum Heuristic {
     // Machine arithmetic.
     /// A quotient is told by that of a part of its dividend.
     LikeQuotients,
+    /// A product with a reciprocal that is shifted is the quotient by the divisor itself.
+    Reciprocals,
     /// A wrap is settled by a later comparison of what was wrapped.
     LateWraps,
     /// A check that fails by less than a word is tried again in whole words.
@@ -27,6 +29,8 @@ pub enum Heuristic {
     XorEquality,
     /// A count of leading bits gets a case for each length.
     LeadingBits,
+    /// The top bits of a word are below the power of two that counts them.
+    TopBits,
     /// A masked pointer is the pointer less some padding.
     AlignedPointers,
     /// A small factor gets a case for each value.
@@ -126,7 +130,7 @@ pub enum Heuristic {
     Partitions,
     /// An index is below a size unless both are zero.
     StrictOrders,
-    /// A loop of at most 16 rounds, or one through constant data, is followed to its end.
+    /// A loop of at most 16 rounds, one through constant data, or one that halves a value is followed to its end.
     Unrolling,
     /// An outermost loop gets its invariant after its first round, which may be unlike the others.
     Peeling,

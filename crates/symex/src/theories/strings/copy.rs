@@ -65,10 +65,11 @@ pub fn unpack_terminator(path: &mut Path, packed: Packed) {
 }
 
 /// A copy of a literal ends in a terminator. Where its address varies, a join finds it only by a
-/// note of its own.
-pub fn note_last_zero(path: &mut Path, address: &Term) {
+/// note of its own. In a heap block it may vary later, since other paths copy other literals.
+pub fn note_last_zero(path: &mut Path, address: &Term, is_copy: bool) {
     if let Some(slot) = memory::locate(path, address, &(address + 1))
-        && path.object(slot).start.gap(address).is_none()
+        && (path.object(slot).start.gap(address).is_none()
+            || is_copy && memory::is_heap_block(path, slot))
     {
         terminators::recall_zero(path, slot, address);
     }

@@ -13,8 +13,8 @@ pub struct Strings {
     /// The terminator that the present store overwrites with another zero.
     rewritten: Option<Term>,
     packed: Option<Packed>,
-    /// The last byte that the present copy or fill writes.
-    last_written: Option<Term>,
+    /// The last byte that the present copy or fill writes, and whether it is a copy.
+    last_written: Option<(Term, bool)>,
 }
 
 fn is_character(path: &Path, write: &Write) -> bool {
@@ -60,13 +60,14 @@ impl<'a> Theory<'a> for Strings {
         size: &Term,
     ) -> Option<Window> {
         self.packed = copy::prepare_ranges(path, places, size);
-        self.last_written = Some(&places[0] + size - 1).filter(|_| path.context.precision.strings);
+        let last = (&places[0] + size - 1, places.len() == 2);
+        self.last_written = Some(last).filter(|_| path.context.precision.strings);
         None
     }
 
     fn after_transfer(&mut self, path: &mut Path<'a>, has_run: bool) {
-        if let Some(address) = self.last_written.take().filter(|_| has_run) {
-            copy::note_last_zero(path, &address);
+        if let Some((address, is_copy)) = self.last_written.take().filter(|_| has_run) {
+            copy::note_last_zero(path, &address, is_copy);
         }
         if let Some(packed) = self.packed.take() {
             copy::unpack_terminator(path, packed);
