@@ -104,6 +104,7 @@ cases! {
         halved_step,
         leading_zeros,
         pair,
+        palette,
         top_bits,
     }
     calls {
@@ -161,6 +162,7 @@ cases! {
         counted,
         deep_nest,
         digits,
+        escapes,
         first_round,
         machine,
         rectangles,

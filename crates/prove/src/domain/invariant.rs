@@ -159,6 +159,9 @@ impl<'p, 'a> Join<'p, 'a> {
             &landmarks,
             self.scope.uses(Heuristic::SumTemplates),
         );
+        if self.scope.uses(Heuristic::Expansions) {
+            templates.add_expansions(&values, limits);
+        }
         for (store, arguments) in self.stores.iter().zip(&self.arguments).take(teachers) {
             if self.scope.uses(Heuristic::LearntTemplates) {
                 templates.add_learnt(self.scope, store.path, arguments);

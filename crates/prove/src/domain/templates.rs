@@ -15,6 +15,9 @@ use super::store::{Store, find_cell};
 
 /// Templates grow with the square of the values, so only so many take part in relations.
 const MOST_RELATED: usize = 12;
+const MOST_EXPANDED: usize = 4;
+/// An escape such as `\u0000` or `&quot;` has six bytes.
+const LARGEST_EXPANSION: i128 = 6;
 const MOST_LANDMARKS: usize = 16;
 const LONGEST_LEARNT: usize = 4;
 /// The same for a sum without factors.
@@ -99,6 +102,29 @@ impl Templates {
         for term in landmarks.iter().chain(each.iter().flatten()) {
             if is_touched(term) {
                 self.add_both(term);
+            }
+        }
+    }
+
+    /// Where one limit is a multiple of another, as the room for an output may be of the input's
+    /// size, so may the cursors towards them be.
+    pub fn add_expansions(&mut self, values: &[Term], limits: &[Term]) {
+        let values = &values[..values.len().min(MOST_EXPANDED)];
+        for (room, size) in limits
+            .iter()
+            .flat_map(|a| limits.iter().map(move |b| (a, b)))
+        {
+            let (above, below) = (room.gcd(), size.gcd());
+            if above > below
+                && above <= &below * LARGEST_EXPANSION
+                && room * &below == size * &above
+            {
+                for (x, y) in values
+                    .iter()
+                    .flat_map(|x| values.iter().map(move |y| (x, y)))
+                {
+                    self.add(&(x * &below - y * &above));
+                }
             }
         }
     }

@@ -133,10 +133,7 @@ fn unroll_bounded<'a>(
     let (mut done, mut most) = (0, 2);
     let (mut constants, mut is_walking) = (BTreeSet::new(), true);
     let mut since = checkpoint;
-    let mut halved = match fixpoint.engine.config.unrolling {
-        true => magnitudes(this.head(), &leaves),
-        false => Vec::new(),
-    };
+    let mut halved = Vec::new();
     while done < most || is_walking || !halved.is_empty() {
         let round = fixpoint.round(this, since, leaves)?;
         exits.absorb(round.exits);
@@ -146,7 +143,10 @@ fn unroll_bounded<'a>(
         is_walking &= done < most_walked
             && (calls_handlers(fixpoint, this) || !round.constants_read.is_subset(&constants));
         constants.extend(round.constants_read);
-        if !halved.is_empty() {
+        // The first round does not count, since an `unsigned` may enter with its sign extended.
+        if done == 0 && fixpoint.engine.config.unrolling {
+            halved = magnitudes(this.head(), &round.again);
+        } else if !halved.is_empty() {
             keep_halved(&mut halved, &magnitudes(this.head(), &round.again));
         }
         if done == 1 {

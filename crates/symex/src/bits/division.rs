@@ -77,19 +77,33 @@ pub fn shifted_left(path: &mut Path, x: &Term, y: &Term) -> Term {
     {
         return power;
     }
+    let earlier = results::known_result(path, ShiftLeft, &one(), y);
     let z = results::result(path, ShiftLeft, x, y);
-    if let Some(power) = name_power(path, x, y, &z) {
-        products::note_product(path, x, &power, &z);
+    let Some(mut power) = name_power(path, x, y, &z) else {
+        return z;
+    };
+    // A compiler spells `3 * n` and `n - 1` as further shifts by the amount that gave `n`.
+    if let Some(earlier) = earlier {
+        let relation = Relation::Operates(ShiftLeft);
+        path.law(Law::Functional(
+            relation,
+            one(),
+            y.clone(),
+            power,
+            earlier.clone(),
+        ));
+        power = earlier;
     }
-    z
+    products::note_product(path, x, &power, &z);
+    x.as_constant().map_or(z, |factor| power * factor)
 }
 
 pub fn shifted_right(path: &mut Path, x: &Term, y: &Term) -> Term {
     let z = results::result(path, ShiftRight, x, y);
     let is_below = path.law(Law::ShiftBelow(x.clone(), y.clone(), z.clone()));
-    // A shift that may be by nothing has no better bound.
+    // A shift that may be by nothing has no better bound, unless it is for the top bits.
     if is_below
-        && path.holds(&Fact::Ge(y - 1))
+        && (path.holds(&Fact::Ge(y - 1)) || complement(path, y).is_some())
         && let Some(power) = power(path, y)
         && path.law(Law::ShiftDivides(
             x.clone(),
@@ -98,11 +112,23 @@ pub fn shifted_right(path: &mut Path, x: &Term, y: &Term) -> Term {
             power.clone(),
         ))
         && let Some(rest) = remainder(path, x, &power, &z)
-        && path.uses(Heuristic::TopBits)
     {
         bound_top_bits(path, (y, &power), (&z, &(x - rest)));
     }
     z
+}
+
+/// The exponent and the value of a known power of two, and the width that its exponent and this amount make.
+fn complement(path: &Path, amount: &Term) -> Option<(Term, Term, u32)> {
+    let complements = |[x, bits, count]: &[Term; 3]| {
+        let width = (bits + amount)
+            .as_constant()?
+            .to_u32()
+            .filter(|_| *x == one())?;
+        Some((bits.clone(), count.clone(), width))
+    };
+    let mut powers = results::results(path, ShiftLeft).filter(|_| path.uses(Heuristic::TopBits));
+    powers.find_map(complements)
 }
 
 /// The top n bits of a word are below a known `1 << n`, as an index into a table of hashes is.
@@ -112,14 +138,7 @@ fn bound_top_bits(
     (amount, power): (&Term, &Term),
     (top, kept): (&Term, &Term),
 ) -> Option<()> {
-    let complements = |[x, bits, count]: &[Term; 3]| {
-        let width = (bits + amount)
-            .as_constant()?
-            .to_u32()
-            .filter(|_| *x == one())?;
-        Some((bits.clone(), count.clone(), width))
-    };
-    let (bits, count, width) = results::results(path, ShiftLeft).find_map(complements)?;
+    let (bits, count, width) = complement(path, amount)?;
     let (whole, room) = (Term::constant(Int::pow2(width)), &count - top);
     let laws = [
         Law::ByConstant(ShiftLeft, one(), width.into(), Term::ZERO),

@@ -104,7 +104,11 @@ fn by_reciprocal(path: &mut Path, dividend: &Term, divisor: &Int) -> Option<Term
     let (value, by) = (product.divide(&reciprocal)?, shift.div_ceil(&reciprocal));
     // The reciprocal is rounded up, and its error must stay below one step.
     let error = &reciprocal * &by - &shift;
-    if reciprocal < LEAST_RECIPROCAL || by < 3 || error * path.greatest(&value)? >= shift {
+    if reciprocal < LEAST_RECIPROCAL
+        || by < 3
+        || error * path.greatest(&value)? >= shift
+        || !path.holds(&Fact::Ge(value.clone()))
+    {
         return None;
     }
     let plain = quotient(path, &value, &by);

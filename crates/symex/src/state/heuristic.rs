@@ -95,6 +95,8 @@ pub enum Heuristic {
     ComparedTemplates,
     /// A join bounds the sum of two values against a landmark.
     SumTemplates,
+    /// A loop with limits of which one is a multiple of another bounds a value by that multiple of another.
+    Expansions,
     /// A join keeps that an `int` is not zero.
     NonzeroInts,
     /// A relation is stated only if it cuts off a good part of what is allowed.

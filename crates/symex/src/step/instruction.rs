@@ -131,6 +131,12 @@ fn assign(
         bits::pin_everywhere(path, factor);
     }
     bits::spell_constant(path, register);
+    // A mask begins as all ones shifted left, which is minus a power of two.
+    if (path.register(register))
+        .is_some_and(|it| matches!(it.coefficients(), [(_, factor)] if *factor == MODULUS - 1))
+    {
+        bits::restate(path, register, true);
+    }
     if path.refines(Heuristic::Toggles)
         && toggles(register, expr)
         && path
