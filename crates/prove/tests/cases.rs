@@ -164,6 +164,7 @@ cases! {
         digits,
         escapes,
         first_round,
+        groups,
         machine,
         rectangles,
         rows,

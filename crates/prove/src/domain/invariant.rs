@@ -159,8 +159,8 @@ impl<'p, 'a> Join<'p, 'a> {
             &landmarks,
             self.scope.uses(Heuristic::SumTemplates),
         );
-        if self.scope.uses(Heuristic::Expansions) {
-            templates.add_expansions(&values, limits);
+        if self.scope.uses(Heuristic::Expansions) && !limits.is_empty() {
+            templates.add_expansions(self.scope, &values, &landmarks);
         }
         for (store, arguments) in self.stores.iter().zip(&self.arguments).take(teachers) {
             if self.scope.uses(Heuristic::LearntTemplates) {

@@ -60,6 +60,26 @@ fn is_simple(scope: &Scope, term: &Term) -> bool {
     is_plain || factors.len() <= longest && factors.iter().all(|(_, f)| f.abs() <= largest)
 }
 
+fn ordered_pairs(terms: &[Term]) -> impl Iterator<Item = (&Term, &Term)> {
+    (terms.iter()).flat_map(move |a| terms.iter().map(move |b| (a, b)))
+}
+
+/// The numerator and the denominator of `room / size`, if the room was computed so and both are small.
+fn rate(scope: &Scope, room: &Term, size: &Term) -> Option<(Int, Int)> {
+    let unit = direction(room)?;
+    let mut quotients = scope.bits.quotients.iter();
+    let (whole, divisor) = match quotients.find(|it| unit.as_var() == Some(it.2)) {
+        Some((dividend, divisor, _)) if direction(size)? != unit => {
+            (dividend * &room.gcd(), divisor.clone())
+        }
+        _ if room.gcd() > size.gcd() => (room.clone(), Int::ONE),
+        _ => return None,
+    };
+    let (above, below) = (whole.gcd(), size.gcd() * divisor);
+    let is_small = above <= &below * LARGEST_EXPANSION && below <= &above * LARGEST_EXPANSION;
+    (is_small && direction(&whole) == direction(size)).then_some((above, below))
+}
+
 #[derive(Default)]
 pub struct Templates {
     seen: BTreeSet<Term>,
@@ -106,24 +126,22 @@ impl Templates {
         }
     }
 
-    /// Where one limit is a multiple of another, as the room for an output may be of the input's
-    /// size, so may the cursors towards them be.
-    pub fn add_expansions(&mut self, values: &[Term], limits: &[Term]) {
+    /// Where one limit is a multiple or a fraction of another, as the room for an output may be of the
+    /// input's size, so may the cursors towards them be.
+    pub fn add_expansions(&mut self, scope: &Scope, values: &[Term], limits: &[Term]) {
         let values = &values[..values.len().min(MOST_EXPANDED)];
-        for (room, size) in limits
-            .iter()
-            .flat_map(|a| limits.iter().map(move |b| (a, b)))
-        {
-            let (above, below) = (room.gcd(), size.gcd());
-            if above > below
-                && above <= &below * LARGEST_EXPANSION
-                && room * &below == size * &above
-            {
-                for (x, y) in values
-                    .iter()
-                    .flat_map(|x| values.iter().map(move |y| (x, y)))
-                {
-                    self.add(&(x * &below - y * &above));
+        for (room, size) in ordered_pairs(limits) {
+            if let Some((above, below)) = rate(scope, room, size) {
+                for (x, y) in ordered_pairs(values).filter(|(x, y)| x != y) {
+                    let excess = x * &below - y * &above;
+                    self.add(&excess);
+                    // A decoder counts the input that has given no output yet.
+                    for pending in values
+                        .iter()
+                        .filter(|it| above < below && ![x, y].contains(it))
+                    {
+                        self.add(&(&excess + pending * &above));
+                    }
                 }
             }
         }

@@ -95,7 +95,7 @@ pub enum Heuristic {
     ComparedTemplates,
     /// A join bounds the sum of two values against a landmark.
     SumTemplates,
-    /// A loop with limits of which one is a multiple of another bounds a value by that multiple of another.
+    /// Where one limit of a loop is a multiple or a fraction of another, its values are related by that rate.
     Expansions,
     /// A join keeps that an `int` is not zero.
     NonzeroInts,
