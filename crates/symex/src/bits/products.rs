@@ -16,8 +16,6 @@ use crate::state::{Heuristic, Interval, Path, Product};
 pub const RECENT: usize = 6;
 /// A factor is recognized up to multiples of two to this power.
 const WRAP_BITS: u32 = 32;
-/// A bound with more bits is no size's.
-const WORD_BITS: u32 = 48;
 
 /// A term as `times * base + 2^WRAP_BITS * wraps + shift`.
 struct Likeness {
@@ -118,23 +116,12 @@ pub fn tighten_products(path: &mut Path, term: &Term) {
     for index in touched.into_iter().rev() {
         let mut product = path.bits.products[index].clone();
         let ranges = [&product.x, &product.y].map(|factor| factor_range(path, factor));
-        if (ranges.iter().zip(&product.ranges)).any(|(new, old)| has_shrunk(new, old)) {
+        if ranges != product.ranges {
             product.ranges = ranges;
             enclose(path, &product);
             Rc::make_mut(&mut path.bits.products)[index] = product;
         }
     }
-}
-
-/// Whether a range is worth new planes. Those of a word that has lost a few values would have huge
-/// factors, lie next to the old ones, and slow every later query.
-fn has_shrunk(new: &Interval, old: &Interval) -> bool {
-    let bits = |end: &Option<Int>| end.as_ref().map(Int::bit_length);
-    let is_word = |end: &Option<Int>| bits(end).is_some_and(|bits| bits > WORD_BITS);
-    let has_moved = |new, old| new != old && (!is_word(new) || bits(new) != bits(old));
-    let is_positive = |range: &Interval| range.low.as_ref().is_some_and(Int::is_positive);
-    has_moved(&new.high, &old.high)
-        || has_moved(&new.low, &old.low) && !(is_word(&new.high) && is_positive(old))
 }
 
 /// Bounds the latest products again, by all that is known now.
