@@ -363,8 +363,10 @@ impl Strategy<'_> {
         let added = added.map(|it| (it.clone(), self.config(it.as_ref())));
         for (refinement, config) in retried.cloned().chain(added) {
             let is_new = !self.tried.iter().chain(&batch).any(|t| t.1 == config);
-            // Without the shapes that it needs, a rival would only keep the next attempts waiting.
-            let is_alone = matches!(batch.first(), Some((Some(Refinement::Shapes), _)));
+            // Without the shapes that it needs, a rival would only keep the next attempts waiting. So
+            // would the rival of a retry, which has all the refinements that made that too costly.
+            let first = batch.first().and_then(|it| it.0.as_ref());
+            let is_alone = first.is_some_and(|it| *it == Refinement::Shapes || is_costly(it));
             if is_new && batch.len() < AT_ONCE && !is_alone {
                 let number = self.tried.len() + batch.len();
                 tracing::info!(number, "adds {}", self.describe(refinement.as_ref()));
