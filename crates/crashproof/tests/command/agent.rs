@@ -132,7 +132,10 @@ fn it_writes_hints_and_resumes_when_its_budget_is_raised() {
         (&json!("scripted"), 12)
     );
     says(&first["messages"][0], "open check");
-    says(&server.heard()[0], "known:");
+    says(
+        &server.heard()[0],
+        "missing: that no input reaches this line",
+    );
 
     let ending = server
         .run(&project, "--search-time 0.1")
