@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crashproof_logic::Int;
-use crashproof_symex::state::{Heuristic, Key, Precision, Reread};
+use crashproof_symex::state::{Array, Heuristic, Key, Precision, Reread};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -20,8 +20,8 @@ pub struct Config {
     pub unrolling: bool,
     /// Whether an outermost loop gets its invariant only after its first round.
     pub peeling: bool,
-    /// The addresses of the stores that keep a bound on all elements of their arrays.
-    pub element_stores: BTreeSet<u64>,
+    /// The arrays about whose elements labels have facts.
+    pub arrays: Vec<Array>,
     /// Where machines are solved, the heads of the loops that make one.
     pub switching_loops: BTreeSet<u64>,
     /// The loads whose bytes keep paths apart, until they are read again.

@@ -67,7 +67,8 @@ fn is_proved_but_for_its_bug(name: &str, definitions: &[&str]) {
 #[test]
 fn some_are_on_x86_64_too() {
     for name in [
-        "tables/element_bounds",
+        "elements/bounds",
+        "elements/spans",
         "strings/append",
         "recursion/scratch_blocks",
         "bits/floats",
@@ -129,6 +130,15 @@ cases! {
         thread_buffer,
         two_strings,
         unique,
+        views,
+    }
+    elements {
+        arguments,
+        bounds,
+        parents,
+        shuffled,
+        spans,
+        tagged,
     }
     formats {
         copied_tag,
@@ -220,7 +230,6 @@ cases! {
     tables {
         callback,
         computed_goto,
-        element_bounds,
         sentinel,
         two_stages,
     }

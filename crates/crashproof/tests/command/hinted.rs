@@ -64,7 +64,7 @@ hinted! {
 
 #[test]
 fn a_hint_elsewhere_leaves_shapes_and_bounds_on_elements_to_inference() {
-    for name in ["shapes/words", "tables/element_bounds"] {
+    for name in ["shapes/words", "elements/bounds"] {
         let file = twins_folder().join(format!("../cases/{name}.c"));
         let project = Project::new(fs::read(file).unwrap());
         project.write("h.hints", "function LLVMFuzzerTestOneInput { paths 1; }");

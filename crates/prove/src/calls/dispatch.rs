@@ -51,6 +51,8 @@ impl<'a> Dispatcher<'a> {
         let Some(mut start) = Path::start(engine.context) else {
             return Ok(());
         };
+        start.arrays = engine.config.arrays.as_slice().into();
+        tracing::debug!(arrays = ?start.arrays);
         start.shapes = Rc::clone(&engine.shapes);
         self.harness = (engine.context.debug.entry_of(HARNESS)).filter(|_| engine.config.sharing);
         loop {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crashproof_logic::{
     Edit, Fact, Int, Note, Object, Resource, Saying, Sketch, Slot, State, Term, Var, value_note,
 };
-use crashproof_symex::state::{Cell, Heuristic, Location, Path, Place, anchor};
+use crashproof_symex::state::{Array, Aspect, Cell, Heuristic, Location, Path, Place, Run, anchor};
 use crashproof_symex::{bits, theories};
 
 use super::lattice::Lattice;
@@ -25,6 +25,7 @@ pub struct Affine {
     /// The objects that are as the scope has them. Their notes are not compared.
     pub kept: Vec<Slot>,
     ranges: BTreeMap<Slot, Vec<Note>>,
+    pub runs: Vec<(Run, Array)>,
     pub fixed: BTreeMap<Location, Value>,
     /// Each with the object that it points into.
     pub varying: Vec<(Location, Option<Slot>)>,
@@ -100,6 +101,7 @@ impl Affine {
             layout,
             kept,
             ranges: BTreeMap::new(),
+            runs: Vec::new(),
             fixed: BTreeMap::new(),
             varying: Vec::new(),
             lattice: Lattice::default(),
@@ -108,8 +110,13 @@ impl Affine {
             unties,
         };
         let locations: BTreeSet<&Location> = stores.iter().flat_map(|s| s.values.keys()).collect();
+        affine.find_runs(stores);
         for location in locations {
             affine.classify(location, stores);
+        }
+        for run in Vec::from_iter(affine.runs.iter().map(|it| it.0)) {
+            affine.classify(&Location::Elements(run, Aspect::End), stores);
+            affine.classify(&Location::Elements(run, Aspect::Contents), stores);
         }
         affine.put_disguised_pointers_last(&stores[0]);
         affine.join_ranges(stores);
@@ -119,6 +126,18 @@ impl Affine {
             affine.span(scope, stores);
         }
         affine
+    }
+
+    fn find_runs(&mut self, stores: &[Store]) {
+        let paths = Vec::from_iter(stores.iter().map(|it| it.path));
+        for (number, array) in paths[0].arrays.iter().enumerate() {
+            if matches!(self.layout.get(&array.slot()), Some(Kind::Bytes { .. }))
+                && !self.kept.contains(&array.slot())
+                && let Some(run) = elements::needed_run(&paths, number, self.base)
+            {
+                self.runs.push((run, array.clone()));
+            }
+        }
     }
 
     /// The first locations get the parameters. A compiler may count with minus a pointer, and in
@@ -191,7 +210,19 @@ impl Affine {
 
     fn classify(&mut self, location: &Location, stores: &[Store]) {
         let is_kept = |slot: Option<Slot>| slot.is_none_or(|slot| self.layout.contains_key(&slot));
+        let run_from = |slot: Slot, from: &Int| {
+            let mut arrays = self.runs.iter().map(|it| &it.1);
+            arrays.find(|it| it.slot() == slot && *from == i128::from(it.from))
+        };
         let is_placed = match location {
+            Location::Array(slot, from, _) => run_from(*slot, from).is_none(),
+            // On some path the whole run may have just these bytes.
+            Location::Cell(Cell { slot, offset, size })
+                if (offset.as_constant().and_then(|it| run_from(*slot, it)))
+                    .is_some_and(|it| it.stride <= u32::from(*size)) =>
+            {
+                false
+            }
             Location::Cell(Cell { offset, .. })
             | Location::String(Place::Terminator(offset), _) => offset.scoped(self.base),
             _ => true,
@@ -232,7 +263,10 @@ impl Affine {
                     || objects
                         .iter()
                         .any(|object| size(object) != size(objects[0]));
-                let common = common_ranges(&objects, size_varies, self.base);
+                let mut common = common_ranges(&objects, size_varies, self.base);
+                for (_, array) in self.runs.iter().filter(|it| it.0.slot == slot) {
+                    common.retain(|note| !elements::is_replaced(note, array));
+                }
                 self.ranges.insert(slot, common);
             }
         }
@@ -304,6 +338,7 @@ impl Affine {
             ranges: (self.ranges.iter())
                 .map(|(slot, own)| (*slot, notes(own)))
                 .collect(),
+            runs: self.runs.clone(),
             fixed: fixed.collect::<Option<_>>()?,
             varying: varying.collect::<Option<_>>()?,
             lattice: self.lattice.clone(),
@@ -392,7 +427,7 @@ impl Affine {
     }
 
     /// Every location's value in terms of the parameters.
-    fn values(&self) -> BTreeMap<Location, Term> {
+    pub fn values(&self) -> BTreeMap<Location, Term> {
         let fixed = self.fixed.iter();
         let mut values: BTreeMap<_, _> =
             fixed.map(|(at, v)| (at.clone(), v.term.clone())).collect();
@@ -405,13 +440,8 @@ impl Affine {
         values
     }
 
-    pub fn sketch(&self, scope: &State, pc: &Term, mut facts: Vec<Fact>) -> Sketch {
+    pub fn sketch(&self, scope: &State, pc: &Term, facts: Vec<Fact>) -> Sketch {
         let values = self.values();
-        for (_, _, bound) in elements::runs(&values) {
-            if !bound.scoped(self.base) && !facts.contains(&bound) {
-                facts.push(bound);
-            }
-        }
         let mut sketch = Sketch {
             parameters: self.parameter_count(),
             pc: pc.clone(),
@@ -478,11 +508,8 @@ impl Affine {
             (self.ranges[&slot].iter()).filter(|note| !(is_marked && note.is_addressable()));
         let mut notes: Vec<Note> =
             (cells.chain(ranges.map(|note| placed(note, start, stop)))).collect();
-        for (_, note, _) in elements::runs(values).filter(|run| run.0 == slot) {
-            if !notes.contains(&note) {
-                notes.push(note);
-            }
-        }
+        let runs = self.runs.iter().filter(|it| it.0.slot == slot);
+        notes.extend(runs.map(|(run, array)| elements::note(values, run, array)));
         let held = |register| values.get(&Location::Register(register)).cloned();
         for (location, address) in values {
             if let Location::String(place, owner) = location

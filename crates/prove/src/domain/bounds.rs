@@ -73,6 +73,7 @@ pub fn carried_over(
     anew.chain(kept).collect()
 }
 
+#[derive(Clone)]
 pub struct Bounds {
     solver: Solver,
     pub facts: Vec<Fact>,
@@ -99,8 +100,22 @@ impl Bounds {
     }
 
     pub fn add(&mut self, fact: Fact) {
-        self.solver.assume(self.solver.next_fact(), &fact);
+        self.suppose(fact.clone());
         self.facts.push(fact);
+    }
+
+    /// Knows a fact, but does not state it.
+    pub fn suppose(&mut self, fact: Fact) {
+        self.solver.assume(self.solver.next_fact(), &fact);
+    }
+
+    pub fn range(&self, term: &Term) -> Option<(i128, i128)> {
+        let (low, high) = self.solver.interval(term);
+        Some((low?.to_i128()?, high?.to_i128()?))
+    }
+
+    pub fn may_be_zero(&self, term: &Term) -> bool {
+        self.solver.prove(&Fact::Ne(term.clone())).is_none()
     }
 
     /// Finds bounds for the inherited variables in these terms that have none of their own.

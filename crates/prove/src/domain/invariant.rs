@@ -9,19 +9,24 @@ use crashproof_logic::{
     Assertion, Fact, Int, Name, Note, Proof, Reshape, Sketch, Slot, Slots, Term, Var, equal,
 };
 use crashproof_symex::memory::is_heap_block;
-use crashproof_symex::state::{
-    Aspect, Awaited, Held, Heuristic, Interval, Key, Location, Path, Site,
-};
+use crashproof_symex::state::{Awaited, Held, Heuristic, Interval, Key, Location, Path, Site};
+use crashproof_symex::theories::elements::samples;
 use crashproof_symex::{bits, theories};
 
 use super::affine::{Affine, Scope};
 use super::bounds::{Bounds, carried_over, rounded};
+use super::clauses::{Evidence, Summary};
 use super::renaming::Renaming;
 use super::rows::{self, Row};
 use super::store::{Store, find_cell, spelled_for_cell, untouched};
-use super::templates::{Templates, bound_of_direction, direction, find_landmarks, find_selectors};
+use super::templates::{
+    Templates, bound_of_direction, direction, distinct, find_landmarks, find_selectors,
+};
 use super::{areas, elements, fields};
 use crate::config::Joins;
+
+/// Fields are compared with so many varying values, and as many landmarks.
+const MOST_LIMITS: usize = 8;
 
 pub struct Invariant {
     pub affine: Affine,
@@ -143,7 +148,7 @@ impl<'p, 'a> Join<'p, 'a> {
         values.retain(|_| !matches!(places.next(), Some((Location::Field(..), _))));
         values.retain(|value| !value.scoped(base) && bounds.is_quantity(value));
         // The ends of an array's segments are indices, where the program may have only a cursor.
-        if self.scope.context.precision.shapes {
+        if self.scope.context.precision.shapes || !self.scope.arrays.is_empty() {
             values.extend(Vec::from_iter(values.iter().filter_map(direction)));
         }
         if self.scope.uses(Heuristic::ComparedTemplates) {
@@ -200,6 +205,63 @@ impl<'p, 'a> Join<'p, 'a> {
         bounds.facts
     }
 
+    /// What holds of all elements of each run, given the label's other facts. A bound may not grow beyond
+    /// what the first `settled` paths have.
+    pub fn clauses(&self, facts: &[Fact], limits: &[Term], settled: usize) -> Vec<Fact> {
+        if self.affine.runs.is_empty() {
+            return Vec::new();
+        }
+        let (base, values) = (self.affine.base(), self.affine.values());
+        let starts = Vec::from_iter(values.iter().filter_map(|(at, term)| match at {
+            Location::Start(slot) => Some((*slot, term.clone())),
+            _ => None,
+        }));
+        let landmarks = find_landmarks(self.scope, &self.affine, &self.stores, limits);
+        let (mut varying, mut clauses) = (self.affine.offsets(), Vec::new());
+        varying.truncate(
+            self.affine
+                .varying
+                .iter()
+                .take_while(|it| !matches!(it.0, Location::Elements(..)))
+                .count(),
+        );
+        for (run, array) in &self.affine.runs {
+            let mut summary = Summary {
+                array,
+                base,
+                index: base.advance(self.affine.parameter_count()),
+                limits: &[],
+                starts: &starts,
+            };
+            let mut bounds = Bounds::new(&self.scope.solver, summary.unused());
+            facts.iter().for_each(|it| bounds.suppose(it.clone()));
+            bounds.measure(&landmarks);
+            let quantities = |terms: &[Term]| {
+                let all = terms.iter().filter(|it| bounds.is_quantity(it));
+                distinct(all.cloned()).into_iter().take(MOST_LIMITS)
+            };
+            let limits = Vec::from_iter(quantities(&varying).chain(quantities(&landmarks)));
+            summary.limits = &limits;
+            let mut evidence = Vec::new();
+            for (number, (store, arguments)) in self.stores.iter().zip(&self.arguments).enumerate()
+            {
+                let samples = samples(store.path, array, &elements::parts(store.path, run));
+                let is_settled = number < settled;
+                evidence.extend(samples.into_iter().map(|sample| Evidence {
+                    sample,
+                    arguments,
+                    is_settled,
+                }));
+            }
+            let (claims, note) = (
+                summary.claims(&evidence, bounds),
+                elements::note(&values, run, array),
+            );
+            clauses.extend(claims.iter().filter_map(|it| it.about(array, &note)));
+        }
+        clauses
+    }
+
     /// The rows that the first path and the second suggest.
     pub fn guess_rows(&self) -> Vec<Row> {
         let [entry, again] = [0, 1].map(|index| self.affine.at(&self.arguments[index]));
@@ -253,9 +315,10 @@ impl Invariant {
         (relevant, limits): (RegisterSet, &[Term]),
     ) -> Self {
         let join = Join::new(scope, joins, paths, relevant, None);
-        let facts = join.conclude(limits, (&[], paths.len()), |d, useful| {
+        let mut facts = join.conclude(limits, (&[], paths.len()), |d, useful| {
             join.greatest(d, 0..paths.len(), useful)
         });
+        facts.extend(join.clauses(&facts, limits, 0));
         join.into_invariant(facts)
     }
 
@@ -330,14 +393,31 @@ impl Invariant {
 
     /// Takes the steps that put a path into the invariant's shape, and proves it there.
     pub fn admit(&self, scope: &Scope, path: &mut Path) -> Option<Arrival> {
-        for (location, _) in &self.affine.varying {
-            if let Location::Elements(array, Aspect::Contents) = location {
-                elements::begin(path, array)?;
-            }
-        }
-        let arguments =
+        let mut arguments =
             (self.affine).arguments(scope, &Store::of_variables(path, self.relevant))?;
-        let wanted = self.assertion.substitute(scope.state.next_var, &arguments);
+        if self.affine.runs.is_empty() {
+            return self.arrive(path, arguments);
+        }
+        // A path that is refused will widen the label, and must still have all its parts then.
+        let (mut folded, values) = (path.clone(), self.affine.values());
+        let told = |term: &Term| term.substitute(self.base, &arguments);
+        let runs = self.affine.runs.iter();
+        let runs = Vec::from_iter(
+            runs.map(|(run, it)| (*run, elements::note(&values, run, it).map(told))),
+        );
+        let stated = Vec::from_iter(self.assertion.stated.iter().map(|it| it.map(told)));
+        stated
+            .iter()
+            .all(|it| it.opposite().is_none() || path.holds(it))
+            .then_some(())?;
+        self.note_cells(&mut folded)?;
+        elements::fold(&mut folded, &runs, &stated, &mut arguments)?;
+        self.arrive(&mut folded, arguments)
+            .inspect(|_| *path = folded)
+    }
+
+    fn arrive(&self, path: &mut Path, arguments: Vec<Term>) -> Option<Arrival> {
+        let wanted = self.assertion.substitute(self.base, &arguments);
         let prove = |path: &Path| {
             let goals = path.state.satisfies(&wanted)?.0;
             let proofs = path.prove_all(&goals);
@@ -347,7 +427,6 @@ impl Invariant {
         };
         self.note_cells(path)?;
         theories::respell_strings(path, &wanted.owned);
-        theories::respell_runs(path, &wanted.owned);
         theories::shapes::respell_arrays(path, &wanted.owned);
         respell_marks(path, &wanted.owned);
         for [x, y, _] in rows::products(&wanted.stated) {

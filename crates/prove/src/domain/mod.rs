@@ -6,6 +6,7 @@
 mod affine;
 mod areas;
 mod bounds;
+mod clauses;
 mod cursors;
 mod distinctions;
 mod elements;

@@ -12,8 +12,8 @@ use crashproof_logic::{
     wrap_constant,
 };
 use crashproof_symex::memory::{as_array, is_heap_block};
-use crashproof_symex::state::{Cell, Heuristic, Location, Path, STACK, anchor};
-use crashproof_symex::theories::{element_runs, shapes};
+use crashproof_symex::state::{Aspect, Cell, Heuristic, Location, Path, STACK, anchor};
+use crashproof_symex::theories::shapes;
 
 use super::distinctions::Distinctions;
 use super::strings::{implied, places};
@@ -248,17 +248,9 @@ impl<'p, 'a> Store<'p, 'a> {
             let until = pointer(slot, object, until.clone());
             self.values.insert(Location::Marked(slot, from), until);
         }
-        let runs = element_runs(self.path, object);
-        for (location, term) in runs
-            .iter()
-            .flat_map(|run| elements::locations(slot, object, run))
-        {
-            self.add(location, term);
-        }
         let is_wanted = |note: &&Note| match &note.says {
             Saying::Contents(number, _) => {
-                (with_constants || number.as_constant().is_none() || cell_size(note).is_none())
-                    && runs.iter().all(|run| run.note != **note)
+                with_constants || number.as_constant().is_none() || cell_size(note).is_none()
             }
             _ => false,
         };
@@ -343,9 +335,12 @@ impl<'p, 'a> Store<'p, 'a> {
                 };
                 Some(pointer(*slot, object, until))
             }
-            (None, Location::Elements(array, aspect)) => {
-                let term = elements::implied(array, *aspect, self.path.state.object(array.slot)?)?;
-                Some(value(&self.path.state.memory, term))
+            (None, Location::Elements(run, aspect)) => {
+                let term = elements::value(self.path, run, *aspect)?;
+                Some(match aspect {
+                    Aspect::End => pointer(run.slot, self.path.object(run.slot), term),
+                    Aspect::Contents => Value::number(term),
+                })
             }
             (None, _) => None,
         }

@@ -42,7 +42,7 @@ pub fn bound_of_direction(term: &Term, limit: i128) -> Int {
 }
 
 /// The terms that are not constant, without their constants, each once and in the given order.
-fn distinct(terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
+pub fn distinct(terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
     let mut seen = BTreeSet::new();
     let sums = terms.into_iter().map(|term| term.with_offset(0));
     sums.filter(|sum| !sum.is_zero() && seen.insert(sum.clone()))
@@ -220,6 +220,16 @@ impl Templates {
             moves[..index]
                 .iter()
                 .for_each(|other| self.add_both(&(one - other)));
+        }
+    }
+
+    /// Each field of an element and each sum of two, as a start and a length have one, below each limit.
+    pub fn add_limits(&mut self, fields: &[Term], limits: &[Term]) {
+        let pairs = || ordered_pairs(fields).filter(|(x, y)| x != y);
+        pairs().for_each(|(x, y)| self.add(&(x - y)));
+        for sum in pairs().map(|(x, y)| x + y).chain(fields.iter().cloned()) {
+            self.add(&sum);
+            limits.iter().for_each(|limit| self.add(&(&sum - limit)));
         }
     }
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crashproof_binary::{LARGEST_BLOCK, LARGEST_REQUEST, RegisterSet};
 use crashproof_logic::{Fact, Int, Term};
-use crashproof_symex::state::{Guard, Heuristic, Path, anchor};
+use crashproof_symex::state::{Aspect, Guard, Heuristic, Location, Path, anchor};
 
 use super::affine::{Affine, Scope};
 use super::invariant::{Invariant, Join};
@@ -32,6 +32,8 @@ pub struct Widening {
     compared: Vec<Term>,
     thresholds: BTreeMap<Term, BTreeSet<Int>>,
     rows: Vec<Row>,
+    /// For how many rounds only the facts about elements have changed.
+    calm_rounds: u32,
 }
 
 /// The bounds that outlast all thresholds. A bit field stays within its bits. And the state in which
@@ -61,6 +63,7 @@ impl Widening {
         Self {
             joins: self.joins,
             rounds: self.rounds.min(FREE_ROUNDS - 1),
+            calm_rounds: 0,
             grown: self
                 .grown
                 .iter()
@@ -131,6 +134,12 @@ impl Widening {
                 self.compared.push(sum);
             }
         }
+        for (run, array) in &join.affine.runs {
+            let values = join.affine.values();
+            let end = &values[&Location::Elements(*run, Aspect::End)]
+                - &values[&Location::Start(run.slot)];
+            self.add_thresholds(&(end - i128::from(array.until)), &[0]);
+        }
         let last_resorts = last_resorts(&join.affine, self.joins);
         let is_patient = self.rounds <= PATIENT_ROUNDS || self.grown.is_empty();
         let has_grown = !self.grown.is_empty();
@@ -188,6 +197,14 @@ impl Widening {
         let mut facts = join.conclude(&self.limits, (&self.compared, teachers), bound);
         self.rows
             .retain(|row| join.fact_of(row).map(|fact| facts.push(fact)).is_some());
+        // A bound on elements follows those on what is stored, one round later.
+        let is_calm = previous.is_some_and(|it| {
+            it.affine.has_parameters_of(&join.affine) && it.sketch.facts.starts_with(&facts)
+        });
+        self.calm_rounds = if is_calm { self.calm_rounds + 1 } else { 0 };
+        let is_settled = self.calm_rounds > 1 || self.rounds > PATIENT_ROUNDS;
+        let settled = if is_settled { earlier.len() } else { 0 };
+        facts.extend(join.clauses(&facts, &self.limits, settled));
         join.into_invariant(facts)
     }
 
@@ -209,7 +226,10 @@ impl Widening {
         facts.extend(self.rows.iter().filter_map(|row| join.fact_of(row)));
         let start = current.enter(scope, &[]);
         let says_more = facts.iter().any(|fact: &Fact| !start.holds(fact));
-        says_more.then(|| join.into_invariant(facts))
+        says_more.then(|| {
+            facts.extend(join.clauses(&facts, &self.limits, 0));
+            join.into_invariant(facts)
+        })
     }
 
     fn note_limits(&mut self, scope: &Scope, guards: &[&Guard]) {

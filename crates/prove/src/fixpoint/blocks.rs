@@ -188,7 +188,6 @@ impl<'a> Fixpoint<'a, '_> {
             let pc = instruction.pc;
             let micro = instruction.micro.as_ref();
             let relevant = Relevant {
-                element: self.engine.config.element_stores.contains(&pc),
                 reread: self.engine.config.first_reads.get(&pc).copied(),
                 ..instruction.relevant
             };

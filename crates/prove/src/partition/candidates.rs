@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crashproof_binary::RegisterSet;
 use crashproof_logic::{Int, Term};
-use crashproof_symex::state::{Cell, Location, Path, Reread, STACK, Site, Trace};
+use crashproof_symex::state::{Array, Cell, Location, Path, Reread, STACK, Site, Trace};
 use petgraph::unionfind::UnionFind;
 
 use super::class::varying_keys;
@@ -42,8 +42,8 @@ pub struct Candidates {
     pub switching_loops: BTreeSet<u64>,
     /// Whether a loop has started warm.
     pub starts_warm: bool,
-    /// See [`Trace::indexed_stores`].
-    pub indexed_stores: BTreeSet<u64>,
+    /// See [`Trace::arrays`].
+    pub arrays: BTreeSet<Array>,
     /// See [`Trace::first_reads`].
     pub first_reads: BTreeSet<(u64, Reread)>,
     /// Whether a recursion has got a summary.
@@ -163,7 +163,7 @@ impl Candidates {
             self.classifies_byte |= trace.classifies_byte;
             self.mixes_literals |= trace.mixes_literals;
             self.links_blocks |= trace.links_blocks;
-            self.indexed_stores.extend(&trace.indexed_stores);
+            self.arrays.extend(trace.arrays.iter().cloned());
             self.first_reads.extend(&trace.first_reads);
             for (site, boundary) in &trace.boundaries {
                 (self.boundaries.entry(site.clone()).or_default()).insert(boundary.clone());
@@ -179,7 +179,7 @@ impl Candidates {
         self.labels.extend(other.labels);
         self.classifies_byte |= other.classifies_byte;
         self.mixes_literals |= other.mixes_literals;
-        self.indexed_stores.extend(other.indexed_stores);
+        self.arrays.extend(other.arrays);
         self.first_reads.extend(other.first_reads);
         self.has_recursion |= other.has_recursion;
         self.switching_loops.extend(other.switching_loops);

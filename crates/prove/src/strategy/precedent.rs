@@ -92,7 +92,6 @@ impl Precedent {
         let partitions =
             Vec::from_iter(partitions.filter_map(|(pc, it)| StoredPartition::of(pc, it)));
         let addresses = (partitions.iter().map(|it| &it.address))
-            .chain(&config.element_stores)
             .chain(&config.switching_loops)
             .chain(config.first_reads.keys())
             .chain(&config.path_sensitive)
@@ -128,7 +127,6 @@ impl Precedent {
             Vec::from_iter(partitions.filter_map(|it| Some((moved(&it.address)?, it.partition()))));
         let config = Config {
             partitions: Partitions::of(&partitions),
-            element_stores: all_moved(&self.config.element_stores),
             switching_loops: all_moved(&self.config.switching_loops),
             first_reads: (self.config.first_reads.iter())
                 .filter_map(|(load, reread)| Some((moved(load)?, *reread)))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crashproof_symex::state::{Heuristic, Heuristics, Precision, Site};
+use crashproof_symex::state::{Array, Heuristic, Heuristics, Precision, Site};
 
 use crate::config::{Config, Joins, Partitions, Slicing};
 use crate::partition::{Candidate, Candidates};
@@ -109,9 +109,9 @@ pub fn config_of(
         },
         unrolling: uses(Refinement::Unrolling) || uses(Refinement::Automata),
         peeling: uses(Refinement::Peeling),
-        element_stores: match uses(Refinement::Elements) {
-            true => candidates.indexed_stores.clone(),
-            false => BTreeSet::new(),
+        arrays: match uses(Refinement::Elements) {
+            true => Array::gathered(&candidates.arrays),
+            false => Vec::new(),
         },
         switching_loops: match uses(Refinement::Machines) {
             true => candidates.switching_loops.clone(),

@@ -150,7 +150,7 @@ pub enum Heuristic {
     PathSensitivity,
     /// A recursion is inlined for more levels, in case it ends there.
     DeepInlining,
-    /// The elements of an array have a common bound.
+    /// Labels have facts about all elements of an array, and about their fields.
     Elements,
     /// The cases of a tagged format stay apart, by the next group of heuristics.
     Formats,

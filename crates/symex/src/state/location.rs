@@ -19,25 +19,23 @@ pub enum Location {
     /// The contents of the array between two offsets. `None` is the end of the object.
     Array(Slot, Int, Option<Int>),
     String(Place, Slot),
-    Elements(Elements, Aspect),
+    Elements(Run, Aspect),
 }
 
-/// An array whose elements have a bound, by its offsets.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Elements {
+/// The elements of an array of which a label speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Run {
     pub slot: Slot,
-    pub from: Int,
-    /// `None` while the array is being filled.
-    pub until: Option<Int>,
-    /// Of an element.
-    pub size: u8,
+    /// Its position among the arrays of the attempt.
+    pub array: usize,
+    /// Whether the cleared elements behind those that were written belong to it.
+    pub has_zeros: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Aspect {
     End,
     Contents,
-    Bound,
 }
 
 impl Location {
@@ -55,7 +53,7 @@ impl Location {
             | Self::Array(slot, ..) => Some(*slot),
             Self::Cell(cell) | Self::Field(cell, ..) => Some(cell.slot),
             Self::String(_, slot) => Some(*slot),
-            Self::Elements(array, _) => Some(array.slot),
+            Self::Elements(run, _) => Some(run.slot),
             Self::Register(_) => None,
         }
     }
@@ -69,12 +67,8 @@ impl std::fmt::Display for Location {
             Self::Argument(slot, index) => write!(f, "argument {index} of #{}", slot.0),
             Self::Array(slot, from, _) => write!(f, "array from {from} in #{}", slot.0),
             Self::Marked(slot, from) => write!(f, "addressable from {from} in #{}", slot.0),
-            Self::Elements(array, aspect) => {
-                write!(
-                    f,
-                    "{aspect:?} of the elements from {} in #{}",
-                    array.from, array.slot.0
-                )
+            Self::Elements(run, aspect) => {
+                write!(f, "{aspect:?} of run {} in #{}", run.array, run.slot.0)
             }
             Self::Register(register) => write!(f, "{register}"),
             Self::Cell(Cell { slot, offset, size }) => write!(f, "#{}[{offset}; {size}]", slot.0),

@@ -6,6 +6,7 @@
 //! proved raises an [`Alarm`], and is assumed, so that one fault is reported once.
 
 mod alarm;
+mod arrays;
 mod awaited;
 mod bindings;
 mod context;
@@ -24,13 +25,14 @@ mod rule;
 mod trace;
 
 pub use alarm::{Alarm, AlarmState, Moment, Raised, Route, UNREACHABLE};
+pub use arrays::{Array, Field};
 pub use awaited::{Awaited, Held, Reread, Stage};
 pub use bindings::Bindings;
 pub use context::{Context, Precision};
 pub use heuristic::{Heuristic, Heuristics};
 pub use interval::{Interval, TELLING_BITS, describe};
 pub use kind::AlarmKind;
-pub use location::{Aspect, Cell, Elements, Key, Location, Place, Site};
+pub use location::{Aspect, Cell, Key, Location, Place, Run, Site};
 pub use packing::Packing;
 pub use path::{Path, Refusal, Split};
 pub use premises::{Premises, Product};

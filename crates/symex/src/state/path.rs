@@ -12,6 +12,7 @@ use crashproof_logic::{
 use crashproof_spec::shapes::Shapes;
 
 use super::alarm::{Alarm, Route};
+use super::arrays::Array;
 use super::awaited::{Awaited, Held};
 use super::context::Context;
 use super::heuristic::Heuristic;
@@ -40,8 +41,9 @@ pub struct Path<'a> {
     pub solver: Solver,
     pub quantified: QuantifiedFacts,
     pub bits: BitState,
-    /// The facts that bound all elements of an array, each with the size of those.
-    pub element_bounds: Rc<Vec<(FactId, u8)>>,
+    /// The arrays that the attempt follows, and the facts about all elements of some.
+    pub arrays: Rc<[Array]>,
+    pub clauses: Rc<Vec<FactId>>,
     /// The inferred predicates, which all paths of an attempt share.
     pub shapes: Rc<RefCell<Shapes>>,
     /// The words with bit fields, which they share too.
@@ -100,7 +102,8 @@ impl<'a> Path<'a> {
             trace: Trace::default(),
             alarms: Vec::new(),
             stray_byte: None,
-            element_bounds: Rc::default(),
+            arrays: Rc::default(),
+            clauses: Rc::default(),
             shapes: Rc::default(),
             packing: Rc::default(),
             borrowed: Rc::default(),
@@ -135,7 +138,8 @@ impl<'a> Path<'a> {
             alarms: Vec::new(),
             stray_byte: self.stray_byte.clone(),
             bits: self.bits.clone(),
-            element_bounds: Rc::clone(&self.element_bounds),
+            arrays: Rc::clone(&self.arrays),
+            clauses: Rc::clone(&self.clauses),
             shapes: Rc::clone(&self.shapes),
             packing: Rc::clone(&self.packing),
             borrowed: Rc::clone(&self.borrowed),
@@ -171,9 +175,9 @@ impl<'a> Path<'a> {
         for (id, fact) in self.state.known.since(self.solver.next_fact()) {
             self.solver.assume(id, fact);
             if let Fact::Never(_, _, body) = fact
-                && let Some(Fact::Rel(Relation::Reads(size), _)) = body.first()
+                && let Some(Fact::Rel(Relation::Reads(_), _)) = body.first()
             {
-                Rc::make_mut(&mut self.element_bounds).push((id, *size as u8));
+                Rc::make_mut(&mut self.clauses).push(id);
             } else if self.context.precision.quantifiers {
                 self.quantified.learn(id, fact);
             }

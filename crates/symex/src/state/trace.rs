@@ -5,6 +5,7 @@ use std::rc::Rc;
 use crashproof_logic::{Ending, Fact, FactId, Int, Name, Proof, Script, Step, Term, Var};
 
 use super::alarm::{Alarm, Raised};
+use super::arrays::Array;
 use super::awaited::Reread;
 use super::location::Site;
 use super::premises::Premises;
@@ -34,8 +35,8 @@ pub struct Trace {
     pub constants_read: Vec<u64>,
     /// The fixed addresses from which a value that matters was loaded, and was not known.
     pub unknown_globals: Vec<u64>,
-    /// The instructions that have stored a narrow value at a varying place.
-    pub indexed_stores: Vec<u64>,
+    /// What each write at a varying place has shown of an array.
+    pub arrays: Vec<Array>,
     /// The loads whose bytes have mattered again.
     pub first_reads: Vec<(u64, Reread)>,
     /// Whether a byte that may lie out of bounds was found to be zero.

@@ -27,13 +27,6 @@ pub fn store(
     let is_hinted = theories::array_around(path, slot, &write.first, &write.last).is_some();
     if is_hinted {
         path.name_registers(RegisterSet::read_by(value), false);
-    } else if relevant.element
-        && let Some(goes_on) = theories.store_element(path, &write, value)
-    {
-        return Ok(Progress::onward_if(goes_on));
-    }
-    if size < 8 && relevant.stored && path.object(slot).start.gap(&write.first).is_none() {
-        path.trace.indexed_stores.extend(path.state.address());
     }
     theories.before_write(path, &write);
     theories.before_store(path, &write)?;
@@ -74,6 +67,9 @@ pub fn load(
         size,
     };
     theories.before_access(path, &Write::new(slot, &read.address, &read.last()))?;
+    if wanted.is_some() {
+        theories.before_load(path, &Write::new(slot, &read.address, &read.last()))?;
+    }
     let (named, pc) = (
         path.state.next_var,
         path.state.address().unwrap_or_default(),

@@ -11,8 +11,6 @@ pub struct Relevant {
     pub registers: RegisterSet,
     /// For a store, its value.
     pub stored: bool,
-    /// And the bound of the array to which it goes.
-    pub element: bool,
     /// For a load of a byte, how that will matter again.
     pub reread: Option<Reread>,
 }

@@ -139,6 +139,7 @@ fn on_ranges(
     }
     theories::settle_length(path, size)?;
     let mut theories = Theories::default();
+    theories.before_copy(path, places, size)?;
     let window = theories.before_transfer(path, places, size);
     let outcome = serve_ranges(path, service, places, size, window.as_ref());
     theories.after_transfer(path, outcome.is_ok());

@@ -1,6 +1,5 @@
 //! The theories together.
 
-use crashproof_binary::Expr;
 use crashproof_logic::{Fact, Term, Window};
 
 use super::arrays::Arrays;
@@ -67,8 +66,17 @@ impl<'a> Theory<'a> for Theories<'a> {
         (self.each().into_iter()).find_map(|theory| theory.claim_store(path, write))
     }
 
-    fn store_element(&mut self, path: &mut Path<'a>, write: &Write, value: &Expr) -> Option<bool> {
-        (self.each().into_iter()).find_map(|theory| theory.store_element(path, write, value))
+    fn before_load(&mut self, path: &mut Path<'a>, bytes: &Write) -> Result<(), Split> {
+        (self.each().into_iter()).try_for_each(|theory| theory.before_load(path, bytes))
+    }
+
+    fn before_copy(
+        &mut self,
+        path: &mut Path<'a>,
+        places: &[Term],
+        size: &Term,
+    ) -> Result<(), Split> {
+        (self.each().into_iter()).try_for_each(|theory| theory.before_copy(path, places, size))
     }
 
     fn before_write(&mut self, path: &mut Path<'a>, write: &Write) {
@@ -77,7 +85,7 @@ impl<'a> Theory<'a> for Theories<'a> {
         }
     }
 
-    fn before_store(&mut self, path: &Path<'a>, write: &Write) -> Result<(), Split> {
+    fn before_store(&mut self, path: &mut Path<'a>, write: &Write) -> Result<(), Split> {
         (self.each().into_iter()).try_for_each(|theory| theory.before_store(path, write))
     }
 

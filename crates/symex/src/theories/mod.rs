@@ -3,7 +3,7 @@
 
 mod all;
 mod arrays;
-mod elements;
+pub mod elements;
 mod predicates;
 mod rereads;
 pub mod shapes;
@@ -13,7 +13,6 @@ mod values;
 
 pub use all::Theories;
 pub use arrays::{array_around, array_at, extent_of};
-pub use elements::{Run, begin_run, bound_on_elements, cleared, element_runs, respell_runs};
 pub use predicates::{
     ASSERTED, begin_global_ghosts, begin_local_ghosts, has_loans, holder_of, observe,
     prove_assertion, set_ghost, set_ghost_element, use_assertion, use_lemma, value_at,

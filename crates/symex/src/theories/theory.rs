@@ -1,6 +1,5 @@
 //! The points of an instruction at which a theory takes part.
 
-use crashproof_binary::Expr;
 use crashproof_logic::{Fact, Slot, Term, Window};
 
 use crate::memory::{self, Read};
@@ -38,6 +37,11 @@ pub trait Theory<'a> {
         Ok(())
     }
 
+    /// Prepares for a load whose value matters.
+    fn before_load(&mut self, _path: &mut Path<'a>, _bytes: &Write) -> Result<(), Split> {
+        Ok(())
+    }
+
     /// Does a load, if the bytes are the theory's own. Gives whether the path goes on.
     fn load(&mut self, _path: &mut Path<'a>, _read: &Read, _is_wanted: bool) -> Option<bool> {
         None
@@ -46,20 +50,10 @@ pub trait Theory<'a> {
     /// Follows a load that has given its value a new variable.
     fn after_load(&mut self, _path: &mut Path<'a>, _read: &Read) {}
 
-    /// Does a store that is known to be to an element of some array. Gives whether the path goes on.
-    fn store_element(
-        &mut self,
-        _path: &mut Path<'a>,
-        _write: &Write,
-        _value: &Expr,
-    ) -> Option<bool> {
-        None
-    }
-
     /// Prepares for a store, or for a system call that writes.
     fn before_write(&mut self, _path: &mut Path<'a>, _write: &Write) {}
 
-    fn before_store(&mut self, _path: &Path<'a>, _write: &Write) -> Result<(), Split> {
+    fn before_store(&mut self, _path: &mut Path<'a>, _write: &Write) -> Result<(), Split> {
         Ok(())
     }
 
@@ -74,7 +68,16 @@ pub trait Theory<'a> {
     fn spare(&self, _path: &Path<'a>, _write: &Write, _window: &mut Window) {}
 
     /// Prepares for a copy or a fill of `size` bytes at each of `places`, the destination first.
-    /// Gives the window, if the destination is the theory's own.
+    fn before_copy(
+        &mut self,
+        _path: &mut Path<'a>,
+        _places: &[Term],
+        _size: &Term,
+    ) -> Result<(), Split> {
+        Ok(())
+    }
+
+    /// Comes next. Gives the window, if the destination is the theory's own.
     fn before_transfer(
         &mut self,
         _path: &mut Path<'a>,

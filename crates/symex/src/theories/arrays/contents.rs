@@ -3,9 +3,7 @@
 use std::rc::Rc;
 
 use crashproof_binary::View;
-use crashproof_logic::{
-    Note, Object, Reshape, Resource, Saying, Slot, Term, in_note, le, noted_value,
-};
+use crashproof_logic::{Note, Reshape, Resource, Saying, Slot, Term, in_note, le, noted_value};
 use crashproof_spec::shapes::Role;
 use crashproof_spec::{ITEM, array};
 
@@ -14,7 +12,7 @@ use crate::memory::{self, Read, as_array};
 use crate::quantifiers;
 use crate::quantifiers::elements::{count_in, named, note_element, recall_element, size_of};
 use crate::state::{Call, Path};
-use crate::theories::elements::element_runs;
+use crate::theories::elements::is_run;
 
 /// Whether an inferred predicate owns what the elements of an array point to.
 fn holds_owners(path: &Path, note: &Note) -> bool {
@@ -33,19 +31,14 @@ fn lies_in(path: &Path, note: &Note, first: &Term, last: &Term) -> bool {
 
 /// Whether a note names an array that is neither a run nor one of owned pointers. Those have theories
 /// of their own.
-pub fn is_plain_array(path: &Path, object: &Object, note: &Note) -> bool {
-    as_array(note).is_some()
-        && !holds_owners(path, note)
-        && (element_runs(path, object).iter()).all(|run| run.note != *note)
+pub fn is_plain_array(path: &Path, note: &Note) -> bool {
+    as_array(note).is_some() && !holds_owners(path, note) && !is_run(path, note)
 }
 
 /// The note of the array that provably holds some bytes.
 pub fn array_around(path: &Path, slot: Slot, first: &Term, last: &Term) -> Option<Note> {
     let object = Some(path.object(slot)).filter(|_| path.context.precision.quantifiers)?;
-    let mut arrays = object
-        .notes
-        .iter()
-        .filter(|it| is_plain_array(path, object, it));
+    let mut arrays = object.notes.iter().filter(|it| is_plain_array(path, it));
     let found = arrays.find(|note| lies_in(path, note, first, last));
     found.cloned()
 }

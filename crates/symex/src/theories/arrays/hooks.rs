@@ -72,8 +72,7 @@ fn finish_rewriting(path: &mut Path, rewriting: Rewriting) {
 /// Makes an array that has been copied into a block, as by `realloc`, reach the block's end.
 fn extend_copied_array(path: &mut Path, slot: Slot) {
     let object = path.object(slot).clone();
-    let is_copied =
-        |note: &Note| note.from == object.start && contents::is_plain_array(path, &object, note);
+    let is_copied = |note: &Note| note.from == object.start && contents::is_plain_array(path, note);
     if path.context.precision.quantifiers && slot != STACK && object.notes.iter().any(is_copied) {
         contents::contents_of(path, slot, &object.start, &object.stop, None);
     }

@@ -1,131 +1,255 @@
-//! Where runs of elements take part in an instruction.
+//! Where the arrays of an attempt take part in an instruction.
 
-use crashproof_binary::Expr;
-use crashproof_logic::{Int, Note, Reshape, Step, Term, Window, in_note, le};
+use std::rc::Rc;
 
-use super::proofs::{Part, begin_run, bound_element, name_run, unsigned_value};
-use super::run::{Run, cleared, element_runs};
-use crate::memory::{self, Read};
-use crate::quantifiers;
-use crate::state::Path;
+use crashproof_logic::{Note, Object, Reshape, Saying, Term, Window, le};
+
+use super::discover;
+use super::fold::settle;
+use super::parts::{Kind, Part, parts, without_last_zeros};
+use super::read::Element;
+use crate::memory;
+use crate::state::{Array, Path, Split};
 use crate::theories::theory::{Theory, Write};
 
+/// A store first makes one run of more parts than this.
+const MOST_PARTS: usize = 8;
+/// An access that may lie in any of so many gets a case for each.
+const MOST_CASES: usize = 3;
+/// A write spares only the newest notes.
+const MOST_SPARED: usize = 24;
+
 #[derive(Default)]
-pub struct Elements;
-
-/// The run in which some bytes are an element, or the one after its last.
-fn run_at(path: &Path, write: &Write, size: u8) -> Option<Run> {
-    let mut runs = element_runs(path, path.object(write.slot)).into_iter();
-    runs.find(|run| {
-        run.size == size
-            && (&write.first - &run.note.from).divisible(size)
-            && (in_note(&run.note, &write.first, &write.first).iter()).all(|it| path.holds(it))
-    })
+pub struct Elements {
+    copied: Option<Write>,
 }
 
-/// A store at a fixed place begins a run. One at a varying place does if all that it may touch is zero.
-fn new_run(path: &mut Path, write: &Write, size: u8) -> Option<Run> {
-    let object = path.object(write.slot);
-    let offsets = path.range(&(&write.first - &object.start));
-    let (low, high) = offsets.both()?;
-    let from = &object.start + low;
-    let until = match low == high {
-        true => from.clone(),
-        false => &object.start + high + i128::from(size),
+/// The part in which an element lies. If that may be any of many, one run is made of them all.
+fn part_of(
+    path: &mut Path,
+    array: &Array,
+    at: &Term,
+    is_store: bool,
+) -> Result<Option<Part>, Split> {
+    let mut row = parts(path, array);
+    let is_begun = |it: &Part| it.from == *at && matches!(it.kind, Kind::Element(_));
+    if is_store && row.len() > MOST_PARTS && !row.iter().any(is_begun) {
+        settle(path, array, without_last_zeros(&row));
+        row = parts(path, array);
+    }
+    let (Some(first), Some(last)) = (row.first(), row.last()) else {
+        return Ok(None);
     };
-    let is_known = low == high || cleared(object, &from, &until).is_some();
-    (is_known && begin_run(path, write.slot, (&from, &until), size)).then_some(())?;
-    run_at(path, write, size)
+    let is_inside = le(&(at + array.stride()), &last.until);
+    if !path.holds(&le(&first.from, at)) || !path.holds(&le(at, &last.until)) {
+        return Ok(None);
+    } else if !path.holds(&is_inside) {
+        let is_open = is_store && !path.holds(&le(&last.until, at));
+        return if is_open {
+            Err(Split(is_inside))
+        } else {
+            Ok(None)
+        };
+    }
+    if !row.iter().any(|it| it.holds(path, array, at)) {
+        let cases = row.iter().map(|it| le(&(at + array.stride()), &it.until));
+        let mut open = cases.filter(|it| it.opposite().is_some_and(|it| !path.holds(&it)));
+        if let Some(case) = open
+            .next()
+            .filter(|it| row.len() <= MOST_CASES && !path.holds(it))
+        {
+            return Err(Split(case));
+        }
+        let filled = without_last_zeros(&row);
+        let is_filled = filled
+            .last()
+            .is_some_and(|it| path.holds(&le(&(at + 1), &it.until)));
+        settle(path, array, if is_filled { filled } else { &row });
+        row = parts(path, array);
+    }
+    Ok(row.into_iter().find(|it| it.holds(path, array, at)))
 }
 
-/// The greater of two terms, or else a constant above both.
-fn greater(path: &Path, a: &Term, b: &Term) -> Option<Term> {
-    if path.holds(&le(b, a)) {
-        return Some(a.clone());
+/// Gives the fields among some bytes their notes, and learns what clauses say of them.
+fn read(path: &mut Path, element: Element, (offset, size): (u32, u32)) -> Result<(), Split> {
+    for (id, clause) in element.clauses(path) {
+        if clause.subjects().any(|(it, _)| it.overlaps(offset, size))
+            && let Some(case) = element.apply(path, id, &clause)
+        {
+            return Err(Split(case));
+        }
     }
-    let constant = || Some(path.greatest(a)?.max(path.greatest(b)?).into());
-    match a.as_constant().is_none() && path.holds(&le(a, b)) {
-        true => Some(b.clone()),
-        false => constant(),
+    for field in element
+        .array
+        .fields
+        .iter()
+        .filter(|it| it.overlaps(offset, size))
+    {
+        element.value(path, field);
     }
+    Ok(())
 }
 
-/// Does a store whose value is an element of `run`.
-fn store_in(path: &mut Path, write: &Write, run: &Run, until: &Term) -> bool {
-    let (slot, Note { from, says, .. }) = (write.slot, &run.note);
-    let below = Note::new(from, &write.first, says.clone());
-    let above = (*until != write.last).then(|| Note::new(&write.last, until, says.clone()));
-    let pieces = Vec::from_iter(above.iter().map(|it| (it, false)).chain([(&below, true)]));
-    for (piece, _) in &pieces {
-        let index = path
-            .object(slot)
-            .notes
-            .iter()
-            .position(|it| *it == run.note);
-        let narrow = |index| Reshape::Narrow(index, piece.from.clone(), piece.until.clone());
-        index.map(|index| path.reshape(narrow(index), slot));
+/// Cuts an element out of its part, so that a store leaves the others as they are.
+fn cut_out(path: &mut Path, element: Element, part: &Part) {
+    let (Kind::Run(note) | Kind::Zeros(note)) = &part.kind else {
+        return;
+    };
+    let (slot, after) = (element.array.slot(), element.at + element.array.stride());
+    if part.is_zeros() && note.from.gap(element.at).is_some() {
+        return;
     }
-    let object = path.object(slot);
-    let mut window = Window::from(memory::reach(path, object, &write.first, &write.last));
-    for (piece, is_below) in pieces {
-        let index = object.notes.iter().position(|note| note == piece);
-        window.spared.extend(index.map(|index| (index, is_below)));
+    let (_, mut kept) = (element.values(path, &element.array.fields), Vec::new());
+    for (from, until) in [(&note.from, element.at), (&after, &note.until)] {
+        if !until.at_most(from)
+            && let Some(index) = element.position(path, note)
+            && path.reshape(Reshape::Narrow(index, from.clone(), until.clone()), slot)
+        {
+            kept.push(Note::new(from, until, note.says.clone()));
+        }
     }
-    Elements.spare(path, write, &mut window);
-    let step = Step::StoreTo(slot, true, window);
-    if !quantifiers::insist(path, step, |path, _| write.outside_object(path)) {
-        return false;
+    path.forget_values(slot, |it| {
+        it.says == note.says && it == note && !kept.contains(it)
+    });
+}
+
+/// Prepares for an access that lies within one element.
+fn prepare(path: &mut Path, bytes: &Write, is_store: bool) -> Result<(), Split> {
+    let Some(size) = bytes.first.gap(&bytes.last).and_then(|it| it.to_u32()) else {
+        return Ok(());
+    };
+    for array in Rc::clone(&path.arrays)
+        .iter()
+        .filter(|it| it.slot() == bytes.slot)
+    {
+        if let Some((at, offset)) = &array.element_at(path.object(bytes.slot), &bytes.first)
+            && offset + size <= array.stride
+            && let Some(part) = part_of(path, array, at, is_store)?
+        {
+            let element = Element {
+                array,
+                kind: &part.kind,
+                at,
+            };
+            if !is_store {
+                read(path, element, (*offset, size))?;
+                continue;
+            }
+            // The fields that stay must still be shown to meet the clauses.
+            if array.fields.iter().any(|it| !it.overlaps(*offset, size)) {
+                read(path, element, (0, array.stride))?;
+            }
+            cut_out(path, element, &part);
+        }
     }
-    if let Some(most) = unsigned_value(path, slot).and_then(|it| greater(path, &run.most, &it)) {
-        let element = Part::Element(path.object(slot).notes[0].clone());
-        let bounded = |note| Part::Bounded(note, run.id);
-        let parts = Vec::from_iter(
-            [bounded(below), element]
-                .into_iter()
-                .chain(above.map(bounded)),
-        );
-        name_run(path, slot, (from, until), (run.size, most), &parts);
+    Ok(())
+}
+
+/// A copy takes along the notes whose ends are spelled like its own, as when an array grows.
+fn prepare_move(path: &mut Path, first: &Term, last: &Term) {
+    for array in Rc::clone(&path.arrays).iter() {
+        let is_moved =
+            |it: &Object| array.start(it) == *first && (&it.start, &it.stop) != (first, last);
+        if !path.state.object(array.slot()).is_some_and(is_moved) {
+            continue;
+        }
+        if let row @ [_, _, ..] = without_last_zeros(&parts(path, array)) {
+            settle(path, array, row);
+        }
+        if let Some(Part {
+            kind: Kind::Run(run),
+            ..
+        }) = parts(path, array).first()
+            && let Some(index) = path
+                .object(array.slot())
+                .notes
+                .iter()
+                .position(|it| it == run)
+            && run.until != *last
+        {
+            path.reshape(
+                Reshape::Narrow(index, first.clone(), last.clone()),
+                array.slot(),
+            );
+        }
     }
-    path.forget_values(slot, |note| note.says == *says);
-    true
 }
 
 impl<'a> Theory<'a> for Elements {
-    fn after_load(&mut self, path: &mut Path<'a>, read: &Read) {
-        let element = Write::new(read.slot, &read.address, &read.last());
-        if let Some(run) = run_at(path, &element, read.size)
-            && path.holds(&le(&element.last, &run.note.until))
+    fn before_load(&mut self, path: &mut Path<'a>, bytes: &Write) -> Result<(), Split> {
+        prepare(path, bytes, false)
+    }
+
+    fn before_store(&mut self, path: &mut Path<'a>, write: &Write) -> Result<(), Split> {
+        prepare(path, write, true)
+    }
+
+    fn after_store(&mut self, path: &mut Path<'a>, write: &Write) {
+        discover::note_write(path, write);
+    }
+
+    fn before_copy(
+        &mut self,
+        path: &mut Path<'a>,
+        places: &[Term],
+        size: &Term,
+    ) -> Result<(), Split> {
+        if let [_, first] = places
+            && size.as_constant().is_none()
         {
-            bound_element(path, read.slot, &run);
+            prepare_move(path, first, &(first + size));
         }
-    }
-
-    fn store_element(&mut self, path: &mut Path<'a>, write: &Write, value: &Expr) -> Option<bool> {
-        let size = u8::try_from(write.first.gap(&write.last)?.to_u32()?).ok()?;
-        let range = path.range(&path.state.simple_value(value)?);
-        let (low, high) = range.both()?;
-        if low.is_negative() || *high >= Int::pow2(8 * u32::from(size)) - 1 {
-            return None;
-        }
-        let run = run_at(path, write, size).or_else(|| new_run(path, write, size))?;
-        let is_inside = path.holds(&le(&write.last, &run.note.until));
-        let until = if is_inside {
-            &run.note.until
-        } else {
-            &write.last
+        let bytes = |first: &Term| {
+            let last = first + size.as_constant()?;
+            Some(Write::new(
+                memory::locate(path, first, &last)?,
+                first,
+                &last,
+            ))
         };
-        Some(store_in(path, write, &run, until))
+        let [to, from] = [0, 1].map(|it| places.get(it).and_then(bytes));
+        from.map_or(Ok(()), |it| prepare(path, &it, false))?;
+        self.copied = to;
+        self.copied
+            .as_ref()
+            .map_or(Ok(()), |it| prepare(path, it, true))
     }
 
+    fn after_transfer(&mut self, path: &mut Path<'a>, has_run: bool) {
+        if let Some(write) = self.copied.take().filter(|_| has_run) {
+            discover::note_write(path, &write);
+        }
+    }
+
+    /// Notes at varying places have no order with the write by their spelling.
     fn spare(&self, path: &Path<'a>, write: &Write, window: &mut Window) {
         let object = path.object(write.slot);
-        for run in element_runs(path, object) {
-            let is_below = path.holds(&le(&run.note.until, &write.first));
-            if is_below || path.holds(&le(&write.last, &run.note.from)) {
-                let index = object.notes.iter().position(|note| *note == run.note);
-                window.spared.extend(index.map(|index| (index, is_below)));
+        let arrays = Vec::from_iter(path.arrays.iter().filter(|it| it.slot() == write.slot));
+        let is_part = |(_, note): &(usize, &Note)| {
+            let place = |it: &Term| {
+                arrays
+                    .iter()
+                    .any(|array| array.element_at(object, it).is_some())
+            };
+            matches!(note.says, Saying::Contents(..) | Saying::Filled(_))
+                && place(&note.from)
+                && [&note.from, &note.until]
+                    .iter()
+                    .any(|it| it.gap(&write.first).is_none() || window.bounds.is_some())
+        };
+        let notes = object
+            .notes
+            .iter()
+            .enumerate()
+            .filter(|_| !arrays.is_empty());
+        let mut spared = Vec::new();
+        for (index, note) in notes.filter(is_part).take(MOST_SPARED) {
+            let is_below = path.holds(&le(&note.until, &write.first));
+            if is_below || path.holds(&le(&write.last, &note.from)) {
+                spared.push((index, is_below));
             }
         }
+        window.spared.extend(spared);
         window.spared.sort_unstable();
         window.spared.dedup_by_key(|(index, _)| *index);
     }

@@ -1,14 +1,20 @@
-//! Bounds on all elements of an array, with no hint.
+//! Facts about all elements of an array, with no hint.
 //!
-//! A *run of elements* is a note that names their contents, and a `Never` fact that no unsigned
-//! number of the elements' size in those contents exceeds some term. A store in the run, or just
-//! past it, names the contents anew, and proves the fact again from the parts. All of that takes only
-//! rules that the checker has for any note.
+//! A *run* is a note that names the contents of some elements. Its *clauses* are `Never` facts about
+//! their fields. A store cuts its element out of the run, or adds one behind it, so an array is a row
+//! of *parts*. A label has one run again, and each path proves the label's clauses from its parts. All
+//! of that takes only rules that the checker has for any note.
 
+mod clause;
+mod discover;
+mod fold;
 mod hooks;
-mod proofs;
-mod run;
+mod parts;
+mod read;
+mod samples;
 
+pub use clause::{Claim, is_run};
+pub use fold::fold;
 pub use hooks::Elements;
-pub use proofs::{begin_run, respell_runs};
-pub use run::{Run, bound_on_elements, cleared, element_runs};
+pub use parts::{Kind, Part, parts, without_last_zeros};
+pub use samples::{Sample, samples};

@@ -32,7 +32,7 @@ impl<'a> Theory<'a> for Strings {
         write::prepare_write(path, write.slot, &write.first, &write.last);
     }
 
-    fn before_store(&mut self, path: &Path<'a>, write: &Write) -> Result<(), Split> {
+    fn before_store(&mut self, path: &mut Path<'a>, write: &Write) -> Result<(), Split> {
         if is_character(path, write) {
             write::decide_overwritten(path, write.slot, &write.first)?;
             self.rewritten = write::rewritten_terminator(path, write.slot, &write.first)?;
