@@ -101,7 +101,8 @@ cases! {
     bits {
         at_end,
         compression,
-        first_byte, floats,
+        first_byte,
+        floats,
         halved_step,
         leading_zeros,
         pair,
@@ -135,6 +136,7 @@ cases! {
     elements {
         arguments,
         bounds,
+        divisors,
         parents,
         shuffled,
         spans,
@@ -157,6 +159,7 @@ cases! {
     }
     libc {
         allocated_text,
+        error_buffer,
         hex_dump,
         many_calls,
         messages,
@@ -168,7 +171,9 @@ cases! {
         widths,
     }
     loops {
-        area, automaton, border,
+        area,
+        automaton,
+        border,
         counted,
         deep_nest,
         digits,
@@ -176,6 +181,7 @@ cases! {
         first_round,
         groups,
         machine,
+        powers,
         rectangles,
         rows,
     }
@@ -209,6 +215,7 @@ cases! {
         header_size,
         input_buffer,
         quoted_field,
+        status_code,
     }
     strings {
         append,

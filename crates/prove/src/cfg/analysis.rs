@@ -10,6 +10,7 @@ use crashproof_symex::state::Context;
 use super::code::{Disassembler, InOrder, Transfer, leaders, straight_run};
 use super::graph::{Block, Function, Instruction, Position};
 use super::order::{Rank, weak_topological};
+use super::results::find_results;
 use super::selections::postpone_joins;
 use super::threading::thread_flags;
 use crate::config::Slicing;
@@ -185,6 +186,7 @@ impl<'a> Cfgs<'a> {
                 merges: place.merges || costly.contains(&place.block),
                 is_costly: costly.contains(&place.block),
                 is_late: false,
+                result: None,
                 loop_end: place.loop_end.map(Position),
             })
             .collect();
@@ -203,6 +205,7 @@ impl<'a> Cfgs<'a> {
         }
         let abi = self.context.program.abi();
         postpone_joins(abi, &code, &mut blocks);
+        find_results(abi, &code, &mut blocks);
         if !costly.is_empty()
             || code
                 .keys()

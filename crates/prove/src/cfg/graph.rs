@@ -39,6 +39,8 @@ pub struct Block {
     pub is_costly: bool,
     /// Whether no loop and no costly call can follow in its function.
     pub is_late: bool,
+    /// The register that already holds what its function will return, or what a callee has.
+    pub result: Option<Register>,
     /// For the head of a loop, the position after the loop's last block.
     pub loop_end: Option<Position>,
 }

@@ -10,6 +10,7 @@ mod frame;
 mod graph;
 mod mixing;
 mod order;
+mod results;
 mod runtime;
 mod selections;
 mod slice;

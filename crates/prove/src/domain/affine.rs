@@ -130,12 +130,10 @@ impl Affine {
 
     fn find_runs(&mut self, stores: &[Store]) {
         let paths = Vec::from_iter(stores.iter().map(|it| it.path));
-        for (number, array) in paths[0].arrays.iter().enumerate() {
-            if matches!(self.layout.get(&array.slot()), Some(Kind::Bytes { .. }))
-                && !self.kept.contains(&array.slot())
-                && let Some(run) = elements::needed_run(&paths, number, self.base)
-            {
-                self.runs.push((run, array.clone()));
+        for (slot, kind) in self.layout.iter().filter(|_| !paths[0].arrays.is_empty()) {
+            if matches!(kind, Kind::Bytes { mutable: true }) && !self.kept.contains(slot) {
+                self.runs
+                    .extend(elements::needed_runs(&paths, *slot, self.base));
             }
         }
     }

@@ -243,12 +243,13 @@ impl Bounds {
         (low.zip(high)).is_some_and(|(low, high)| (high - low).bit_length() > WORD_BITS)
     }
 
-    /// Whether a value may be any word of 32 bits, where not being zero is no bound.
+    /// Whether a value may be any word of 32 or 64 bits, where not being zero is no bound.
     pub fn straddles_zero(&self, term: &Term) -> bool {
         let (low, high) = self.solver.interval(term);
-        let is_int = |end: &Int| (17..=32).contains(&end.bit_length());
-        term.as_var().is_some()
-            && low.is_some_and(|low| low < 0 && is_int(&low))
+        let is_lowest = |end: &Int| matches!(end.bit_length(), 17..=32 | 62..);
+        term.coefficients().len() == 1
+            && term.offset().is_zero()
+            && low.is_some_and(|low| low < 0 && is_lowest(&low))
             && high.is_some_and(|high| high > 0)
     }
 }

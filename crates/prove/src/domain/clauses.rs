@@ -12,7 +12,7 @@ use super::bounds::{Bounds, rounded};
 use super::templates::Templates;
 
 /// A field with at most so many values may be a tag.
-const MOST_TAG_VALUES: i128 = 8;
+pub const MOST_TAG_VALUES: i128 = 8;
 const MOST_TAGS: usize = 2;
 /// If a field may exceed a limit by more, their order is an accident.
 const LARGEST_EXCESS: i128 = 16;

@@ -3,13 +3,20 @@
 
 use std::collections::BTreeMap;
 
-use crashproof_logic::{Fact, Note, Object, Saying, Term, Var};
-use crashproof_symex::state::{Array, Aspect, Location, Path, Run};
+use crashproof_logic::{Fact, Note, Saying, Slot, Term, Var};
+use crashproof_symex::state::{Array, Aspect, Cell, Field, Location, Path, Run};
 use crashproof_symex::theories::elements::{self, Kind, Part};
+
+use super::clauses::MOST_TAG_VALUES;
+use super::store::{Store, Value, find_cell};
+
+fn array_of(path: &Path, run: &Run) -> Array {
+    path.arrays[run.array].at(run.slot, run.from)
+}
 
 /// Those that a path gives to a run.
 pub fn parts(path: &Path, run: &Run) -> Vec<Part> {
-    let mut parts = elements::parts(path, &path.arrays[run.array]);
+    let mut parts = elements::parts(path, &array_of(path, run));
     if !run.has_zeros {
         parts.truncate(elements::without_last_zeros(&parts).len());
     }
@@ -25,6 +32,20 @@ fn has_zeros(path: &Path, array: &Array, parts: &[Part]) -> bool {
         || matches!(filled, [only] if matches!(only.kind, Kind::Run(_)) && ends.contains(&only.until))
 }
 
+fn fields_of(path: &Path, array: &Array, element: &Part) -> Vec<Option<Term>> {
+    let value = |field: &Field| {
+        let (slot, size) = (array.slot(), field.size);
+        let offset = field.address(&element.from) - &path.object(slot).start;
+        Some(find_cell(path, &Cell { slot, offset, size })?.number)
+    };
+    array.fields.iter().map(value).collect()
+}
+
+fn tag(value: &Term) -> Option<i128> {
+    let value = value.as_constant()?.to_i128()?;
+    (0..MOST_TAG_VALUES).contains(&value).then_some(value)
+}
+
 /// A part as a label could inherit it, in whichever object.
 #[derive(PartialEq)]
 struct Inherited {
@@ -32,9 +53,12 @@ struct Inherited {
     is_last: bool,
     contents: Term,
     fields: Vec<bool>,
+    /// A join of a record's values would lose how they depend on these.
+    tags: Vec<Option<i128>>,
 }
 
-fn inherited(object: &Object, part: &Part, base: Var) -> Option<Inherited> {
+fn inherited(path: &Path, array: &Array, part: &Part, base: Var) -> Option<Inherited> {
+    let object = path.object(array.slot());
     let (contents, fields) = match &part.kind {
         Kind::Run(Note {
             says: Saying::Contents(contents, _),
@@ -43,6 +67,8 @@ fn inherited(object: &Object, part: &Part, base: Var) -> Option<Inherited> {
         Kind::Element(fields) => (Term::ZERO, fields.clone()),
         _ => (Term::ZERO, Vec::new()),
     };
+    let values = (fields.len() > 1).then(|| fields_of(path, array, part));
+    let tags = Vec::from_iter(values.into_iter().flatten().map(|it| tag(&it?)));
     let (from, until) = (&part.from - &object.start, &part.until - &object.start);
     [&from, &until, &contents]
         .iter()
@@ -52,21 +78,22 @@ fn inherited(object: &Object, part: &Part, base: Var) -> Option<Inherited> {
             until,
             contents,
             fields,
+            tags,
         })
 }
 
 /// The run that a join needs for an array of the attempt, if any. An element that is still being filled
 /// stays apart for as long as all paths have it.
-pub fn needed_run(paths: &[&Path], number: usize, base: Var) -> Option<Run> {
-    let array = &paths[0].arrays[number];
+fn needed_run(paths: &[&Path], (number, array): (usize, &Array), base: Var) -> Option<Run> {
     let each = Vec::from_iter(paths.iter().map(|it| (*it, elements::parts(it, array))));
     let mut told = each.iter().map(|(path, parts)| {
         let filled = elements::without_last_zeros(parts).iter();
-        Option::<Vec<_>>::from_iter(filled.map(|it| inherited(path.object(array.slot()), it, base)))
+        Option::<Vec<_>>::from_iter(filled.map(|it| inherited(path, array, it, base)))
     });
     let first = told.next()?;
     (first.is_none() || told.any(|it| it != first)).then(|| Run {
         slot: array.slot(),
+        from: array.from,
         array: number,
         has_zeros: each
             .iter()
@@ -74,12 +101,54 @@ pub fn needed_run(paths: &[&Path], number: usize, base: Var) -> Option<Run> {
     })
 }
 
+/// Those for the arrays in an object.
+pub fn needed_runs(paths: &[&Path], slot: Slot, base: Var) -> Vec<(Run, Array)> {
+    let mut arrays = Vec::from_iter(paths.iter().flat_map(|it| elements::arrays_in(it, slot)));
+    arrays.sort_by_key(|(number, it)| (it.from, it.stride, *number));
+    arrays.dedup_by_key(|(_, it)| (it.from, it.stride));
+    let run = |(number, array)| Some((needed_run(paths, (number, &array), base)?, array));
+    arrays.into_iter().filter_map(run).collect()
+}
+
+/// The fields of the records that a path has last written.
+fn last_records(path: &Path) -> Vec<Option<Term>> {
+    let arrays = (path.objects()).flat_map(|(slot, _)| elements::arrays_in(path, slot));
+    let mut values = Vec::new();
+    for (_, array) in arrays.filter(|it| it.1.fields.len() > 1) {
+        let last = elements::parts(path, &array).pop();
+        let last = last.filter(|it| matches!(it.kind, Kind::Element(_)));
+        values.extend(last.iter().flat_map(|it| fields_of(path, &array, it)));
+    }
+    values
+}
+
+/// Whether two paths have written other values to a record, and may still have its tag in a register.
+pub fn await_tags(one: &Store, other: &Store) -> bool {
+    let mut registers = one
+        .values
+        .iter()
+        .filter(|it| matches!(it.0, Location::Register(_)));
+    let is_tag = |(register, value): (&Location, &Value)| {
+        let there = other.values.get(register).and_then(|it| tag(&it.term));
+        tag(&value.term).zip(there).is_some_and(|(a, b)| a != b)
+    };
+    if one.path.arrays.is_empty() || !registers.any(is_tag) {
+        return false;
+    }
+    let [one, other] = [one.path, other.path].map(last_records);
+    one.len() == other.len() && one != other
+}
+
 /// The contents get their name only when the path jumps. Until then a variable stands for it.
 pub fn value(path: &Path, run: &Run, aspect: Aspect) -> Option<Term> {
-    let start = path.arrays[run.array].start(path.state.object(run.slot)?);
+    let start = array_of(path, run).start(path.state.object(run.slot)?);
     Some(match aspect {
         Aspect::End => parts(path, run).pop().map_or(start, |last| last.until),
-        Aspect::Contents => path.state.next_var.advance(run.array as u32).into(),
+        Aspect::Contents => {
+            let position = path.state.memory.iter().position(|it| it.0 == run.slot)?;
+            let number = position * path.arrays.len() + run.array;
+            path.state.next_var.advance(number as u32).into()
+        }
     })
 }
 
@@ -106,7 +175,7 @@ pub fn fold(
     stated: &[Fact],
     arguments: &mut [Term],
 ) -> Option<()> {
-    let (arrays, mut names) = (path.arrays.clone(), Vec::new());
+    let mut names = Vec::new();
     let each = Vec::from_iter(runs.iter().map(|(run, _)| parts(path, run)));
     for ((run, note), parts) in runs.iter().zip(&each) {
         let Saying::Contents(unnamed, _) = &note.says else {
@@ -114,7 +183,7 @@ pub fn fold(
         };
         let name = elements::fold(
             path,
-            (&arrays[run.array], parts),
+            (&array_of(path, run), parts),
             (unnamed, &note.until),
             stated,
         )?;

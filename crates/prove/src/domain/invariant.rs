@@ -21,6 +21,7 @@ use super::rows::{self, Row};
 use super::store::{Store, find_cell, spelled_for_cell, untouched};
 use super::templates::{
     Templates, bound_of_direction, direction, distinct, find_landmarks, find_selectors,
+    related_values,
 };
 use super::{areas, elements, fields};
 use crate::config::Joins;
@@ -140,12 +141,11 @@ impl<'p, 'a> Join<'p, 'a> {
         if self.scope.uses(Heuristic::InheritedTemplates) {
             templates.add_inherited(self.scope, &self.stores, &landmarks);
         }
-        let mut values = self.affine.offsets();
+        let values = self.affine.offsets();
         values.iter().for_each(|value| templates.add_both(value));
         bounds.add_values(templates.take(), &mut bound);
 
-        let mut places = self.affine.varying.iter();
-        values.retain(|_| !matches!(places.next(), Some((Location::Field(..), _))));
+        let mut values = related_values(&self.affine);
         values.retain(|value| !value.scoped(base) && bounds.is_quantity(value));
         // The ends of an array's segments are indices, where the program may have only a cursor.
         if self.scope.context.precision.shapes || !self.scope.arrays.is_empty() {
@@ -159,6 +159,7 @@ impl<'p, 'a> Join<'p, 'a> {
             bounds.keeps_strict = true;
             templates.add_progress(self.scope, &self.affine, |it| bounds.is_quantity(it));
         }
+        templates.add_counts(&self.affine, |it| bounds.is_quantity(it));
         templates.add_relations(
             &values,
             &landmarks,

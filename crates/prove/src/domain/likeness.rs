@@ -60,11 +60,11 @@ impl Store<'_, '_> {
             })
         };
         self.layout == other.layout
-            && !self.has_other_holders(other)
             && (!self.path.uses(Heuristic::ShapeDisjuncts)
                 || self.values.iter().filter(|it| counts(it.0)).all(agrees)
                     && !self.is_cleared_in(other, &counts)
                     && !other.is_cleared_in(self, &counts))
+            && !self.has_other_holders(other)
     }
 
     /// Whether a pointer to a block is still null in the other store, where only a fill says so.
@@ -85,17 +85,17 @@ impl Store<'_, '_> {
         let is_lost = |block: Slot| {
             let object = self.values[&Location::Argument(block, 0)].anchor;
             let holds = |(location, value): &(&Location, &Value)| {
-                matches!(location, Location::Register(_) | Location::Cell(_))
-                    && value.anchor == object
+                value.anchor == object
+                    && matches!(location, Location::Register(_) | Location::Cell(_))
             };
             let is_shared = |(location, _): (&Location, &Value)| {
                 (other.values.get(location)).is_some_and(|there| there.anchor == object)
             };
             object.is_some()
+                && !self.values.iter().filter(holds).any(is_shared)
                 && [self, other]
                     .iter()
                     .all(|it| it.values.iter().any(|it| holds(&it)))
-                && !self.values.iter().filter(holds).any(is_shared)
         };
         let mut blocks = self.layout.iter().filter(|(_, kind)| **kind == Kind::Block);
         self.path.uses(Heuristic::BlockHolders)

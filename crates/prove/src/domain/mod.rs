@@ -4,6 +4,7 @@
 //! their equalities and strides. Linear programming then bounds a few templates on each path.
 
 mod affine;
+mod alignment;
 mod areas;
 mod bounds;
 mod clauses;
@@ -23,9 +24,11 @@ mod templates;
 mod widen;
 
 pub use affine::edit;
+pub use alignment::align;
 pub use cursors::{remainders, spent_cursors};
+pub use elements::await_tags;
 pub use invariant::{Arrival, Invariant};
 pub use renaming::{Renaming, Snapshot};
-pub use store::Store;
+pub use store::{Store, cell_size, find_cell};
 pub use templates::direction;
 pub use widen::Widening;

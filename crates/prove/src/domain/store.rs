@@ -158,6 +158,88 @@ fn pointer(slot: Slot, object: &Object, term: Term) -> Value {
     }
 }
 
+/// The values of a path, in the order of its notes. The first for a location counts.
+struct Found<'p, 'a> {
+    path: &'p Path<'a>,
+    values: Vec<(Location, Value)>,
+}
+
+impl Found<'_, '_> {
+    fn add(&mut self, location: Location, term: Term) {
+        let value = value(&self.path.state.memory, term);
+        self.values.push((location, value));
+    }
+
+    fn add_resource(&mut self, slot: Slot, resource: &Resource, with_constants: bool) -> Kind {
+        let (kind, arguments) = match resource {
+            Resource::Bytes(object) => return self.add_object(slot, object, with_constants),
+            Resource::Block(first, size) => (Kind::Block, vec![first.clone(), size.clone()]),
+            Resource::Predicate(id, args) => (Kind::Predicate(*id, args.len()), args.clone()),
+        };
+        for (index, term) in arguments.into_iter().enumerate() {
+            self.add(Location::Argument(slot, index), term);
+        }
+        kind
+    }
+
+    fn add_object(&mut self, slot: Slot, object: &Object, with_constants: bool) -> Kind {
+        let start = Value::number(object.start.clone());
+        let stop = pointer(slot, object, object.stop.clone());
+        self.values.push((Location::Start(slot), start));
+        self.values.push((Location::Stop(slot), stop));
+        if let Some((from, until)) = marked_part(object)
+            && *until != object.stop
+            && is_heap_block(self.path, slot)
+        {
+            let until = pointer(slot, object, until.clone());
+            self.values.push((Location::Marked(slot, from), until));
+        }
+        let is_wanted = |note: &&Note| match &note.says {
+            Saying::Contents(number, _) => {
+                with_constants || number.as_constant().is_none() || cell_size(note).is_none()
+            }
+            _ => false,
+        };
+        for note in object.notes.iter().filter(is_wanted) {
+            // An array of one or two pointers has the size of a value.
+            if let Saying::Contents(contents, _) = &note.says
+                && (&note.from, &note.until) == (&object.start, &object.stop)
+                && shapes::holds_owners(self.path, note)
+            {
+                let whole = Location::Array(slot, Int::ZERO, None);
+                self.values.retain(|it| it.0 != whole);
+                self.values.push((whole, Value::number(contents.clone())));
+                continue;
+            }
+            if let Some((from, until, contents)) = array_in(object, note) {
+                let value = Value::number(contents.clone());
+                self.values
+                    .push((Location::Array(slot, from, until), value));
+            }
+            let Some(size) = cell_size(note) else {
+                continue;
+            };
+            let program = self.path.context.program;
+            if let Some(number) = noted_value(program, &note.says, &note.from, size) {
+                let offset = &note.from - &object.start;
+                let cell = Cell { slot, offset, size };
+                match fields::locations(self.path, &cell, &number) {
+                    Some(fields) => fields.into_iter().for_each(|(at, it)| self.add(at, it)),
+                    None => self.add(Location::Cell(cell), spelled_for_cell(&number, size)),
+                }
+            }
+        }
+        Kind::Bytes {
+            mutable: object.mutable,
+        }
+    }
+
+    /// A map is built far faster from all its entries than one by one, and the last of like ones stays.
+    fn into_map(self) -> BTreeMap<Location, Value> {
+        self.values.into_iter().rev().collect()
+    }
+}
+
 impl<'p, 'a> Store<'p, 'a> {
     pub fn of(path: &'p Path<'a>, relevant: RegisterSet) -> Self {
         Self::sparse(path, relevant, &[])
@@ -184,20 +266,19 @@ impl<'p, 'a> Store<'p, 'a> {
 
     /// Leaves out the constants in the objects of these slots.
     pub fn sparse(path: &'p Path<'a>, relevant: RegisterSet, without: &[Slot]) -> Self {
-        let mut store = Self {
+        let mut found = Found {
             path,
-            layout: BTreeMap::new(),
-            values: BTreeMap::new(),
-            distinctions: Distinctions::of(path, relevant),
+            values: Vec::new(),
         };
         for (register, term) in path.state.regs.iter() {
             if relevant.contains(register) {
-                store.add(Location::Register(register), term.clone());
+                found.add(Location::Register(register), term.clone());
             }
         }
+        let mut layout = BTreeMap::new();
         for (slot, resource) in &path.state.memory {
-            let kind = store.add_resource(*slot, resource, !without.contains(slot));
-            store.layout.insert(*slot, kind);
+            let kind = found.add_resource(*slot, resource, !without.contains(slot));
+            layout.insert(*slot, kind);
         }
         for (slot, object) in path
             .objects()
@@ -205,9 +286,15 @@ impl<'p, 'a> Store<'p, 'a> {
         {
             for (place, address) in places(path, object, relevant) {
                 let value = pointer(slot, object, address);
-                store.values.insert(Location::String(place, slot), value);
+                found.values.push((Location::String(place, slot), value));
             }
         }
+        let mut store = Self {
+            path,
+            layout,
+            values: found.into_map(),
+            distinctions: Distinctions::of(path, relevant),
+        };
         for location in shapes::ends_of_queues(path) {
             if let Some(value) = store.values.get_mut(&location) {
                 *value = Value::number(value.term.clone());
@@ -217,75 +304,6 @@ impl<'p, 'a> Store<'p, 'a> {
             store.forget_leaks();
         }
         store
-    }
-
-    fn add(&mut self, location: Location, term: Term) {
-        let value = value(&self.path.state.memory, term);
-        self.values.entry(location).or_insert(value);
-    }
-
-    fn add_resource(&mut self, slot: Slot, resource: &Resource, with_constants: bool) -> Kind {
-        let (kind, arguments) = match resource {
-            Resource::Bytes(object) => return self.add_object(slot, object, with_constants),
-            Resource::Block(first, size) => (Kind::Block, vec![first.clone(), size.clone()]),
-            Resource::Predicate(id, args) => (Kind::Predicate(*id, args.len()), args.clone()),
-        };
-        for (index, term) in arguments.into_iter().enumerate() {
-            self.add(Location::Argument(slot, index), term);
-        }
-        kind
-    }
-
-    fn add_object(&mut self, slot: Slot, object: &Object, with_constants: bool) -> Kind {
-        let start = Value::number(object.start.clone());
-        let stop = pointer(slot, object, object.stop.clone());
-        self.values.insert(Location::Start(slot), start);
-        self.values.insert(Location::Stop(slot), stop);
-        if let Some((from, until)) = marked_part(object)
-            && *until != object.stop
-            && is_heap_block(self.path, slot)
-        {
-            let until = pointer(slot, object, until.clone());
-            self.values.insert(Location::Marked(slot, from), until);
-        }
-        let is_wanted = |note: &&Note| match &note.says {
-            Saying::Contents(number, _) => {
-                with_constants || number.as_constant().is_none() || cell_size(note).is_none()
-            }
-            _ => false,
-        };
-        for note in object.notes.iter().filter(is_wanted) {
-            if let Some((from, until, contents)) = array_in(object, note) {
-                let value = Value::number(contents.clone());
-                self.values
-                    .entry(Location::Array(slot, from, until))
-                    .or_insert(value);
-            }
-            // An array of one or two pointers has the size of a value.
-            if let Saying::Contents(contents, _) = &note.says
-                && (&note.from, &note.until) == (&object.start, &object.stop)
-                && shapes::holds_owners(self.path, note)
-            {
-                let whole = Location::Array(slot, Int::ZERO, None);
-                self.values.insert(whole, Value::number(contents.clone()));
-                continue;
-            }
-            let Some(size) = cell_size(note) else {
-                continue;
-            };
-            let program = self.path.context.program;
-            if let Some(number) = noted_value(program, &note.says, &note.from, size) {
-                let offset = &note.from - &object.start;
-                let cell = Cell { slot, offset, size };
-                match fields::locations(self.path, &cell, &number) {
-                    Some(fields) => fields.into_iter().for_each(|(at, it)| self.add(at, it)),
-                    None => self.add(Location::Cell(cell), spelled_for_cell(&number, size)),
-                }
-            }
-        }
-        Kind::Bytes {
-            mutable: object.mutable,
-        }
     }
 
     /// A heap block that nothing points to would give a loop a new shape in every round.
@@ -302,7 +320,7 @@ impl<'p, 'a> Store<'p, 'a> {
                 |location: &Location| [Some(block), Some(object)].contains(&location.slot());
             let start = &self.path.object(object).start;
             let mentions = |term: &Term| start.vars().any(|var| !term.coefficient(var).is_zero());
-            if !(self.values.iter()).any(|(at, value)| !is_own(at) && mentions(&value.term)) {
+            if !(self.values.iter()).any(|(at, value)| mentions(&value.term) && !is_own(at)) {
                 self.values.retain(|location, _| !is_own(location));
                 self.layout
                     .retain(|slot, _| ![block, object].contains(slot));

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use crashproof_logic::{Fact, Int, Resource, Slot, Term, Var};
 use crashproof_spec::shapes::Role;
-use crashproof_symex::state::{Heuristic, Location, Path};
+use crashproof_symex::state::{Aspect, Heuristic, Location, Path};
 
 use super::affine::{Affine, Scope, inherited};
 use super::store::{Store, find_cell};
@@ -223,6 +223,19 @@ impl Templates {
         }
     }
 
+    /// The end of each run against whatever may count its elements.
+    pub fn add_counts(&mut self, affine: &Affine, counts: impl Fn(&Term) -> bool) {
+        let values = || affine.varying.iter().zip(affine.offsets());
+        for (run, array) in &affine.runs {
+            let end = values().find(|it| it.0.0 == Location::Elements(*run, Aspect::End));
+            let numbers = values().filter(|((at, anchor), _)| at.is_variable() && anchor.is_none());
+            for (_, count) in numbers.filter(|it| counts(&it.1)) {
+                end.iter()
+                    .for_each(|it| self.add(&(&count * &array.stride() - &it.1)));
+            }
+        }
+    }
+
     /// Each field of an element and each sum of two, as a start and a length have one, below each limit.
     pub fn add_limits(&mut self, fields: &[Term], limits: &[Term]) {
         let pairs = || ordered_pairs(fields).filter(|(x, y)| x != y);
@@ -250,6 +263,14 @@ impl Templates {
             landmarks.iter().for_each(|u| self.add(&(&sum - u)));
         }
     }
+}
+
+/// The varying values that may take part in relations. Single bytes are mostly data, so they come last.
+pub fn related_values(affine: &Affine) -> Vec<Term> {
+    let mut values = Vec::from_iter(affine.varying.iter().zip(affine.offsets()));
+    values.retain(|((location, _), _)| !matches!(location, Location::Field(..)));
+    values.sort_by_key(|((location, _), _)| matches!(location, Location::Cell(it) if it.size == 1));
+    values.into_iter().map(|(_, value)| value).collect()
 }
 
 /// The inherited values with which the varying ones may be related, the likeliest first.

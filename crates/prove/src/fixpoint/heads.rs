@@ -6,7 +6,7 @@ use crashproof_symex::state::{Guard, Path, Premises};
 
 use super::merge::most_disjuncts;
 use crate::config::{Joins, Partition};
-use crate::domain::{Arrival, Invariant, Renaming, Snapshot, Store, Widening};
+use crate::domain::{Arrival, Invariant, Renaming, Snapshot, Store, Widening, align};
 use crate::engine::{Leaf, Solution};
 use crate::partition::Class;
 
@@ -102,8 +102,10 @@ impl<'a> Heads<'a> {
 
     /// Finds a head for each path, and adds one for a path unlike all. Gives the paths back if
     /// there is no room for that.
-    pub fn assign(&mut self, leaves: Vec<Leaf<'a>>) -> Result<Assigned<'a>, Vec<Leaf<'a>>> {
+    pub fn assign(&mut self, mut leaves: Vec<Leaf<'a>>) -> Result<Assigned<'a>, Vec<Leaf<'a>>> {
         let known = self.heads.iter().map(|head| &head.start);
+        let arrived = Vec::from_iter(leaves.iter_mut().map(|it| &mut it.path));
+        align(&Vec::from_iter(known.clone()), arrived, self.relevant);
         let paths = Vec::from_iter(known.chain(leaves.iter().map(|leaf| &leaf.path)));
         let mut stores = Store::of_each(&paths, self.relevant).into_iter();
         let classes = self.heads.iter().map(|head| head.classes.clone());

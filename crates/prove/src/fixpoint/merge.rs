@@ -9,10 +9,11 @@ use crashproof_symex::state::{Alarm, Heuristic, Moment, Path};
 use crashproof_symex::theories::ASSERTED;
 use crashproof_symex::theories::shapes::Occasion;
 
+use super::results::by_result;
 use super::{formats, hints, shapes};
 use crate::cfg::{Block, Function};
 use crate::config::Partition;
-use crate::domain::{Arrival, Invariant, Store, spent_cursors};
+use crate::domain::{Arrival, Invariant, Store, align, await_tags, spent_cursors};
 use crate::engine::{Engine, Leaf};
 
 /// At most so many paths go on from one block, however unlike they are.
@@ -121,7 +122,8 @@ pub fn merge_at<'a>(
         let joined = merge(engine, forget_dead(block, proved), block.relevant);
         leaves = hints::assume(engine, joined);
     } else if leaves.len() > apart.max(guidance.map_or(0, |g| g.paths_at(block.start))) {
-        leaves = merge(engine, forget_dead(block, leaves), block.relevant);
+        let groups = by_result(block, forget_dead(block, leaves)).into_iter();
+        leaves = Vec::from_iter(groups.flat_map(|it| merge(engine, it, block.relevant)));
     }
     for leaf in leaves.iter_mut().filter(|_| block.merges) {
         (engine.candidates).note_passage(&mut leaf.path, block.relevant);
@@ -191,10 +193,15 @@ pub fn merge<'a>(
     if leaves.len() <= 1 {
         return leaves;
     }
-    let leaves = shapes::normalise(engine, leaves, relevant.into(), Occasion::Join);
+    let mut leaves = shapes::normalise(engine, leaves, relevant.into(), Occasion::Join);
     if leaves.is_empty() {
         return leaves;
     }
+    align(
+        &[],
+        Vec::from_iter(leaves.iter_mut().map(|it| &mut it.path)),
+        relevant,
+    );
     let stores = Store::of_each(&Vec::from_iter(leaves.iter().map(|it| &it.path)), relevant);
     let count = |numbers: &[usize]| numbers.iter().max().map_or(0, |last| last + 1);
     let partitions = engine
@@ -233,6 +240,11 @@ pub fn merge<'a>(
     if stores[0].path.refines(Heuristic::Clamps) && engine.loop_depth == 0 {
         let each = Vec::from_iter(numbers.iter().zip(&stores));
         numbers = group_by(&each, |a, b| a.0 == b.0 && !formats::is_clamp(a.1, b.1));
+    }
+    if !engine.config.arrays.is_empty() {
+        let each = Vec::from_iter(numbers.iter().zip(&stores));
+        let finer = group_by(&each, |a, b| a.0 == b.0 && !await_tags(a.1, b.1));
+        numbers = Some(finer).filter(is_few).unwrap_or(numbers);
     }
     for partition in partitions {
         let classes = stores.iter().map(|store| partition.class(store));

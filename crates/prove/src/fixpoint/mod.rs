@@ -13,6 +13,7 @@ mod hints;
 mod loops;
 mod machine;
 mod merge;
+mod results;
 mod round;
 mod shapes;
 mod unroll;

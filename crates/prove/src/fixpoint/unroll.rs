@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crashproof_binary::Register;
-use crashproof_logic::Int;
+use crashproof_logic::{Int, Registers};
 use crashproof_symex::state::{Heuristic, Path};
 
 use super::blocks::Fixpoint;
@@ -40,8 +40,20 @@ fn rounds_left(before: &BTreeMap<u64, Int>, now: &BTreeMap<u64, Int>) -> Option<
     counts.filter(|count| *count <= MOST_COUNTED).max()
 }
 
-/// Runs all rounds of a loop if each learns no fact, parses a known header again or doubles a small
-/// value, and else just the first.
+/// Whether a round has turned a power of some base above 2 into the next. No invariant could say that
+/// those never wrap around to zero.
+fn has_next_power(head: &Block, before: &Registers, path: &Path) -> bool {
+    let is_next = |register| {
+        let [old, new] = [before.get(register), path.register(register)];
+        let [old, new] = [old?.as_constant()?.low_u64(), new?.as_constant()?.low_u64()];
+        let base = new.checked_div(old).filter(|it| *it > 2)?;
+        Some(base.checked_pow(new.ilog(base)) == Some(new) && new % old == 0)
+    };
+    path.uses(Heuristic::Powers) && head.relevant.iter().any(|it| is_next(it) == Some(true))
+}
+
+/// Runs all rounds of a loop if each learns no fact, parses a known header again, doubles a small
+/// value or makes the next power, and else just the first.
 pub fn unroll<'a>(
     fixpoint: &mut Fixpoint<'a, '_>,
     this: &Loop,
@@ -75,7 +87,8 @@ pub fn unroll<'a>(
             .symex
             .uses(Heuristic::ConcreteUnrolling)
             && matches!(&round.again[..], [only] if only.path.state.known.next_fact() == known || only.path.awaited_header() < header
-                || formats::has_doubled(this.head(), &before, &only.path));
+                || formats::has_doubled(this.head(), &before, &only.path)
+                || has_next_power(this.head(), &before, &only.path));
         exits.absorb(std::mem::take(&mut round.exits));
         if round.again.is_empty() || (count == 0 && !is_concrete) {
             return Ok(Round { exits, ..round });

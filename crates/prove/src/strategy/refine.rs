@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crashproof_symex::state::{AlarmKind, Context, Heuristic, Site};
+use crashproof_symex::state::{AlarmKind, Array, Context, Heuristic, Site};
 
 use super::attempt::{Attempt, Needs, Task, Unit};
 use super::refinement::{GLOBAL, Refinement, config_of};
@@ -30,8 +30,13 @@ const FEW_CHECKS: usize = 8;
 /// A later attempt may execute so many times what the first did, and some more.
 const BUDGET_FACTOR: u64 = 12;
 const SPARE_BUDGET: u64 = 200_000;
+/// And so many times what a rival did that has halved the open checks.
+const RIVAL_FACTOR: u64 = 2;
 /// All attempts together may spend so many such budgets.
 const BUDGETS: u64 = 6;
+/// Once the open checks have been halved, so many more attempts and budgets are left at least.
+const FURTHER_ATTEMPTS: usize = 6;
+const FURTHER_BUDGETS: u64 = 2;
 
 struct Strategy<'a> {
     task: Task<'a>,
@@ -86,14 +91,20 @@ impl Strategy<'_> {
         }
         let most = self.task.tuning.most_steps.unwrap_or(u64::MAX);
         let (mut budget, mut spent) = (most, 0);
+        let (mut most_attempts, mut spent_until_progress) = (MOST_ATTEMPTS, 0);
         let mut batch = vec![(None, self.config(None))];
         while !batch.is_empty() {
             let mut attempts = self.attempt_all(&batch, budget.min(most));
+            // How far an overtaken attempt has come depends on the clock, so nothing of it counts.
+            let limits = attempts.iter().filter_map(|it| self.left_to_rival(it));
+            let limit = limits.min().unwrap_or(u64::MAX);
+            (batch, attempts) = (batch.into_iter().zip(attempts))
+                .filter(|(_, it)| it.executed <= limit)
+                .unzip();
             self.met
                 .extend(attempts.iter().flat_map(|attempt| &attempt.proved.met));
             let certified = attempts.iter_mut().filter(|a| a.proved.script.is_some());
             if let Some(quickest) = certified.min_by_key(|attempt| attempt.executed) {
-                // How far its rival has come depends on the clock.
                 self.statistics
                     .absorb(std::mem::take(&mut quickest.statistics));
                 return Some(std::mem::take(&mut quickest.proved));
@@ -115,8 +126,14 @@ impl Strategy<'_> {
                 budget = budget.max(steps * BUDGET_FACTOR + SPARE_BUDGET);
             }
             spent += attempts.iter().map(|a| a.executed).sum::<u64>();
+            let (open, kept) = (self.best.open.len(), self.kept.len());
             self.learn(batch, attempts);
-            let is_spent = spent > most.min(budget * BUDGETS) || self.tried.len() >= MOST_ATTEMPTS;
+            if 2 * self.best.open.len() <= open {
+                most_attempts = most_attempts.max(self.tried.len() + FURTHER_ATTEMPTS);
+                spent_until_progress = spent;
+            }
+            let allowed = (budget * BUDGETS).max(spent_until_progress + budget * FURTHER_BUDGETS);
+            let is_spent = spent > most.min(allowed) || self.tried.len() >= most_attempts;
             if is_spent
                 || self.best.claims_input()
                 || self.task.options.quick
@@ -124,7 +141,7 @@ impl Strategy<'_> {
             {
                 return None;
             }
-            batch = self.next_batch();
+            batch = self.next_batch(self.kept.len() != kept);
         }
         None
     }
@@ -150,6 +167,17 @@ impl Strategy<'_> {
         Some(proved).filter(|proved| proved.script.is_some())
     }
 
+    /// How many steps a rival may take, once an attempt has found a proof or halved the open checks.
+    fn left_to_rival(&self, attempt: &Attempt) -> Option<u64> {
+        if attempt.proved.script.is_some() {
+            return Some(attempt.executed);
+        }
+        let has_halved = attempt.finished
+            && attempt.proved.compare(&self.best).is_lt()
+            && 2 * attempt.proved.open.len() <= self.best.open.len();
+        has_halved.then(|| RIVAL_FACTOR * attempt.executed + SPARE_BUDGET)
+    }
+
     fn attempt_all(&self, batch: &[(Option<Refinement>, Config)], budget: u64) -> Vec<Attempt> {
         let budget = AtomicU64::new(budget);
         let (task, needs) = (self.task, &self.needs);
@@ -157,8 +185,8 @@ impl Strategy<'_> {
             let _span = tracing::info_span!("", number).entered();
             let make = || Attempt::make(task, config, needs, &budget);
             let attempt = stacker::grow(STACK_SIZE, make);
-            if attempt.proved.script.is_some() {
-                budget.fetch_min(attempt.executed, Ordering::Relaxed);
+            if let Some(steps) = self.left_to_rival(&attempt) {
+                budget.fetch_min(steps, Ordering::Relaxed);
             }
             attempt
         };
@@ -284,8 +312,8 @@ impl Strategy<'_> {
     }
 
     /// The likeliest attempts that differ from all before. New candidates may have changed even the
-    /// configuration of the refinements that are kept.
-    fn next_batch(&self) -> Vec<(Option<Refinement>, Config)> {
+    /// configuration of the refinements that are kept. Every attempt has those, so that one can wait unless they are new.
+    fn next_batch(&self, has_kept_more: bool) -> Vec<(Option<Refinement>, Config)> {
         let lasting = self.ranked.iter().filter(|candidate| candidate.is_lasting);
         let sites: Vec<Site> = lasting
             .filter_map(|candidate| candidate.sites().next())
@@ -302,6 +330,10 @@ impl Strategy<'_> {
         };
         let has_strings = self.needs.strings || self.kept.contains(&Refinement::Strings);
         let rereads = !self.candidates.first_reads.is_empty();
+        let is_record = |it: &Array| it.fields.len() > 1 || it.stride > 4;
+        let has_records = Array::gathered(&self.candidates.arrays)
+            .iter()
+            .any(is_record);
         let inlining = || self.candidates.shares.then_some(Refinement::Inlining);
         let mut choices: Vec<Refinement> = (self
             .may_lack_shapes()
@@ -312,7 +344,9 @@ impl Strategy<'_> {
                 .chain(inlining())
                 .filter(|_| self.best.open.len() <= FEW_CHECKS),
         )
-        .chain([Refinement::Flags, Refinement::StrictOrders])
+        .chain([Refinement::Flags])
+        .chain(has_records.then_some(Refinement::Records))
+        .chain([Refinement::StrictOrders])
         .chain(has_strings.then_some(Refinement::Cursors))
         .chain(likely.iter().map(alone))
         .chain((!self.candidates.switching_loops.is_empty()).then_some(Refinement::Machines))
@@ -359,7 +393,9 @@ impl Strategy<'_> {
         let mut batch: Vec<(Option<Refinement>, Config)> = Vec::new();
         let is_costly = |it: &Refinement| self.too_costly.contains(it);
         let retried = (self.alone.iter()).filter(|it| it.0.as_ref().is_some_and(is_costly));
-        let added = [None].into_iter().chain(choices.into_iter().map(Some));
+        let added = (has_kept_more.then_some(None).into_iter())
+            .chain(choices.into_iter().map(Some))
+            .chain([None]);
         let added = added.map(|it| (it.clone(), self.config(it.as_ref())));
         for (refinement, config) in retried.cloned().chain(added) {
             let is_new = !self.tried.iter().chain(&batch).any(|t| t.1 == config);

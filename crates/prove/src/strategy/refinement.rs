@@ -26,6 +26,8 @@ pub enum Refinement {
     Mixing,
     ColdStarts,
     Elements,
+    /// The same, but not for buffers of bytes, which are many.
+    Records,
     Formats,
     DeepInlining,
     Shapes,
@@ -64,7 +66,7 @@ impl Refinement {
             Self::Automata => Heuristic::Automata,
             Self::Machines => Heuristic::Machines,
             Self::Mixing => Heuristic::MixedWords,
-            Self::Elements => Heuristic::Elements,
+            Self::Elements | Self::Records => Heuristic::Elements,
             Self::Formats => Heuristic::Formats,
             Self::DeepInlining => Heuristic::DeepInlining,
             Self::Shapes => Heuristic::Shapes,
@@ -102,6 +104,8 @@ pub fn config_of(
     });
     chosen.sort_by_key(|candidate| (!candidate.is_lasting, candidate.sites().next()));
     let follows_rereads = !without.contains(Heuristic::Rereads);
+    let mut arrays = Array::gathered(&candidates.arrays);
+    arrays.retain(|it| uses(Refinement::Elements) || uses(Refinement::Records) && it.stride > 1);
     Config {
         slicing: Slicing {
             forgets_mixed: !uses(Refinement::Mixing) && !without.contains(Heuristic::MixedWords),
@@ -109,10 +113,7 @@ pub fn config_of(
         },
         unrolling: uses(Refinement::Unrolling) || uses(Refinement::Automata),
         peeling: uses(Refinement::Peeling),
-        arrays: match uses(Refinement::Elements) {
-            true => Array::gathered(&candidates.arrays),
-            false => Vec::new(),
-        },
+        arrays,
         switching_loops: match uses(Refinement::Machines) {
             true => candidates.switching_loops.clone(),
             false => BTreeSet::new(),

@@ -2,11 +2,11 @@
 
 use crashproof_binary::View;
 use crashproof_logic::{
-    Int, Note, Reshape, Saying, Slot, Source, Step, Term, noted_value, value_at,
+    Int, Law, Note, Reshape, Saying, Slot, Source, Step, Term, noted_value, value_at,
 };
 
 use crate::bits;
-use crate::state::{Heuristic, Path, TELLING_BITS};
+use crate::state::{Heuristic, Interval, Path, TELLING_BITS};
 
 /// A note of at most so many bytes holds one value.
 const WIDEST_VALUE: i128 = 16;
@@ -42,7 +42,31 @@ impl Read {
     }
 }
 
+/// Gives a narrow value a variable of its own, if the store has cut off many bits. Joins can then relate it
+/// to others. Its note comes first.
+fn name_cut_value(path: &mut Path, read: &Read, index: usize) -> Option<()> {
+    let (note, number, size) = value_at(path.object(read.slot), index)?;
+    let is_own = note.from == read.address && size == u32::from(read.size) && size < 8;
+    let is_wide = |range: Interval| {
+        range
+            .both()
+            .is_none_or(|(low, high)| (high - low).bit_length() > 8 * size + 2)
+    };
+    let may_name = path.uses(Heuristic::CutValues) && !path.context.precision.machines;
+    let number =
+        (is_own && may_name && is_wide(path.rough_range(number)) && is_wide(path.range(number)))
+            .then(|| number.clone())?;
+    let spans = bits::multiple(path, read.view(), &number);
+    let value = path.name(
+        Law::Define(&number - &spans * read.view().span()),
+        &[&number],
+    )?;
+    bits::state_bounds(path, &value);
+    (path.reshape(Reshape::Rewrap(index, value, spans), read.slot)).then_some(())
+}
+
 pub fn load_noted(path: &mut Path, read: &Read, index: usize) -> bool {
+    let index = name_cut_value(path, read, index).map_or(index, |()| 0);
     let says = &path.object(read.slot).notes[index].says;
     let Some(number) = noted_value(path.context.program, says, &read.address, read.size) else {
         return false;

@@ -6,6 +6,10 @@ use crashproof_logic::{Int, Note, Object, Saying, Term, in_note, le};
 use super::locate;
 use crate::state::{Heuristic, Path};
 
+fn is_uniform(note: &Note) -> bool {
+    matches!(note.says, Saying::Filled(_) | Saying::Image(_))
+}
+
 /// What a write at a varying place may touch: its whole variable, short of the values that
 /// it cannot reach. A tighter window would grow with each round of a loop.
 pub fn reach(path: &Path, object: &Object, first: &Term, last: &Term) -> Option<(Term, Term)> {
@@ -24,7 +28,8 @@ pub fn reach(path: &Path, object: &Object, first: &Term, last: &Term) -> Option<
         None => (&object.start, &object.stop),
     };
     for note in object.notes.iter() {
-        if !matches!(note.says, Saying::Contents(..)) {
+        let is_fields = is_uniform(note) && path.uses(Heuristic::FieldWindows);
+        if !is_fields && !matches!(note.says, Saying::Contents(..)) {
             continue;
         }
         if extent.begins_from(&note.until) && low.at_most(&note.until) {
@@ -44,9 +49,7 @@ pub fn reach(path: &Path, object: &Object, first: &Term, last: &Term) -> Option<
         let point = &object.start + offset.as_ref()?;
         let byte = &point + side;
         let covers = |note: &&Note| {
-            matches!(note.says, Saying::Filled(_) | Saying::Image(_))
-                && note.from.at_most(&byte)
-                && (&byte + 1).at_most(&note.until)
+            is_uniform(note) && note.from.at_most(&byte) && (&byte + 1).at_most(&note.until)
         };
         object.notes.iter().find(covers).map(|_| point)
     };

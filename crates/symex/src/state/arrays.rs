@@ -54,6 +54,16 @@ impl Array {
         self.stride.into()
     }
 
+    /// The like array at another place.
+    pub fn at(&self, slot: Slot, from: i64) -> Self {
+        Self {
+            slot: slot.0,
+            from,
+            until: self.until - self.from + from,
+            ..self.clone()
+        }
+    }
+
     pub fn start(&self, object: &Object) -> Term {
         &object.start + i128::from(self.from)
     }

@@ -117,6 +117,14 @@ pub enum Heuristic {
     Narrowing,
     /// A loop that learns no fact is followed to its end.
     ConcreteUnrolling,
+    /// So is one that computes a power of a constant.
+    Powers,
+    /// Paths stay apart by the sign of the constant that they will return, and of the flags that they have set.
+    StatusCodes,
+    /// A narrow value that was cut from a wide one gets a variable when it is loaded.
+    CutValues,
+    /// Heap blocks to which the same variables point get the same slots before a join.
+    AlignedBlocks,
     /// In a recursive function, results of different signs stay apart.
     ResultSigns,
     /// A costly recursion that a loop of one of its own functions enters gets its contracts outside that loop.

@@ -26,7 +26,8 @@ pub enum Location {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Run {
     pub slot: Slot,
-    /// Its position among the arrays of the attempt.
+    pub from: i64,
+    /// The position among the attempt's arrays of one like it.
     pub array: usize,
     /// Whether the cleared elements behind those that were written belong to it.
     pub has_zeros: bool,

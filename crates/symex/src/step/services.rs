@@ -303,14 +303,14 @@ fn on_block(path: &mut Path, service: Service, pointer: &Term) -> bool {
 }
 
 /// Moves the last block into the slots of a freed one. After `realloc`, memory then has the
-/// shape that it had before.
+/// shape that it had before. What a caller has lent stays where it is.
 fn refill(path: &mut Path, freed: &[Slot]) -> Option<()> {
     let blocks = path
         .state
         .memory
         .iter()
         .filter_map(|(slot, resource)| match resource {
-            Resource::Block(first, _) => Some((*slot, first)),
+            Resource::Block(first, _) if !path.borrowed.contains(slot) => Some((*slot, first)),
             _ => None,
         });
     let (block, first) = blocks.max_by_key(|(slot, _)| *slot)?;

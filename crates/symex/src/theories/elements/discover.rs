@@ -1,10 +1,10 @@
 //! Notes the arrays that an attempt writes, for later attempts to follow.
 
 use crashproof_binary::LARGEST_BLOCK;
-use crashproof_logic::{Int, Object, Term, value_at};
+use crashproof_logic::{Fact, Int, Object, Term, value_at};
 
 use crate::memory;
-use crate::state::{Array, Field, Path, STACK};
+use crate::state::{Array, Field, Path, STACK, anchor};
 use crate::theories::theory::Write;
 
 const LONGEST_ELEMENT: u32 = 256;
@@ -21,13 +21,22 @@ fn variable_start(path: &Path, write: &Write, stride: &Int, low: &Int) -> Option
     (is_first && length.divisible(stride)).then_some(from)
 }
 
+/// Whether nothing is known of a value but that it fits its bytes, as when data is only converted in place.
+fn is_arbitrary(path: &Path, value: &Term, size: u32) -> bool {
+    let is_full = |(low, high): (&Int, &Int)| high - low >= Int::pow2(8 * size) - 1;
+    anchor(&path.state.memory, value).is_none()
+        && path.rough_range(value).both().is_none_or(is_full)
+        && path.range(value).both().is_none_or(is_full)
+        && !path.holds(&Fact::Ne(value.clone()))
+}
+
 /// The values in the written bytes, which begin at an offset in their element.
 fn fields(path: &Path, object: &Object, write: &Write, offset: u32) -> Vec<Field> {
     let field = |index| {
         let (note, value, size) = value_at(object, index).filter(|it| it.2 <= 8)?;
         let distance = write.first.gap(&note.from)?.to_u32()?;
         let may_be_negative = || (path.rough_range(value).low).is_some_and(|it| it.is_negative());
-        note.until.at_most(&write.last).then(|| Field {
+        (note.until.at_most(&write.last) && !is_arbitrary(path, value, size)).then(|| Field {
             offset: offset + distance,
             size: size as u8,
             signed: size >= 4 || size == 2 && may_be_negative(),

@@ -1,15 +1,13 @@
 //! Where the arrays of an attempt take part in an instruction.
 
-use std::rc::Rc;
-
 use crashproof_logic::{Note, Object, Reshape, Saying, Term, Window, le};
 
 use super::discover;
 use super::fold::settle;
-use super::parts::{Kind, Part, parts, without_last_zeros};
+use super::parts::{Kind, Part, arrays_in, parts, without_last_zeros};
 use super::read::Element;
 use crate::memory;
-use crate::state::{Array, Path, Split};
+use crate::state::{Array, Path, Split, anchor};
 use crate::theories::theory::{Theory, Write};
 
 /// A store first makes one run of more parts than this.
@@ -118,10 +116,7 @@ fn prepare(path: &mut Path, bytes: &Write, is_store: bool) -> Result<(), Split> 
     let Some(size) = bytes.first.gap(&bytes.last).and_then(|it| it.to_u32()) else {
         return Ok(());
     };
-    for array in Rc::clone(&path.arrays)
-        .iter()
-        .filter(|it| it.slot() == bytes.slot)
-    {
+    for (_, array) in &arrays_in(path, bytes.slot) {
         if let Some((at, offset)) = &array.element_at(path.object(bytes.slot), &bytes.first)
             && offset + size <= array.stride
             && let Some(part) = part_of(path, array, at, is_store)?
@@ -147,7 +142,8 @@ fn prepare(path: &mut Path, bytes: &Write, is_store: bool) -> Result<(), Split> 
 
 /// A copy takes along the notes whose ends are spelled like its own, as when an array grows.
 fn prepare_move(path: &mut Path, first: &Term, last: &Term) {
-    for array in Rc::clone(&path.arrays).iter() {
+    let slot = anchor(&path.state.memory, first).map(|it| it.0);
+    for (_, array) in &slot.map_or(Vec::new(), |it| arrays_in(path, it)) {
         let is_moved =
             |it: &Object| array.start(it) == *first && (&it.start, &it.stop) != (first, last);
         if !path.state.object(array.slot()).is_some_and(is_moved) {
@@ -224,12 +220,12 @@ impl<'a> Theory<'a> for Elements {
     /// Notes at varying places have no order with the write by their spelling.
     fn spare(&self, path: &Path<'a>, write: &Write, window: &mut Window) {
         let object = path.object(write.slot);
-        let arrays = Vec::from_iter(path.arrays.iter().filter(|it| it.slot() == write.slot));
+        let arrays = arrays_in(path, write.slot);
         let is_part = |(_, note): &(usize, &Note)| {
             let place = |it: &Term| {
                 arrays
                     .iter()
-                    .any(|array| array.element_at(object, it).is_some())
+                    .any(|(_, array)| array.element_at(object, it).is_some())
             };
             matches!(note.says, Saying::Contents(..) | Saying::Filled(_))
                 && place(&note.from)

@@ -16,5 +16,5 @@ mod samples;
 pub use clause::{Claim, is_run};
 pub use fold::fold;
 pub use hooks::Elements;
-pub use parts::{Kind, Part, parts, without_last_zeros};
+pub use parts::{Kind, Part, arrays_in, parts, without_last_zeros};
 pub use samples::{Sample, samples};

@@ -1,8 +1,8 @@
 //! What a path knows of an array: a row of parts, from its first element on.
 
-use crashproof_logic::{Note, Object, Saying, Term, equal, in_note, le, value_at};
+use crashproof_logic::{Note, Object, Saying, Slot, Term, equal, in_note, le, value_at};
 
-use super::clause::{clauses_of, is_run};
+use super::clause::{Clause, clauses_of, is_run};
 use crate::state::{Array, Path};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +31,34 @@ impl Part {
     pub fn is_zeros(&self) -> bool {
         matches!(self.kind, Kind::Zeros(_))
     }
+}
+
+/// The arrays in an object, each with the position among the attempt's of one like it. A run takes its
+/// array along when it is copied or lent.
+pub fn arrays_in(path: &Path, slot: Slot) -> Vec<(usize, Array)> {
+    let all = || path.arrays.iter().enumerate();
+    let own = all().filter(|it| it.1.slot() == slot);
+    let mut arrays = Vec::from_iter(own.map(|(number, it)| (number, it.clone())));
+    let Some(object) = path.state.object(slot).filter(|_| !path.clauses.is_empty()) else {
+        return arrays;
+    };
+    for note in object.notes.iter().filter(|it| is_run(path, it)) {
+        let clauses = Vec::from_iter(clauses_of(path, note).map(|it| it.1));
+        let is_like = |array: &Array| {
+            let has = |it: &Clause| it.fields.iter().all(|field| array.fields.contains(field));
+            clauses
+                .iter()
+                .all(|it| it.stride == array.stride() && has(it))
+        };
+        if let Saying::Contents(_, origin) = &note.says
+            && let Some(from) = object.start.gap(origin).and_then(|it| it.to_i64())
+            && !(arrays.iter()).any(|(_, it)| it.from == from && it.stride() == clauses[0].stride)
+        {
+            let like = all().find(|it| is_like(it.1));
+            arrays.extend(like.map(|(number, it)| (number, it.at(slot, from))));
+        }
+    }
+    arrays
 }
 
 /// The runs and then the single elements, wherever they lie.

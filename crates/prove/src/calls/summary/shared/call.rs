@@ -135,21 +135,16 @@ fn call_shared<'a>(
 }
 
 /// The positions of the summaries that are like a call, the newest first.
-fn alike(sharing: &Sharing, call: &Call) -> Vec<usize> {
+fn alike<'s>(sharing: &'s Sharing, call: &'s Call) -> impl Iterator<Item = usize> {
     let store = Store::of(&call.offer, call.inputs);
-    let own = sharing.records[&call.callee]
-        .summaries
-        .iter()
-        .rev()
-        .copied();
-    own.filter(|it| {
+    let own = sharing.records[&call.callee].summaries.iter().rev();
+    own.copied().filter(move |it| {
         sharing.summaries[*it].widening.is_some() && sharing.summaries[*it].is_like(&store)
     })
-    .collect()
 }
 
 fn admit(sharing: &Sharing, call: &Call, path: &mut Path) -> Option<(usize, Vec<Term>)> {
-    alike(sharing, call).into_iter().find_map(|index| {
+    alike(sharing, call).find_map(|index| {
         let contract = &sharing.summaries[index].contract;
         (contract.stack_bound.least <= call.room).then_some(())?;
         Some((index, contract.admit(&sharing.scope, path)?))
@@ -205,7 +200,7 @@ fn summarise<'a>(
     if !sharing.records[&call.callee].may_have_more() {
         return Ok(false);
     }
-    let replaced = alike(sharing, call).first().copied();
+    let replaced = alike(sharing, call).next();
     let entry = entry_for(
         engine,
         sharing,

@@ -14,7 +14,7 @@ use crate::calls::summary::contract::{Contract, StackBound};
 use crate::calls::summary::exits::{Exit, exit_for};
 use crate::calls::summary::linkage::Linkage;
 use crate::calls::summary::stack::StackSplit;
-use crate::domain::{Invariant, Store, Widening};
+use crate::domain::{Invariant, Store, Widening, align};
 use crate::engine::{Engine, Frame, Header, Leaf, Stop, Tree};
 use crate::fixpoint::Calls;
 
@@ -49,19 +49,21 @@ pub struct Summary<'a> {
 }
 
 /// The fields that a store knows. A call would lose those that an entry lacks.
-fn fields<'s>(store: &'s Store) -> BTreeSet<&'s Location> {
+fn fields<'s>(store: &'s Store) -> impl Iterator<Item = &'s Location> {
     let is_field = |it: &&Location| matches!(it, Location::Cell(cell) if cell.size > 1 && cell.offset.as_constant().is_some() && store.path.object(cell.slot).mutable);
-    store.values.keys().filter(is_field).collect()
+    store.values.keys().filter(is_field)
 }
 
 /// Defines an exit for the paths that leave, and ends each there.
 fn finish<'a>(
     engine: &mut Engine<'a>,
     start: &Path<'a>,
-    leaving: Vec<Leaf<'a>>,
+    mut leaving: Vec<Leaf<'a>>,
     how: &Activation,
     given: &[Term],
 ) -> Vec<Exit<'a>> {
+    let paths = Vec::from_iter(leaving.iter_mut().map(|it| &mut it.path));
+    align(&[start], paths, how.outputs);
     let mut exits = Vec::new();
     let owners = Vec::from_iter(
         leaving
@@ -185,9 +187,14 @@ impl<'a> Summary<'a> {
 
     /// Whether a call differs from the entry only in its numbers.
     pub fn is_like(&self, call: &Store) -> bool {
-        let [own, example] = [&self.covered, &self.example]
-            .map(|it| Store::of(it, self.contract.invariant.relevant));
-        (own.is_like(call) || example.is_like(call)) && fields(call).is_subset(&fields(&own))
+        let slots = |path: &Path| Vec::from_iter(path.state.memory.iter().map(|it| it.0));
+        if slots(&self.example) != slots(call.path) {
+            return false;
+        }
+        let store = |path| Store::of(path, self.contract.invariant.relevant);
+        let own = store(&self.covered);
+        fields(call).all(|it| own.values.contains_key(it))
+            && (own.is_like(call) || store(&self.example).is_like(call))
     }
 
     /// Has a path that is about to call it take on its open checks and its comparisons.
