@@ -120,6 +120,7 @@ cases! {
         library_throws,
         linked_objects,
         local_static,
+        long_number,
         messages,
         numbered_message,
         provider,

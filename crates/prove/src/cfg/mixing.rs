@@ -47,6 +47,12 @@ fn kind(expr: &Expr, known: Kinds) -> Kind {
         Expr::Reg(register) if known.narrow.contains(*register) => return Narrow,
         Expr::Const(_) | Expr::Reg(_) => return Plain,
         Expr::Wrap(_, a) => return kind(a, known),
+        // A constant of more than 12 bits may take two instructions.
+        Expr::Add(a, b)
+            if of(a) == Narrow && matches!(**b, Expr::Const(it) if it.abs() < NARROW) =>
+        {
+            return Narrow;
+        }
         Expr::Scale(_, a) => (None, a, a),
         Expr::Add(a, b) => (None, a, b),
         Expr::Modular(operator, a, b) | Expr::Exact(operator, _, a, _, b) => {

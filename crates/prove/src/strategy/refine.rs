@@ -30,8 +30,6 @@ const FEW_CHECKS: usize = 8;
 /// A later attempt may execute so many times what the first did, and some more.
 const BUDGET_FACTOR: u64 = 12;
 const SPARE_BUDGET: u64 = 200_000;
-/// And so many times what a rival did that has halved the open checks.
-const RIVAL_FACTOR: u64 = 2;
 /// All attempts together may spend so many such budgets.
 const BUDGETS: u64 = 6;
 /// Once the open checks have been halved, so many more attempts and budgets are left at least.
@@ -175,7 +173,7 @@ impl Strategy<'_> {
         let has_halved = attempt.finished
             && attempt.proved.compare(&self.best).is_lt()
             && 2 * attempt.proved.open.len() <= self.best.open.len();
-        has_halved.then(|| RIVAL_FACTOR * attempt.executed + SPARE_BUDGET)
+        has_halved.then(|| attempt.executed + SPARE_BUDGET)
     }
 
     fn attempt_all(&self, batch: &[(Option<Refinement>, Config)], budget: u64) -> Vec<Attempt> {

@@ -16,6 +16,7 @@ const LIKE_QUOTIENTS: usize = 2;
 const MOST_DERIVED: usize = 8;
 /// A smaller factor is not taken for the reciprocal of a divisor.
 const LEAST_RECIPROCAL: i128 = 1 << 10;
+const NARROW: i128 = 1 << 16;
 
 /// The quotient of every number in a range, if they all have the same.
 fn common_quotient(range: &Interval, divisor: &Int) -> Option<Int> {
@@ -50,6 +51,13 @@ pub fn quotient(path: &mut Path, term: &Term, divisor: &Int) -> Term {
         return constant.into();
     }
     let (whole, rest) = divide_spelling(term, divisor);
+    // The factors of a remainder times a reciprocal are nearly multiples too, and must stay together.
+    if whole.as_constant().is_none()
+        && path.uses(Heuristic::Reciprocals)
+        && let Some(quotient) = by_reciprocal(path, term, divisor)
+    {
+        return quotient;
+    }
     // A common factor hides that a shift left and back is a quotient of the value itself.
     let common = rest.gcd().gcd(divisor);
     let dividend = (rest.with_offset(0).divide(&common))
@@ -61,7 +69,17 @@ pub fn quotient(path: &mut Path, term: &Term, divisor: &Int) -> Term {
     {
         return whole + constant;
     }
-    whole + named_quotient(path, dividend, divisor)
+    // Where the parts cancel each other, their own bounds say nothing of the sum.
+    let is_split = whole.as_constant().is_none() && path.uses(Heuristic::Reciprocals);
+    let sum = whole + named_quotient(path, dividend, divisor);
+    if is_split && !is_narrow(&path.rough_range(&sum)) && is_narrow(&path.range(&sum)) {
+        state_bounds(path, &sum);
+    }
+    sum
+}
+
+fn is_narrow(range: &Interval) -> bool {
+    range.both().is_some_and(|(low, high)| high - low < NARROW)
 }
 
 fn constant_quotient(path: &Path, term: &Term, divisor: &Int) -> Option<Int> {
