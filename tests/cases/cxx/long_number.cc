@@ -20,6 +20,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   sink = std::to_string(static_cast<int>(value))[0];
   std::string text = std::to_string(value);
   volatile char copy[ROOM];
-  copy[text.size()] = 0;  // open: out-of-bounds
+  copy[text.size()] = 0;  // open: trap
   return 0;
 }

@@ -58,15 +58,15 @@ pub struct Unit {
 impl Unit {
     /// By the number of open checks. But one that ends its path may hide others, so those do not
     /// count that lie where the other attempt, having such a check, has not come.
+    /// Of two with as many, that is better which has lost track of fewer pointers.
     pub fn compare(&self, other: &Self) -> Ordering {
         let count = |one: &Self, other: &Self| {
             let is_hidden = |check: &OpenCheck| {
                 other.has_gaps && check.stack.iter().any(|pc| !other.executed.contains(pc))
             };
-            one.open
-                .iter()
-                .filter(|(_, check)| !is_hidden(check))
-                .count()
+            let open = one.open.iter().filter(|(_, check)| !is_hidden(check));
+            let lost = open.clone().filter(|it| it.0 == AlarmKind::DanglingPointer);
+            (open.count(), lost.count())
         };
         count(self, other).cmp(&count(other, self))
     }

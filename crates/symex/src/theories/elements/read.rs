@@ -101,8 +101,19 @@ impl Element<'_> {
         fields.iter().map(|it| self.value(path, it)).collect()
     }
 
+    /// A run of one number looks like that number's note until it has a clause, so the note is put before it.
+    fn prefer_own_note(&self, path: &mut Path, run: &Note) -> Option<()> {
+        let object = path.object(self.array.slot());
+        let is_own = |it: &Note| (&it.from, &it.until) == (&run.from, &run.until) && it != run;
+        let index = object.notes.iter().position(is_own)?;
+        let value = value_at(object, index).filter(|_| !is_run(path, run))?.1;
+        let rewrap = Reshape::Rewrap(index, value.clone(), Term::ZERO);
+        path.reshape(rewrap, self.array.slot()).then_some(())
+    }
+
     /// Learns that a field is read from some contents. Gives its value, and the spans below its bytes.
     pub fn witness(&self, path: &mut Path, field: &Field, run: &Note) -> Option<[Term; 2]> {
+        self.prefer_own_note(path, run);
         let value = self.value(path, field)?;
         let spans = bits::multiple(path, View::unsigned(field.view().bits), &value);
         self.respell(path, field, &(&value - &spans * field.view().span()))?;
