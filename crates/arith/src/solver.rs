@@ -63,6 +63,12 @@ impl Solver {
         }
     }
 
+    /// Frees what only makes later queries quicker.
+    #[doc(hidden)]
+    pub fn forget_vertices(&self) {
+        self.problem.borrow_mut().vertices = Vertices::default();
+    }
+
     /// Provable bounds on a term, from the bounds of its variables alone.
     pub fn interval(&self, term: &Term) -> (Option<Int>, Option<Int>) {
         let bounds = &self.problem.borrow().bounds;

@@ -13,6 +13,7 @@ mod distinctions;
 mod elements;
 mod fields;
 mod invariant;
+mod join;
 mod lattice;
 mod likeness;
 mod ranges;

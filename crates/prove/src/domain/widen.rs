@@ -11,7 +11,8 @@ use crashproof_logic::{Fact, Int, Term};
 use crashproof_symex::state::{Aspect, Guard, Heuristic, Location, Path, anchor};
 
 use super::affine::{Affine, Scope};
-use super::invariant::{Invariant, Join};
+use super::invariant::Invariant;
+use super::join::Join;
 use super::renaming::Renaming;
 use super::rows::Row;
 use super::templates::{bound_of_direction, direction};
@@ -205,7 +206,7 @@ impl Widening {
         let is_settled = self.calm_rounds > 1 || self.rounds > PATIENT_ROUNDS;
         let settled = if is_settled { earlier.len() } else { 0 };
         facts.extend(join.clauses(&facts, &self.limits, settled));
-        join.into_invariant(facts)
+        Invariant::of(join, facts)
     }
 
     /// The exact invariant of `paths`, which entered or came round the loop, if it says more than
@@ -228,7 +229,7 @@ impl Widening {
         let says_more = facts.iter().any(|fact: &Fact| !start.holds(fact));
         says_more.then(|| {
             facts.extend(join.clauses(&facts, &self.limits, 0));
-            join.into_invariant(facts)
+            Invariant::of(join, facts)
         })
     }
 

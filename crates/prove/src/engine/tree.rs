@@ -99,6 +99,7 @@ impl<'a> Tree<'a> {
         following: Vec<Path<'a>>,
         assemble: impl FnOnce(Vec<Script>) -> Ending + 'static,
     ) -> Vec<Leaf<'a>> {
+        leaf.path.solver.forget_vertices();
         let node = self.checkpoint(leaf).node;
         let leaves: Vec<_> = following
             .into_iter()
@@ -163,6 +164,11 @@ impl<'a> Tree<'a> {
         let leaf = self.leaf(Some(node), body);
         self.nodes[node.0].labels.push((name, sketch, leaf.node));
         leaf
+    }
+
+    /// Frees the paths of a tree that will get no further label.
+    pub fn close(&mut self) {
+        self.nodes.iter_mut().for_each(|node| node.last = None);
     }
 
     pub fn define_summaries(&mut self, node: NodeId, summaries: Vec<(Header, Self)>) {

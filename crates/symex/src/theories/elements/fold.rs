@@ -133,7 +133,8 @@ pub fn fold(
     let (contents, run) = name(path, array, until)?;
     for clause in facts.iter().filter_map(Clause::of) {
         if clause.arguments[0] == *unnamed {
-            let fact = clause.with([&[contents.clone()], &clause.arguments[1..]].concat());
+            let fact =
+                clause.with([std::slice::from_ref(&contents), &clause.arguments[1..]].concat());
             if !establish(path, (array, &run), parts, &fact) {
                 tracing::trace!(%fact, "not admitted");
                 return None;

@@ -145,7 +145,8 @@ impl<'a> Summary<'a> {
         .concat();
         let leaving = activation.run(engine, calls, root);
         let exits = leaving.map(|leaving| finish(engine, &start, leaving, &activation, &given));
-        let body = mem::replace(&mut engine.tree, outer);
+        let mut body = mem::replace(&mut engine.tree, outer);
+        body.close();
         let exits = Vec::from_iter(exits?.iter().filter_map(|it| it.sketch(scope, &start)));
 
         let end = base.advance(invariant.sketch.parameters);
