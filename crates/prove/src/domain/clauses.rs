@@ -9,10 +9,9 @@ use crashproof_symex::state::{Array, anchor};
 use crashproof_symex::theories::elements::{Claim, Sample};
 
 use super::bounds::{Bounds, rounded};
+use super::elements::MOST_TAG_VALUES;
 use super::templates::Templates;
 
-/// A field with at most so many values may be a tag.
-pub const MOST_TAG_VALUES: i128 = 8;
 const MOST_TAGS: usize = 2;
 /// If a field may exceed a limit by more, their order is an accident.
 const LARGEST_EXCESS: i128 = 16;

@@ -7,21 +7,11 @@ use crashproof_logic::{Fact, Note, Saying, Slot, Term, Var};
 use crashproof_symex::state::{Array, Aspect, Cell, Field, Location, Path, Run};
 use crashproof_symex::theories::elements::{self, Kind, Part};
 
-use super::clauses::MOST_TAG_VALUES;
+use super::runs::{array_of, parts};
 use super::store::{Store, Value, find_cell};
 
-fn array_of(path: &Path, run: &Run) -> Array {
-    path.arrays[run.array].at(run.slot, run.from)
-}
-
-/// Those that a path gives to a run.
-pub fn parts(path: &Path, run: &Run) -> Vec<Part> {
-    let mut parts = elements::parts(path, &array_of(path, run));
-    if !run.has_zeros {
-        parts.truncate(elements::without_last_zeros(&parts).len());
-    }
-    parts
-}
+/// A field with at most so many values may be a tag.
+pub const MOST_TAG_VALUES: i128 = 8;
 
 /// Whether the array was cleared, and is written in any order.
 fn has_zeros(path: &Path, array: &Array, parts: &[Part]) -> bool {
@@ -137,19 +127,6 @@ pub fn await_tags(one: &Store, other: &Store) -> bool {
     }
     let [one, other] = [one.path, other.path].map(last_records);
     one.len() == other.len() && one != other
-}
-
-/// The contents get their name only when the path jumps. Until then a variable stands for it.
-pub fn value(path: &Path, run: &Run, aspect: Aspect) -> Option<Term> {
-    let start = array_of(path, run).start(path.state.object(run.slot)?);
-    Some(match aspect {
-        Aspect::End => parts(path, run).pop().map_or(start, |last| last.until),
-        Aspect::Contents => {
-            let position = path.state.memory.iter().position(|it| it.0 == run.slot)?;
-            let number = position * path.arrays.len() + run.array;
-            path.state.next_var.advance(number as u32).into()
-        }
-    })
 }
 
 /// Whether a note, by its offsets, is of an older run that this one replaces.

@@ -16,7 +16,7 @@ use super::templates::{
     Templates, bound_of_direction, direction, distinct, find_landmarks, find_selectors,
     related_values,
 };
-use super::{areas, elements};
+use super::{areas, elements, runs};
 use crate::config::Joins;
 
 /// Fields are compared with so many varying values, and as many landmarks.
@@ -221,7 +221,7 @@ impl<'p, 'a> Join<'p, 'a> {
             let mut evidence = Vec::new();
             for (number, (store, arguments)) in self.stores.iter().zip(&self.arguments).enumerate()
             {
-                let samples = samples(store.path, array, &elements::parts(store.path, run));
+                let samples = samples(store.path, array, &runs::parts(store.path, run));
                 let is_settled = number < settled;
                 evidence.extend(samples.into_iter().map(|sample| Evidence {
                     sample,

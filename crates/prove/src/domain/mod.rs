@@ -19,6 +19,7 @@ mod likeness;
 mod ranges;
 mod renaming;
 mod rows;
+mod runs;
 mod store;
 mod strings;
 mod templates;

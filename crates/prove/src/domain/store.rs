@@ -17,7 +17,7 @@ use crashproof_symex::theories::shapes;
 
 use super::distinctions::Distinctions;
 use super::strings::{implied, places};
-use super::{elements, fields};
+use super::{fields, runs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -354,7 +354,7 @@ impl<'p, 'a> Store<'p, 'a> {
                 Some(pointer(*slot, object, until))
             }
             (None, Location::Elements(run, aspect)) => {
-                let term = elements::value(self.path, run, *aspect)?;
+                let term = runs::value(self.path, run, *aspect)?;
                 Some(match aspect {
                     Aspect::End => pointer(run.slot, self.path.object(run.slot), term),
                     Aspect::Contents => Value::number(term),

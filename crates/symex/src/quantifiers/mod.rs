@@ -11,6 +11,7 @@ mod obligations;
 mod operators;
 mod propagate;
 mod refute;
+pub(crate) mod runs;
 mod tables;
 
 pub use lemmas::{absurd, arbitrary, aside, call, element, equate, lemma};

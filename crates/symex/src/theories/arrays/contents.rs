@@ -11,8 +11,8 @@ use super::carry::{carry_over, is_value};
 use crate::memory::{self, Read, as_array};
 use crate::quantifiers;
 use crate::quantifiers::elements::{count_in, named, note_element, recall_element, size_of};
+use crate::quantifiers::runs::is_run;
 use crate::state::{Call, Path};
-use crate::theories::elements::is_run;
 
 /// Whether an inferred predicate owns what the elements of an array point to.
 fn holds_owners(path: &Path, note: &Note) -> bool {

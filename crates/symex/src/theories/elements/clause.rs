@@ -8,6 +8,7 @@ use crashproof_logic::{
     Fact, FactId, Int, Note, Relation, Saying, Term, Var, between, instantiate, le, reads,
 };
 
+use crate::quantifiers::runs::facts_about;
 use crate::state::{Array, Field, Path, mentions};
 
 const CONTENTS: Var = Var(1);
@@ -127,18 +128,6 @@ impl Clause {
         let factors = (0..).map(|position| -excess.coefficient(value_of(position)));
         self.fields.iter().zip(factors).filter(|it| !it.1.is_zero())
     }
-}
-
-fn facts_about<'p>(path: &'p Path, note: &'p Note) -> impl Iterator<Item = (FactId, &'p Fact)> {
-    let known = (path.clauses.iter()).filter_map(|id| Some((*id, path.state.known.recall(*id)?)));
-    known
-        .filter(|(_, fact)| matches!(&note.says, Saying::Contents(it, _) if *it == fact.terms()[0]))
-}
-
-/// Whether a note is of a run, or of a piece of one.
-pub fn is_run(path: &Path, note: &Note) -> bool {
-    matches!(&note.says, Saying::Contents(it, _) if it.as_constant().is_none())
-        && facts_about(path, note).next().is_some()
 }
 
 pub fn clauses_of<'p>(path: &'p Path, run: &'p Note) -> impl Iterator<Item = (FactId, Clause)> {

@@ -13,7 +13,7 @@ mod parts;
 mod read;
 mod samples;
 
-pub use clause::{Claim, is_run};
+pub use clause::Claim;
 pub use fold::fold;
 pub use hooks::Elements;
 pub use parts::{Kind, Part, arrays_in, parts, without_last_zeros};

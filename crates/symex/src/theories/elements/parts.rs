@@ -2,7 +2,8 @@
 
 use crashproof_logic::{Note, Object, Saying, Slot, Term, equal, in_note, le, value_at};
 
-use super::clause::{Clause, clauses_of, is_run};
+use super::clause::{Clause, clauses_of};
+use crate::quantifiers::runs::is_run;
 use crate::state::{Array, Path};
 
 #[derive(Clone, Debug, PartialEq)]

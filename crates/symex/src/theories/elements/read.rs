@@ -5,8 +5,9 @@ use crashproof_logic::{
     Ending, Fact, FactId, Law, Note, Reshape, Saying, Script, Term, equal, value_at,
 };
 
-use super::clause::{Clause, clauses_of, is_run};
+use super::clause::{Clause, clauses_of};
 use super::parts::Kind;
+use crate::quantifiers::runs::is_run;
 use crate::state::{Array, Field, Path, anchor};
 use crate::theories::values::note_value;
 use crate::{bits, quantifiers};
