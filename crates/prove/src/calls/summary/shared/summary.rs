@@ -188,7 +188,7 @@ impl<'a> Summary<'a> {
 
     /// Whether a call differs from the entry only in its numbers.
     pub fn is_like(&self, call: &Store) -> bool {
-        let slots = |path: &Path| Vec::from_iter(path.state.memory.iter().map(|it| it.0));
+        let slots = |path: &Path| BTreeSet::from_iter(path.state.memory.iter().map(|it| it.0));
         if slots(&self.example) != slots(call.path) {
             return false;
         }
